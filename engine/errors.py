@@ -50,7 +50,7 @@ class Source:
 
     def locate(self, origin: "Origin") -> tuple[int, int]:
         """The origin's line, counting from 1, and column, counting from 0."""
-        return origin.place, origin.column
+        return origin.index, origin.column
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,7 @@ class Origin:
     """A position in a source file."""
 
     source: Source
-    place: int  # the element's index in an XML file; the line number in any other file
+    index: int  # the element's index in an XML file; the line number in any other file
     attribute: str | None = None
     # Inside a routine: the `<call>` that led here. It is left out of comparisons, so that a mistake
     # which every call shares is reported once.
@@ -66,7 +66,7 @@ class Origin:
     column: int = 0
 
     def at(self, attribute: str) -> "Origin":
-        return Origin(self.source, self.place, attribute, self.call)
+        return Origin(self.source, self.index, attribute, self.call)
 
     @property
     def line(self) -> int:
@@ -128,7 +128,7 @@ class Invalid(GameError):
         return GameError(Problem(f"{prefix}{self}", origin))
 
 
-class Absent(Invalid):
+class MissingEntity(Invalid):
     """The game used an entity that is none, destroyed or in a covered scene."""
 
 

@@ -15,7 +15,7 @@ from engine.errors import unreadable
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-LARGEST_FILE = 200_000_000  # bytes
+MAX_FILE_SIZE = 200_000_000  # bytes
 
 Version = tuple[int, ...] | None  # modification time, size and inode; None if missing
 
@@ -36,7 +36,7 @@ class _Entry:
 _entries: dict[str, _Entry] = {}
 _is_pinned = False
 _reading: list[_Entry] = []  # the loads in progress, outermost first
-noted: dict[Path, Version] = {}  # every file read or looked for, with its first version seen
+tracked: dict[Path, Version] = {}  # every file read or looked for, with its first version seen
 _retained: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # the files that each user needs
 
 
@@ -62,8 +62,8 @@ def version_of(path: Path) -> Version:
 
 def contents(path: Path) -> bytes:
     """Raises OSError, as `read_bytes` does, and also for a file that is too large."""
-    if path.stat().st_size > LARGEST_FILE:
-        raise OSError(errno.EFBIG, f"A file can be at most {LARGEST_FILE // 10**6} MB")
+    if path.stat().st_size > MAX_FILE_SIZE:
+        raise OSError(errno.EFBIG, f"A file can be at most {MAX_FILE_SIZE // 10**6} MB")
     return path.read_bytes()
 
 
@@ -72,10 +72,10 @@ def decoded(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), "replace")
 
 
-def note(path: Path) -> None:
+def track(path: Path) -> None:
     """Records that a game depends on a file, so that live editing and packing include it."""
-    if (path := full_path(path)) not in noted:
-        noted[path] = version_of(path)
+    if (path := full_path(path)) not in tracked:
+        tracked[path] = version_of(path)
 
 
 def pin(is_pinned: bool) -> None:
@@ -84,7 +84,7 @@ def pin(is_pinned: bool) -> None:
     _is_pinned = is_pinned
 
 
-def forget(paths: Collection[Path]) -> Callable[[], None]:
+def invalidate(paths: Collection[Path]) -> Callable[[], None]:
     """Drops the entries of these files and of their dependents. Returns an undo function."""
     names, before = set(map(_key, paths)), dict(_entries)
     while stale := {
@@ -105,7 +105,7 @@ def asset(read: F) -> F:
     def cached(path: Path, *arguments: Any) -> Any:
         name, key = _key(path), (read, *arguments)
         if not (_is_pinned and name in _entries):
-            note(path)
+            track(path)
             try:
                 status = path.stat()
             except OSError as error:
@@ -126,7 +126,7 @@ def asset(read: F) -> F:
     return cast(F, cached)
 
 
-def hold(user: object, path: Path) -> None:
+def retain(user: object, path: Path) -> None:
     """Keeps a file's entry in the cache for as long as `user` lives."""
     _retained.setdefault(user, set()).add(_key(path))
 
@@ -134,15 +134,15 @@ def hold(user: object, path: Path) -> None:
 def retain_only(user: object, paths: Collection[Path]) -> None:
     """Replaces the set of files that `user` needs, and evicts those that nobody needs."""
     _retained[user] = set(map(_key, paths))
-    free_unneeded()
+    evict_unused()
 
 
-def free_unneeded() -> None:
+def evict_unused() -> None:
     needed = set().union(*_retained.values())
     needed.update(*(_entries[name].dependencies for name in needed & _entries.keys()))
     for name in _entries.keys() - needed:
         del _entries[name]
 
 
-def held_files() -> set[Path]:
+def cached_files() -> set[Path]:
     return set(map(Path, _entries))

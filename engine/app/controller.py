@@ -11,9 +11,9 @@ from engine.runtime.factory import Factory
 from engine.runtime.hashing import state_hash
 from engine.runtime.runs import Run
 from engine.runtime.scene import GameState, SceneChange, SceneInstance
-from engine.runtime.simulation import acting
+from engine.runtime.simulation import python_call
 from engine.schema.field_types import NO_CONTEXT, SELECTOR, Number, Reference, TextType
-from engine.schema.values import copied
+from engine.schema.values import checked_copy
 from engine.world.column_access import open_columns
 from engine.world.entities import Entity, record
 from engine.world.input import Input
@@ -92,33 +92,33 @@ class GameController:
 
     def acting(self, before: bool = True, after: bool = True) -> AbstractContextManager[None]:
         """Wraps a call from Python, so that between ticks its effects happen at once."""
-        return acting(self.scene_instance, before, after)
+        return python_call(self.scene_instance, before, after)
 
     def _run(self, **local_values: Any) -> Run:
         scene = self.scene_instance
         return Run(scene, scene.owner, local_values=local_values)
 
     def _checked(self, category: str, name: str) -> str:
-        return Reference(category).accept(name, self.world.place)
+        return Reference(category).accept(name, self.world.value_context)
 
     def eval(self, expression: str) -> Any:
         """The value of any expression, as a rule of the game would see it."""
         with self.acting():
-            return copied(
+            return checked_copy(
                 self._run().evaluate(self.state.python_calls.expression(_text(expression)))
             )
 
     def set(self, name: str, value: Any) -> None:
         """Does what `<set>` does: `game.set("game.score", 10)`."""
         with self.acting():
-            self.state.python_calls.assignment(_text(name))(self._run(_=copied(value)))
+            self.state.python_calls.assignment(_text(name))(self._run(_=checked_copy(value)))
 
     def __getitem__(self, name: str) -> Entity:
         """The entity of this name."""
         with self.acting():
             found = self.world.find(_text(name))
         if found is None:
-            known = self.program.catalog.named
+            known = self.program.catalog.by_name
             if name not in known:
                 raise unknown("entity named", name, known)
             raise Invalid(f"There is no '{name}' in the scene '{self.scene}' now.")
@@ -208,15 +208,15 @@ class GameController:
     def random(self, low: float = 0.0, high: float = 1.0) -> float:
         """A random number that follows from the seed, for plugins."""
         scene = self.scene_instance
-        return _number(low) + (_number(high) - low) * scene.world.roll(scene.owner.row)
+        return _number(low) + (_number(high) - low) * scene.world.random(scene.owner.row)
 
     def columns(self, *components: builtins.type[Any]) -> AbstractContextManager[Any]:
         """Arrays over the entities that have all these components, for a `with` block."""
-        return open_columns(self.world, list(map(self.program.registry.own_class, components)))
+        return open_columns(self.world, list(map(self.program.registry.resolve_class, components)))
 
     def declared(self, declaration: builtins.type[T]) -> Mapping[str, T]:
         """The game's top-level elements of one kind, by name."""
-        return self.program.declared[self.program.registry.own_class(declaration)]
+        return self.program.declared[self.program.registry.resolve_class(declaration)]
 
     def resource(self, cls: builtins.type[T]) -> T:
         """The one instance of a class, made when first asked for.
@@ -224,7 +224,7 @@ class GameController:
         It is given the game if it has a parameter of that name. An overlay has its own, unless the
         class says `lasts = True`.
         """
-        return self.scene_instance.resource(self.program.registry.own_class(cls))
+        return self.scene_instance.resource(self.program.registry.resolve_class(cls))
 
     def state_hash(self) -> str:
         """Equal for two games that are in the same state."""

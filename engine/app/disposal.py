@@ -42,7 +42,7 @@ def dispose(game: object) -> None:
     del attributes
     if (start := time.monotonic()) >= _next_collection or is_large:
         gc.collect()
-        file_cache.free_unneeded()
+        file_cache.evict_unused()
         _next_collection = start + _COLLECTION_SPACING * (time.monotonic() - start)
 
 

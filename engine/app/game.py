@@ -8,7 +8,7 @@ from engine.app.loading import compile_game
 from engine.app.session import Session
 from engine.app.windowless import WindowlessGame
 from engine.saving.folders import player_folder
-from engine.world.collector import collector_paused
+from engine.world.collector import gc_paused
 
 
 class Game(WindowlessGame):
@@ -22,7 +22,7 @@ class Game(WindowlessGame):
             window.play(session, fullscreen)
 
 
-@collector_paused()
+@gc_paused()
 def load(
     path: str | PathLike[str],
     seed: int = 0,

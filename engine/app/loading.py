@@ -10,7 +10,7 @@ from engine.compiler.program import Program
 from engine.errors import GameError, Report
 from engine.language.rules import compile_rule
 from engine.schema.registry import Registry
-from engine.world.collector import collector_paused
+from engine.world.collector import gc_paused
 from engine.world.ecs import Ecs
 
 # Systems in one stage run in the order of these modules, unless they say `before` or `after`.
@@ -65,7 +65,7 @@ def built_in_registry() -> Registry:
     return registry
 
 
-@collector_paused()
+@gc_paused()
 def compile_game(path: str | PathLike[str]) -> Program:
     """Raises one GameError that holds every mistake found."""
     registry, report = built_in_registry(), Report()

@@ -21,7 +21,7 @@ from engine.app.windowless import WindowlessGame
 from engine.compiler.program import Program
 from engine.errors import Invalid
 from engine.file_cache import contents
-from engine.runtime.plain import plain
+from engine.runtime.plain import canonical
 from engine.saving.folders import player_folder
 from engine.saving.migrations import migrate
 from engine.saving.restoring import switch_program
@@ -45,7 +45,7 @@ def state_checksums(game: WindowlessGame) -> str:
         game.state.variables.stored,
         [world.scene_variables.stored[name] for name in declared],
     )
-    return f"{entities:x} {poses:x} {zlib.crc32(repr(plain(variables)).encode()):x}"
+    return f"{entities:x} {poses:x} {zlib.crc32(repr(canonical(variables)).encode()):x}"
 
 
 def initial_state(

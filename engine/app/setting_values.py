@@ -15,9 +15,9 @@ from engine.runtime.runs import Run
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import FieldType, OptionalType
 from engine.schema.spec import REQUIRED, FieldSpec
-from engine.schema.values import unshared
+from engine.schema.values import copy_if_mutable
 from engine.world.entities import Record
-from engine.world.operations import keeping_type
+from engine.world.operations import copy_if_same_type
 
 
 def prepare_set(scene: SceneInstance, owner: int | str, name: str, text: str) -> Callable[[], None]:
@@ -26,9 +26,9 @@ def prepare_set(scene: SceneInstance, owner: int | str, name: str, text: str) ->
     `owner` is an entity's serial, "game" or "scene".
     """
     if isinstance(owner, str):
-        variables = scene.world.shared[owner]
-        if (field_type := variables.kinds.get(name)) is None:
-            raise unknown("variable", name, variables.kinds)
+        variables = scene.world.variables_by_owner[owner]
+        if (field_type := variables.field_types.get(name)) is None:
+            raise unknown("variable", name, variables.field_types)
         stored = _evaluate(scene, scene.owner, name, field_type, text, variables.stored[name])
         return partial(variables.declare, name, field_type, stored)
     record = _by_serial(scene, owner)
@@ -37,13 +37,13 @@ def prepare_set(scene: SceneInstance, owner: int | str, name: str, text: str) ->
     component, _, field = name.rpartition(".")
     if component and not scene.world.stores[component].spec.fields[field].is_attribute:
         raise Invalid(f"The engine keeps '{name}', so it cannot be set.")
-    stored = _evaluate(scene, record, name, column.kind, text, column.cells[record.row])
+    stored = _evaluate(scene, record, name, column.field_type, text, column.cells[record.row])
     if column.key == STATE and record.archetype.states and stored not in record.archetype.states:
         raise unknown("state", stored, record.archetype.states)
     if component:
         cleared = {other.key: None for other in column.exclusive_fields if stored is not None}
         check_components(record, cleared | {column.key: stored})
-    return partial(column.store, record.row, stored)
+    return partial(column.put_exclusive, record.row, stored)
 
 
 def _by_serial(scene: SceneInstance, serial: int) -> Record:
@@ -61,7 +61,7 @@ def _evaluate(
     if isinstance(field_type, OptionalType) and not text.strip():
         return None
     catalog = scene.program.catalog
-    value = Value(text, catalog.game.thing.origin, Scope(bool(record.id), scene.name))
+    value = Value(text, catalog.game.node.origin, Scope(bool(record.id), scene.name))
     is_untyped = type(field_type) is FieldType  # as a literal, even `5` would be read as text
     is_expression = is_untyped and not isinstance(old, str) and "{" not in text
     try:
@@ -70,7 +70,7 @@ def _evaluate(
         )
         if expression.traits.random or expression.traits.queries_world:
             raise Invalid("This cannot use random numbers, or functions that search the world.")
-        stored = unshared(Run(scene, record).evaluate(expression))
+        stored = copy_if_mutable(Run(scene, record).evaluate(expression))
     except GameError as error:
         raise Invalid(error.problems[0].message) from None
-    return keeping_type(name, old, stored) if is_untyped else stored
+    return copy_if_same_type(name, old, stored) if is_untyped else stored

@@ -67,7 +67,7 @@ class WindowlessGame(GameController):
         if not isinstance(variables or {}, Mapping):
             raise Invalid("A game's variables are a dict.")
         first = scene or program.settings.start or next(iter(program.scenes))
-        self._start_scene = Reference("scene").accept(first, program.catalog.place(None))
+        self._start_scene = Reference("scene").accept(first, program.catalog.value_context(None))
         self._overrides, self._seed = dict(variables or {}), seed
         self._initial_files = files if isinstance(files, Folder) else dict(files or {})
         self._api = disposal.alias_of(self)  # what plugins are given; `disposal` says why
@@ -95,7 +95,7 @@ class WindowlessGame(GameController):
         """Catches `game.score = 1`, which would otherwise set a Python attribute silently."""
         attributes = self.__dict__
         is_known = name in attributes or hasattr(type(self), name)
-        if not is_known and "state" in attributes and name in self.state.variables.kinds:
+        if not is_known and "state" in attributes and name in self.state.variables.field_types:
             raise Invalid(f"To set a variable of the game, write game.set('game.{name}', value).")
         super().__setattr__(name, value)
 
@@ -246,7 +246,7 @@ class WindowlessGame(GameController):
         try:
             compositor.prepare(pixels or self.size, self._quality, is_still)
         except (Invalid, MemoryError) as error:
-            raise self.state.top.located(error) from error
+            raise self.state.top.located_error(error) from error
 
     def draw(self, progress: float = 1.0, pixels: tuple[int, int] | None = None) -> None:
         """Draws one frame, left on the GPU, with `progress` of the last tick's motion shown."""

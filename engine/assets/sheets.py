@@ -11,7 +11,7 @@ from engine.assets.clips import MAX_FRAMES, FrameClip, FrameSet, clips_by_name, 
 from engine.assets.images import MAX_IMAGE_SIDE, Frame, Region, checked_region, read_image
 from engine.document import MalformedXml, read_xml
 from engine.errors import Invalid, unreadable
-from engine.file_cache import asset, contents, note
+from engine.file_cache import asset, contents, track
 from engine.schema.field_types import NO_CONTEXT, File, FileType, ValueContext, WholeNumber
 
 _FORMATS = "Aseprite's or TexturePacker's JSON, or a <TextureAtlas>"
@@ -84,7 +84,7 @@ def _image_of(sheet: Path, name: str) -> Path:
     advice = "Give <sprite> an 'image'."
     if found is None:  # No "did you mean": a similar name would be another sheet's image.
         for each in names:
-            note(sheet.parent / each)
+            track(sheet.parent / each)
         missing = " or ".join(f"'{each}'" for each in dict.fromkeys([basename, same_stem]))
         raise Invalid(f"'{sheet.name}' names its image. There is no file {missing}. {advice}")
     try:

@@ -7,12 +7,19 @@ from functools import cache, lru_cache
 from typing import Any
 
 from engine.compiler.catalog import VARIABLE_TYPES, Catalog
-from engine.compiler.codegen import NO_TRAITS, VARIABLE, Expression, Term, Traits, combine
+from engine.compiler.codegen import NO_TRAITS, NOT_CONSTANT, Expression, Term, Traits, combine
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.nodes import Scope, Value, VariableDef
-from engine.compiler.syntax import Hole, parse_expression, split_holes
+from engine.compiler.syntax import Placeholder, parse_expression, split_placeholders
 from engine.errors import Invalid, Origin
-from engine.schema.field_types import SELECTOR, Binding, FieldType, Reference, TextType, required
+from engine.schema.field_types import (
+    SELECTOR,
+    Binding,
+    FieldType,
+    Reference,
+    TextType,
+    non_optional,
+)
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import ValueType
 
@@ -32,23 +39,27 @@ def compile_value(
     `bare` is for attributes such as `to`, which hold an expression without braces. The column form
     returns unchecked numbers, since `Column.write` checks them.
     """
-    field_type, linker, context = field.kind, catalog.linker, catalog.place(value.origin)
+    field_type, linker, context = (
+        field.field_type,
+        catalog.linker,
+        catalog.value_context(value.origin),
+    )
     if not bare and _is_literal(value, field_type):
         return constant_expression(field_type.parse(value.text, context), field_type, value.origin)
     traits = Traits()
     term = _value_term(catalog, value, field, traits, bare)
-    if term.constant is not VARIABLE:
+    if term.constant is not NOT_CONSTANT:
         stored = field_type.accept(term.constant, context)
         return constant_expression(stored, field_type, value.origin)
     expression = linker.expression(term, traits, value.origin)
     code = f"{linker.name_for(field_type)}.accept({term.code}, {linker.name_for(context)})"
-    expression.one = linker.function(code)
+    expression.scalar = linker.function(code)
     return expression
 
 
 def compile_literal(catalog: Catalog, value: Value, field: FieldSpec) -> Any:
     expression = compile_value(catalog, value, field)
-    if expression.constant is VARIABLE:
+    if expression.constant is NOT_CONSTANT:
         raise Invalid(f"'{field.name}' is fixed when the game loads, so it cannot be computed.")
     return expression.constant
 
@@ -75,12 +86,12 @@ def _field(name: str, value_type: ValueType) -> FieldSpec:
 def compile_variable(catalog: Catalog, variable: VariableDef) -> Expression:
     field = variable_field(catalog, variable)
     if variable.value is None:
-        return constant_expression(field.kind.type.blank, field.kind, variable.origin)
+        return constant_expression(field.field_type.type.default, field.field_type, variable.origin)
     return compile_value(catalog, variable.value, field)
 
 
 def _is_bracketed(value: Value, field_type: FieldType) -> bool:
-    is_collection = required(field_type).type in (ValueType.LIST, ValueType.TABLE)
+    is_collection = non_optional(field_type).type in (ValueType.LIST, ValueType.TABLE)
     return is_collection and value.text.lstrip().startswith("[")
 
 
@@ -91,7 +102,7 @@ def _is_literal(value: Value, field_type: FieldType) -> bool:
 def _value_term(
     catalog: Catalog, value: Value, field: FieldSpec, traits: Traits, bare: bool = False
 ) -> Term:
-    field_type = field.kind
+    field_type = field.field_type
 
     @cache
     def base() -> Term:
@@ -103,14 +114,14 @@ def _value_term(
 
     text = value.text
     if not bare and _is_literal(value, field_type):
-        stored = field_type.parse(text, catalog.place(value.origin))
+        stored = field_type.parse(text, catalog.value_context(value.origin))
         return catalog.linker.constant(field_type.to_expression(stored))
     compiler = ExpressionCompiler(catalog, value.scope, value.origin, traits, base)
     if bare or _is_bracketed(value, field_type):
         term = compiler.source(text)
     else:
-        match split_holes(text if field_type.type is ValueType.TEXT else text.strip()):
-            case [Hole(source, "")]:
+        match split_placeholders(text if field_type.type is ValueType.TEXT else text.strip()):
+            case [Placeholder(source, "")]:
                 term = compiler.source(source)
                 if type(field_type) is TextType:
                     term = combine(ValueType.TEXT, "to_text({})", term, columns=None)
@@ -143,14 +154,14 @@ class TargetSelector:
 
 def compile_selection(catalog: Catalog, value: Value) -> TargetSelector:
     text = value.text.strip()
-    match split_holes(text):
-        case [Hole(source, "")]:
+    match split_placeholders(text):
+        case [Placeholder(source, "")]:
             text = source
         case _ if text not in ("self", "other", "parent") and text not in value.scope.locals:
             if "." in text:
                 raise Invalid(f"An expression goes in braces: {{{text}}}.")
             return TargetSelector(
-                selector=Reference(SELECTOR).accept(text, catalog.place(value.origin))
+                selector=Reference(SELECTOR).accept(text, catalog.value_context(value.origin))
             )
     expression = compile_expression(catalog, text, value.scope, value.origin)
     if expression.type in (ValueType.NUMBER, ValueType.BOOL):
@@ -188,8 +199,8 @@ def compile_assignment(
             result = compiler.arithmetic(ast.Add(), location.read, term)
         if location.field_type:
             check_type(location.field_type, result.type, name.text)
-            if result.constant is not VARIABLE:
-                location.field_type.accept(result.constant, catalog.place(value.origin))
+            if result.constant is not NOT_CONSTANT:
+                location.field_type.accept(result.constant, catalog.value_context(value.origin))
     except Invalid as error:
         raise error.at(value.origin) from None
     if location.column and "." not in location.column:
@@ -217,7 +228,7 @@ def compile_binding(
     has_self: bool = True,
 ) -> tuple[Expression, Callable[[Any], None] | None]:
     """Returns a binding's getter and setter. The setter stores the local `_`."""
-    origin = written.origin if written else catalog.game.thing.origin
+    origin = written.origin if written else catalog.game.node.origin
     scope = Scope(has_self=has_self, scene=written.scope.scene if written else None)
     getter = compile_expression(catalog, text, scope, origin)
     wanted = field_type.value_type

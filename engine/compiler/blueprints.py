@@ -14,7 +14,7 @@ from engine.compiler.attributes import (
     variable_field,
 )
 from engine.compiler.catalog import STATE, Catalog, variable_key
-from engine.compiler.codegen import VARIABLE, Expression, Traits
+from engine.compiler.codegen import NOT_CONSTANT, Expression, Traits
 from engine.compiler.declarations import DeclarationBuilder
 from engine.compiler.inheritance import Definition, RepeatDefinition
 from engine.compiler.nodes import RuleDef, Value
@@ -31,8 +31,10 @@ class Blueprint(Archetype):
     """An archetype, with the expressions and children needed to make an entity of it."""
 
     definition: Definition = field(kw_only=True)
-    holder: "Blueprint | None" = None  # the blueprint that declares this one as a child
-    chosen: tuple[str, ...] | None = None  # its templates, if they were computed at run time
+    parent: "Blueprint | None" = None  # the blueprint that declares this one as a child
+    computed_templates: tuple[str, ...] | None = (
+        None  # its templates, if they were computed at run time
+    )
     # Computed values by column key. They are evaluated in this order: `initial` (sorted by
     # dependency), `live` (live text), and `final` (those that need the rest of `self` first).
     initial: dict[str, Expression] = field(default_factory=dict)
@@ -72,11 +74,11 @@ class BlueprintCompiler:
         self._passed: set[object] = set()  # combinations of components that passed their checks
         self._written: dict[Definition, dict[str, dict[str, Expression | None]]] = {}
 
-    def draft(self, definition: Definition) -> Blueprint:
+    def compile(self, definition: Definition) -> Blueprint:
         if definition in self.compiled:
             return self.compiled[definition]
         blueprint = self.compiled[definition] = Blueprint(
-            definition.label, definition.thing.origin, definition=definition
+            definition.label, definition.node.origin, definition=definition
         )
         rules = sorted((self._rules[n] for n in definition.rules), key=lambda r: r.order)
         by_event = defaultdict(list)
@@ -88,7 +90,7 @@ class BlueprintCompiler:
         blueprint.constants = {name: f.default for name, f in self.transform.fields.items()}
         blueprint.captures = any(rule.captures for rule in rules)
         blueprint.children = self._children(definition.children, blueprint)
-        if definition.thing.tag not in ("game", "scene"):
+        if definition.node.tag not in ("game", "scene"):
             self._compile_entity(definition, blueprint)
         return blueprint
 
@@ -98,9 +100,9 @@ class BlueprintCompiler:
         compiled: list[Blueprint | RepeatBlueprint] = []
         for child in children:
             if isinstance(child, Definition):
-                compiled.append(blueprint := self.draft(child))
-                blueprint.holder = owner
-                owner.traits.spawner_needs |= blueprint.traits.spawner_needs
+                compiled.append(blueprint := self.compile(child))
+                blueprint.parent = owner
+                owner.traits.spawner_names |= blueprint.traits.spawner_names
                 continue
             content = self._children(child.children, owner)
             if count := self.value(child.count, self.count_field):
@@ -114,15 +116,15 @@ class BlueprintCompiler:
     def _compile_entity(self, definition: Definition, blueprint: Blueprint) -> None:
         blueprint.name, blueprint.selectors = definition.name, definition.selectors
         blueprint.states = definition.states.keys()
-        blueprint.components = ("transform", *definition.parts)
-        hooks = (node.spec.options["on_create"] for node in definition.parts.values())
+        blueprint.components = ("transform", *definition.components)
+        hooks = (node.spec.options["on_create"] for node in definition.components.values())
         blueprint.on_create = list(filter(None, hooks))
         constants, variables = dict(blueprint.constants), {}
         computed: dict[str, Expression | None] = {}
         is_partial = definition.incomplete or definition in self._templates
         for name, variable in definition.variables.items():
             declared_variable = variable_field(self.catalog, variable)
-            key = variables[name] = variable_key(name, declared_variable.kind.type)
+            key = variables[name] = variable_key(name, declared_variable.field_type.type)
             constants[key] = _placeholder(declared_variable)
             if variable.value is None:
                 computed[key] = compile_variable(self.catalog, variable)
@@ -131,20 +133,20 @@ class BlueprintCompiler:
         for name, value in definition.values.items():
             computed[name] = self._initial_value(value, self.transform.fields[name])
         written = self._written[definition] = {}
-        for component, component_def in definition.parts.items():
+        for component, component_def in definition.components.items():
             written[component] = {}
             for name, declared in component_def.spec.fields.items():
                 key, written_value = f"{component}.{name}", component_def.values.get(name)
                 constants[key] = _placeholder(declared)
                 if written_value is None:
                     continue
-                is_live = isinstance(declared.kind, LiveText)
+                is_live = isinstance(declared.field_type, LiveText)
                 expression = written[component][name] = self._initial_value(
                     written_value, declared, is_live
                 )
-                if expression and isinstance(declared.kind, Binding):
-                    self._check_binding(written_value, expression, declared.kind, blueprint)
-                if expression and is_live and expression.constant is VARIABLE:
+                if expression and isinstance(declared.field_type, Binding):
+                    self._check_binding(written_value, expression, declared.field_type, blueprint)
+                if expression and is_live and expression.constant is NOT_CONSTANT:
                     blueprint.live[key] = expression
                     blueprint.captures |= bool(expression.traits.locals)
                 else:
@@ -153,13 +155,13 @@ class BlueprintCompiler:
                 written[component][name] = computed[f"{component}.{name}"] = expression
         initial = {}
         for key, expression in computed.items():
-            if expression and expression.constant is not VARIABLE:
+            if expression and expression.constant is not NOT_CONSTANT:
                 constants[key] = expression.constant
             elif expression:
                 initial[key] = expression
         blueprint.constants, blueprint.variables = constants, variables
         for key, expression in self._in_dependency_order(initial, variables).items():
-            needs = {variables.get(name, name) for name in expression.traits.needs}
+            needs = {variables.get(name, name) for name in expression.traits.self_names}
             needs_later = not needs.isdisjoint([*blueprint.live, *blueprint.final])
             comes_last = expression.traits.uses_whole_self or needs_later
             (blueprint.final if comes_last else blueprint.initial)[key] = expression
@@ -176,17 +178,17 @@ class BlueprintCompiler:
         self, value: Value, text: Expression, field_type: Binding, blueprint: Blueprint
     ) -> None:
         with self.report.catching(value.origin):
-            if text.constant not in (VARIABLE, ""):
+            if text.constant not in (NOT_CONSTANT, ""):
                 getter = compile_binding(self.catalog, text.constant, field_type, value)[0]
-                blueprint.traits.needs |= getter.traits.needs
+                blueprint.traits.self_names |= getter.traits.self_names
 
     def _in_dependency_order(
         self, initial: dict[str, Expression], variables: dict[str, str]
     ) -> dict[str, Expression]:
-        if not any(expression.traits.needs for expression in initial.values()):
+        if not any(expression.traits.self_names for expression in initial.values()):
             return initial
         needs = {
-            key: [variables.get(name, name) for name in expression.traits.needs]
+            key: [variables.get(name, name) for name in expression.traits.self_names]
             for key, expression in initial.items()
         }
         try:
@@ -205,13 +207,13 @@ class BlueprintCompiler:
         """Compiles a field's value. Equal literals are shared, since long files repeat them."""
         if "{" in value.text or "[" in value.text:
             return self.value(value, declared, is_live)
-        key = id(declared.kind), value.text, value.origin.source
+        key = id(declared.field_type), value.text, value.origin.source
         if not self._literals.get(key):
             self._literals[key] = self.value(value, declared)
         return self._literals[key]
 
     def value(self, value: Value, declared: FieldSpec, is_live: bool = False) -> Expression | None:
-        key = (value, id(declared.kind))
+        key = (value, id(declared.field_type))
         if key not in self._expressions:
             with self.report.catching(value.origin):
                 scoped = _as_live(value) if is_live else value
@@ -226,10 +228,10 @@ class BlueprintCompiler:
     def verify(self, definition: Definition) -> None:
         """Checks a definition that will be instantiated. A template alone may be incomplete."""
         for member in definition.subtree():
-            if member.thing.tag not in ("game", "scene") and not member.incomplete:
+            if member.node.tag not in ("game", "scene") and not member.incomplete:
                 self._verify_used_names(member)
                 self._verify_components(member)
-        is_scene = definition.thing.tag == "scene"
+        is_scene = definition.node.tag == "scene"
         not_yet_made = {member.name for member in definition.subtree() if is_scene}
         for member in definition.subtree():
             not_yet_made.discard(member.name)
@@ -237,7 +239,7 @@ class BlueprintCompiler:
 
     def _verify_creation_order(self, definition: Definition, not_yet_made: set[str | None]) -> None:
         """An initial value cannot refer to an entity that is made later."""
-        blueprint = self.draft(definition)
+        blueprint = self.compile(definition)
         for expression in (*blueprint.initial.values(), *blueprint.final.values()):
             for name in sorted(expression.traits.entity_names - {definition.name}):
                 if name not in not_yet_made and all(m.name != name for m in definition.subtree()):
@@ -247,12 +249,12 @@ class BlueprintCompiler:
 
     def _verify_used_names(self, definition: Definition) -> None:
         """Checks that an entity has each variable, component and state that its rules use."""
-        blueprint, members = self.draft(definition), members_of(definition)
-        who = f"'{definition.label}' ({definition.thing.origin})"
-        needs: list[tuple[str, Origin | None]] = list(blueprint.traits.needs.items())
+        blueprint, members = self.compile(definition), members_of(definition)
+        who = f"'{definition.label}' ({definition.node.origin})"
+        needs: list[tuple[str, Origin | None]] = list(blueprint.traits.self_names.items())
         registry, may_gain = self.catalog.registry, self.catalog.may_gain
         for rule in (rule for rules in blueprint.rules.values() for rule in rules):
-            needs += rule.traits.needs.items()
+            needs += rule.traits.self_names.items()
             if rule.component and rule.component not in members and not may_gain(rule.component):
                 message = f"'{rule.event}' never comes to {who}: it has no <{rule.component}>."
                 self.report.add(rule.origin, message)
@@ -275,7 +277,7 @@ class BlueprintCompiler:
                 self.report.add(origin, f"{who} has no variable or component '{name}'.{hint}")
 
     def _verify_components(self, definition: Definition) -> None:
-        blueprint = self.draft(definition)
+        blueprint = self.compile(definition)
         written: dict[str, Any] = self._written[definition]
         computed = blueprint.initial.keys() | blueprint.final.keys()
         variables = {
@@ -286,7 +288,7 @@ class BlueprintCompiler:
         key = *content, *variables, *map(id, variables.values())
         if key in self._passed:
             return
-        for component, component_def in definition.parts.items():
+        for component, component_def in definition.components.items():
             with self.report.catching(component_def.origin):
                 for name, declared in component_def.spec.fields.items():
                     if declared.default is REQUIRED and name not in component_def.values:
@@ -302,7 +304,7 @@ def _placeholder(declared: FieldSpec) -> Any:
     """A cell's value until its expression has run. It hides the row's previous value."""
     if declared.default is not REQUIRED:
         return declared.default
-    return None if declared.kind.dtype is object else 0
+    return None if declared.field_type.dtype is object else 0
 
 
 def _lacks_base(value: Value) -> bool:

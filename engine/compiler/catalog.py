@@ -34,7 +34,7 @@ STATE = variable_key("state", ValueType.TEXT)
 
 class Catalog:
     def __init__(self, game_def: GameDef, report: Report) -> None:
-        self.document = game_def
+        self.game_def = game_def
         self.registry = game_def.registry
         self.report = report
         self.linker = Linker()
@@ -47,15 +47,15 @@ class Catalog:
         self.spawns: dict[EntityDef, Definition] = {node: resolve(node) for node in game_def.spawns}
 
         roots = [*self.templates.values(), *self.spawns.values(), *self.scenes.values()]
-        self.entities = [d for root in roots for d in root.subtree() if d.thing.tag != "scene"]
-        self.named: dict[str, list[Definition]] = defaultdict(list)
-        self.selected: dict[str, list[Definition]] = defaultdict(list)
+        self.entities = [d for root in roots for d in root.subtree() if d.node.tag != "scene"]
+        self.by_name: dict[str, list[Definition]] = defaultdict(list)
+        self.by_selector: dict[str, list[Definition]] = defaultdict(list)
         self.variables: dict[str, set[VariableDef]] = defaultdict(set)
         for definition in self.entities:
             if definition.name:
-                self.named[definition.name].append(definition)
+                self.by_name[definition.name].append(definition)
             for selector in definition.selectors:
-                self.selected[selector].append(definition)
+                self.by_selector[selector].append(definition)
             for name, variable in definition.variables.items():
                 self.variables[name].add(variable.first or variable)
         self.variable_types: dict[VariableDef, ValueType] = {}
@@ -63,10 +63,10 @@ class Catalog:
         self.types_by_name: dict[str, set[ValueType]] = {}
 
         # By event and field: the `<var>`s with which `<emit>`s send it.
-        self.sent: dict[str, dict[str, list[VariableDef]]] = defaultdict(dict)
+        self.emitted: dict[str, dict[str, list[VariableDef]]] = defaultdict(dict)
         for emit in game_def.emits:
             if event := emit.values.get("event"):
-                payload = self.sent[event.text.strip()]
+                payload = self.emitted[event.text.strip()]
                 for name, variable in emit.variables.items():
                     payload.setdefault(name, []).append(variable)
 
@@ -77,11 +77,11 @@ class Catalog:
         self.names["rule"] = {rule.id for rule in game_def.rules if rule.id}
         self.names["scene"] = self.scenes
         self.names["template"] = self.templates
-        self.names[SELECTOR] = self._selectors = set(self.selected)
+        self.names[SELECTOR] = self._selectors = set(self.by_selector)
 
     @property
     def events(self) -> set[str]:
-        return {*self.registry[Role.EVENT], *self.sent}
+        return {*self.registry[Role.EVENT], *self.emitted}
 
     def has_other(self, event: str) -> bool:
         spec = self.registry[Role.EVENT].get(event)
@@ -93,14 +93,14 @@ class Catalog:
 
     def may_gain(self, component: str) -> bool:
         """Whether a component can be added at run time. A plugin could add any."""
-        return self.registry.has_plugins or component in self.document.added_components
+        return self.registry.has_plugins or component in self.game_def.added_components
 
     def may_be_key(self, name: str) -> bool:
         """Whether some table may have this key. A plugin could make any."""
-        return self.registry.has_plugins or name in self.document.table_keys
+        return self.registry.has_plugins or name in self.game_def.table_keys
 
-    def place(self, origin: Origin | None) -> ValueContext:
-        source = (origin or self.game.thing.origin).source
+    def value_context(self, origin: Origin | None) -> ValueContext:
+        source = (origin or self.game.node.origin).source
         if source not in self._value_contexts:
             self._value_contexts[source] = ValueContext(source.folder, self.names)
         return self._value_contexts[source]
@@ -109,4 +109,4 @@ class Catalog:
         """Declares the name and tags of an entity that Python spawns."""
         self._selectors.update(filter(None, [name, *tags]))
         if name:
-            self.named[name].append(Definition(self.game.thing, name, incomplete=True))
+            self.by_name[name].append(Definition(self.game.node, name, incomplete=True))

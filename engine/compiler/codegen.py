@@ -24,9 +24,9 @@ from engine.world import operations
 if TYPE_CHECKING:
     from engine.compiler.inheritance import Definition
 
-VARIABLE: Any = object()  # the `constant` of a term whose value is known only at run time
+NOT_CONSTANT: Any = object()  # the `constant` of a term whose value is known only at run time
 COLUMN_TYPES = (ValueType.NUMBER, ValueType.BOOL)
-_MAX_CODE_LENGTH = 2 * values.LONGEST  # each `base` or `a lt b lt c` can double the code
+_MAX_CODE_LENGTH = 2 * values.MAX_LENGTH  # each `base` or `a lt b lt c` can double the code
 
 
 @dataclass(slots=True)
@@ -38,7 +38,7 @@ class Term:
     columns: str | None = None  # the column form, if it has one
     varies: bool = False  # its value can differ between the entities of a batch
     has_effects: bool = False  # it can raise or draw a random number, so must not run needlessly
-    constant: Any = VARIABLE
+    constant: Any = NOT_CONSTANT
     record: str | None = None  # for an entity: code for its record
     candidates: "list[Definition] | None" = None  # for an entity: its possible definitions
     unbatchable_node: ast.expr | None = None  # the innermost part that has no column form
@@ -69,11 +69,11 @@ class Traits:
     """What an expression or a rule depends on."""
 
     # The variables and fields that it uses on `self`, each with the origin of its first use.
-    needs: dict[str, Origin | None] = field(default_factory=dict)
-    spawner_needs: dict[str, Origin | None] = field(default_factory=dict)
+    self_names: dict[str, Origin | None] = field(default_factory=dict)
+    spawner_names: dict[str, Origin | None] = field(default_factory=dict)
     entity_names: set[str] = field(default_factory=set)  # entities that it refers to by name
     locals: set[str] = field(default_factory=set)
-    shared: set[str] = field(default_factory=set)  # such as "game.score"
+    global_variables: set[str] = field(default_factory=set)  # such as "game.score"
     uses_whole_self: bool = False  # it uses `self` in a way that `self_names` cannot list
     reads_world_pose: bool = False  # it reads world positions, which depend on parents
     reads_time: bool = False  # it reads the clock, the input or a parent
@@ -82,8 +82,8 @@ class Traits:
     queries_world: str = ""  # the first function that reads other entities or the scene
 
     def merge(self, other: "Traits") -> None:
-        self.needs = other.needs | self.needs
-        self.spawner_needs = other.spawner_needs | self.spawner_needs
+        self.self_names = other.self_names | self.self_names
+        self.spawner_names = other.spawner_names | self.spawner_names
         self.entity_names |= other.entity_names
         self.locals |= other.locals
         self.reads_world_pose |= other.reads_world_pose
@@ -100,11 +100,11 @@ class Expression:
     """A compiled expression: `scalar` takes a `Run`, and `columns` takes a `Batch`."""
 
     type: ValueType
-    one: Callable[[Any], Any]
+    scalar: Callable[[Any], Any]
     columns: Callable[[Any], Any] | None
     traits: Traits
     origin: Origin | None
-    constant: Any = VARIABLE
+    constant: Any = NOT_CONSTANT
     unbatchable_node: ast.expr | None = None
 
     @property

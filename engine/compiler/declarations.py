@@ -6,9 +6,9 @@ from typing import Any
 from engine.compiler import nodes
 from engine.compiler.attributes import compile_binding, compile_literal, constant_expression
 from engine.compiler.catalog import Catalog
-from engine.compiler.codegen import VARIABLE, Expression
+from engine.compiler.codegen import NOT_CONSTANT, Expression
 from engine.errors import GameError
-from engine.schema.field_types import Binding, required
+from engine.schema.field_types import Binding, non_optional
 from engine.schema.spec import Role, Spec
 
 
@@ -25,8 +25,8 @@ class DeclarationBuilder:
                 written[name] = None
                 with self.catalog.report.catching(value.origin):
                     stored = compile_literal(self.catalog, value, spec.fields[name])
-                    field_type = spec.fields[name].kind
-                    if isinstance(binding := required(field_type), Binding):
+                    field_type = spec.fields[name].field_type
+                    if isinstance(binding := non_optional(field_type), Binding):
                         compile_binding(self.catalog, stored, binding, value, has_self=False)
                     written[name] = constant_expression(stored, field_type, value.origin)
             with self.catalog.report.catching(node.origin):
@@ -37,13 +37,13 @@ class DeclarationBuilder:
 
     def child_elements(self, node: nodes.ComponentDef) -> dict[str, Expression | None]:
         """An element's built children, as a constant for the field that holds them."""
-        if not (node.child_elements and node.spec.listed):
+        if not (node.child_elements and node.spec.child_elements):
             return {}
-        name, fields = node.spec.listed[0], node.spec.listed[1].fields.values()
+        name, fields = node.spec.child_elements[0], node.spec.child_elements[1].fields.values()
         built = map(self.build, node.child_elements.values())
         # A child with a missing field is already reported, and would break its parent's `check`.
         items = tuple(item for item in built if all(hasattr(item, f.python_name) for f in fields))
-        return {name: constant_expression(items, node.spec.fields[name].kind, node.origin)}
+        return {name: constant_expression(items, node.spec.fields[name].field_type, node.origin)}
 
     def run_check(
         self,
@@ -56,8 +56,8 @@ class DeclarationBuilder:
 
         def to_python(owner: Spec, values: Mapping[str, Expression | None]) -> dict[str, Any]:
             return {
-                name: owner.fields[name].kind.to_python(value.constant)
-                if value and value.constant is not VARIABLE
+                name: owner.fields[name].field_type.to_python(value.constant)
+                if value and value.constant is not NOT_CONSTANT
                 else ...
                 for name, value in values.items()
             }

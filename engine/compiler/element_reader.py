@@ -54,7 +54,7 @@ class ElementReader:
 
     def child_elements(self, element: Element, parent: Spec) -> dict[str, nodes.ComponentDef]:
         nodes_by_name: dict[str, nodes.ComponentDef] = {}
-        spec = parent.listed[1] if parent.listed else None
+        spec = parent.child_elements[1] if parent.child_elements else None
         for at, child in enumerate(self.children(element, [spec.name] if spec else [])):
             assert spec
             node = nodes.ComponentDef(spec, child.origin, self.leaf(child, spec, Scope()))
@@ -102,7 +102,7 @@ class ElementReader:
             return " It goes directly inside an <entity>, <template> or <spawn>."
         parents = [*self.components.values(), *self.registry[Role.DECLARATION].values()]
         for parent in parents:
-            if parent.listed and parent.listed[1].name == tag:
+            if parent.child_elements and parent.child_elements[1].name == tag:
                 return f" It goes inside <{parent.name}>."
         if tag == "entity":
             return " It goes inside a <scene> or another entity. In a rule, use <spawn>."
@@ -166,7 +166,7 @@ class ElementReader:
         """Parses an attribute that cannot be computed. None if it is absent or invalid."""
         if value := values.get(name):
             with self.report.catching(value.origin):
-                return spec.fields[name].kind.parse(value.text, NO_CONTEXT)
+                return spec.fields[name].field_type.parse(value.text, NO_CONTEXT)
         return None
 
     def name(self, values: Values, spec: Spec, attribute: str, taken: Collection[str]) -> Any:

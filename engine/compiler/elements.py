@@ -21,7 +21,7 @@ from engine.schema.field_types import (
     WholeNumber,
 )
 
-DEEPEST = 64  # of nested elements, includes, templates or calls
+MAX_DEPTH = 64  # of nested elements, includes, templates or calls
 FORMAT = 1
 MAX_ITERATIONS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
@@ -168,7 +168,7 @@ class Layer:
             raise Invalid("A layer can drift only in a direction in which it has a 'repeat'.")
 
     @property
-    def is_level(self) -> bool:
+    def moves_with_world(self) -> bool:
         """Whether the layer scrolls with the world, so its entities are drawn where they are."""
         return self.parallax == 1 and self.space == "world" and not any(self.repeat)
 

@@ -13,10 +13,12 @@ Row = tuple[str, Origin]
 
 def explanation(catalog: Catalog, name: str) -> str:
     found = [table[name] for table in (catalog.templates, catalog.scenes) if name in table]
-    found += {definition.thing: definition for definition in catalog.named.get(name, ())}.values()
+    found += {definition.node: definition for definition in catalog.by_name.get(name, ())}.values()
     if not found:
         raise unknown(
-            "template, entity or scene", name, [*catalog.templates, *catalog.named, *catalog.scenes]
+            "template, entity or scene",
+            name,
+            [*catalog.templates, *catalog.by_name, *catalog.scenes],
         )
     tables = []
     for definition in found:
@@ -32,7 +34,7 @@ def _location(origin: Origin) -> str:
 
 
 def _definition(definition: Definition, indent: str) -> Iterator[Row]:
-    node, inner = definition.thing, indent + "  "
+    node, inner = definition.node, indent + "  "
     chain = definition.scenes or definition.templates
     ancestors = chain[:-1] if node.tag in ("template", "scene") else chain
     title = " ".join(filter(None, [node.tag, node.name]))
@@ -46,7 +48,7 @@ def _definition(definition: Definition, indent: str) -> Iterator[Row]:
             yield from _value(f"var {name}", variable.value, inner)
         else:
             yield f"{inner}var {name}, of type {variable.type}", variable.origin
-    for name, component in definition.parts.items():
+    for name, component in definition.components.items():
         yield f"{inner}<{name}>", component.origin
         for field, value in component.values.items():
             yield from _value(field, value, inner + "  ")

@@ -8,18 +8,18 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine.compiler.catalog import Catalog
-from engine.compiler.codegen import COLUMN_TYPES, VARIABLE, Term, Traits, combine
+from engine.compiler.codegen import COLUMN_TYPES, NOT_CONSTANT, Term, Traits, combine
 from engine.compiler.elements import GLOBAL_NAMES
 from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.paths import Paths
 from engine.compiler.syntax import (
     TOO_DEEP,
-    Hole,
+    Placeholder,
     as_written,
     is_table,
     keys_in,
     parse_expression,
-    split_holes,
+    split_placeholders,
 )
 from engine.errors import Invalid, Origin, unknown
 from engine.schema import field_types
@@ -69,12 +69,12 @@ class ExpressionCompiler:
         try:
             node = parse_expression(text)
             # Needed for an expression from Python, which the parser has not seen.
-            self.catalog.document.table_keys.update(keys_in(text))
+            self.catalog.game_def.table_keys.update(keys_in(text))
             return self.condition(node) if as_condition else _metered(self.term(node))
         except (RecursionError, MemoryError):
             raise Invalid(TOO_DEEP) from None
 
-    def interpolated(self, pieces: list[str | Hole]) -> Term:
+    def interpolated(self, pieces: list[str | Placeholder]) -> Term:
         """Compiles text with `{…}` placeholders."""
         terms = []
         for piece in pieces:
@@ -152,7 +152,7 @@ class ExpressionCompiler:
         raise Invalid(f"'{as_written(node)}' is not part of the language. {hint}".strip())
 
     def table(self, keys: list[Term], values: list[ast.expr]) -> Term:
-        written = Counter(key.constant for key in keys if key.constant is not VARIABLE)
+        written = Counter(key.constant for key in keys if key.constant is not NOT_CONSTANT)
         if repeated := [key for key, times in written.items() if times > 1]:
             raise Invalid(f"The table has the key {to_literal(repeated[0])} twice.")
         pairs = [
@@ -237,7 +237,7 @@ class ExpressionCompiler:
                 ValueType.NUMBER, "power({}, {})", *operands, columns=columns, has_effects=True
             )
         symbol = _ARITHMETIC[type(operator)]
-        has_effects = symbol in ("/", "//", "%") and right.constant in (VARIABLE, 0)
+        has_effects = symbol in ("/", "//", "%") and right.constant in (NOT_CONSTANT, 0)
         return combine(
             ValueType.NUMBER, f"({{}} {symbol} {{}})", *operands, has_effects=has_effects
         )
@@ -279,7 +279,7 @@ class ExpressionCompiler:
         spec = functions[name]
         options, fields = spec.options, list(spec.fields.values())
         omits_last = len(arguments) == len(fields) - 1
-        if omits_last and isinstance(fields[-1].kind, field_types.SelfByDefault):
+        if omits_last and isinstance(fields[-1].field_type, field_types.SelfByDefault):
             arguments = [*arguments, self.term(ast.Name("self"))]
         required_count = sum(field.default is REQUIRED for field in fields)
         max_count = math.inf if options["variadic"] else len(fields)
@@ -296,7 +296,7 @@ class ExpressionCompiler:
             arguments = list(map(_metered, arguments))
         given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
         fits_columns = all(
-            term.type in COLUMN_TYPES or not (term.varies or type(field.kind) is FieldType)
+            term.type in COLUMN_TYPES or not (term.varies or type(field.field_type) is FieldType)
             for field, term in zip(fields, given, strict=False)
         )
         supplied = {
@@ -320,7 +320,7 @@ class ExpressionCompiler:
 
     def argument(self, function: str, field: FieldSpec, term: Term) -> Term:
         """Checks one argument of a call against its parameter, and converts it if needed."""
-        field_type = field.kind
+        field_type = field.field_type
         if field_type == field_types.Number() and term.type in (*COLUMN_TYPES, ValueType.ANY):
             return _as_number(term)
         if not field_type.takes(term.type):
@@ -329,15 +329,15 @@ class ExpressionCompiler:
             raise Invalid(f"{function}() needs {wanted}, not {term.type.phrase}.{hint}")
         if type(field_type) is FieldType:
             return term
-        if term.constant is not VARIABLE:
-            stored = field_type.accept(term.constant, self.catalog.place(self.origin))
+        if term.constant is not NOT_CONSTANT:
+            stored = field_type.accept(term.constant, self.catalog.value_context(self.origin))
             return Term(term.type, self.linker.name_for(field_type.to_python(stored)))
         checker = self.linker.name_for(field_type)
         code = f"{checker}.to_python({checker}.accept({{}}, {self.context_code()}))"
         return _scalar(field_type.type, code, term)
 
     def context_code(self) -> str:
-        return self.linker.name_for(self.catalog.place(self.origin))
+        return self.linker.name_for(self.catalog.value_context(self.origin))
 
     def type_of_expression(self, value: Value, source: str | None = None) -> ValueType:
         """ANY if the expression has a mistake, which is reported when it is really compiled."""
@@ -380,11 +380,11 @@ class ExpressionCompiler:
         if text.startswith("[") and text.endswith("]"):
             return ValueType.TABLE if is_table(text) else ValueType.LIST
         try:
-            pieces = split_holes(text)
+            pieces = split_placeholders(text)
         except Invalid:
             return ValueType.ANY
         match pieces:
-            case [Hole(source, "")] if value:
+            case [Placeholder(source, "")] if value:
                 return self.type_of_expression(value, source)
         # "1,5" counts as a number, so that it gets the error about decimal commas.
         if re.fullmatch(rf"{NUMBER_PATTERN}|-?\d+,\d+", with_plain_minus(text)):
@@ -405,7 +405,7 @@ def _scalar(result: ValueType, code: str, *terms: Term) -> Term:
 
 def _metered(term: Term) -> Term:
     """Makes a list, table or text count towards the tick's work limit."""
-    is_exempt = term.code.startswith("metered(") or term.constant is not VARIABLE
+    is_exempt = term.code.startswith("metered(") or term.constant is not NOT_CONSTANT
     if is_exempt or term.type not in (*_COLLECTIONS, ValueType.TEXT):
         return term
     return replace(term, code=f"metered(r, {term.code})")
@@ -417,7 +417,7 @@ def _as_number(term: Term) -> Term:
     if term.type is ValueType.ANY:
         return _scalar(ValueType.NUMBER, "number({})", term)
     if term.type is not ValueType.NUMBER:
-        found = "" if term.constant is VARIABLE else f" ({to_literal(term.constant)})"
+        found = "" if term.constant is NOT_CONSTANT else f" ({to_literal(term.constant)})"
         raise Invalid(f"Expected a number, not {term.type.phrase}{found}.")
     return term
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from engine import file_cache
-from engine.compiler.elements import DEEPEST, FORMAT
+from engine.compiler.elements import FORMAT, MAX_DEPTH
 from engine.compiler.libraries import library_file, merge_with_libraries
 from engine.document import Element, XmlFile, read_xml
 from engine.errors import GameError, Invalid, Origin, Problem, Report, Source
@@ -35,9 +35,9 @@ def read_game(path: Path, registry: Registry, report: Report) -> Element:
 
 def read_game_file(path: Path, report: Report) -> Element:
     """Reports the mistakes after which parsing can continue, and raises the others."""
-    file_cache.note(path)
+    file_cache.track(path)
     try:
-        root = read_xml(path, DEEPEST, report)
+        root = read_xml(path, MAX_DEPTH, report)
     except OSError as error:
         raise GameError(Problem(f"{path}: Cannot read the file: {error.strerror}.")) from None
     file = root.origin.source
@@ -86,8 +86,8 @@ def _with_includes(
             if path in chain:
                 cycle = " → ".join(link.name for link in [*chain[chain.index(path) :], path])
                 raise Invalid(f"These files include each other: {cycle}.")
-            if len(chain) > DEEPEST:
-                raise Invalid(f"Includes can be nested at most {DEEPEST} deep.")
+            if len(chain) > MAX_DEPTH:
+                raise Invalid(f"Includes can be nested at most {MAX_DEPTH} deep.")
             if path not in done:
                 done.add(path)
                 library = _read(file, "library", report)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from engine.compiler.elements import DEEPEST
+from engine.compiler.elements import MAX_DEPTH
 from engine.compiler.nodes import (
     ComponentDef,
     EntityDef,
@@ -26,13 +26,13 @@ Ancestors = tuple[EntityDef | RepeatDef, ...]
 class Definition:
     """A template, entity, scene or game after inheritance."""
 
-    thing: EntityDef
+    node: EntityDef
     name: str | None = None
     templates: list[str] = field(default_factory=list)
     scenes: list[str] = field(default_factory=list)  # for a scene: its bases, then itself
     tags: dict[str, Origin] = field(default_factory=dict)
     values: Values = field(default_factory=dict)
-    parts: dict[str, ComponentDef] = field(default_factory=dict)
+    components: dict[str, ComponentDef] = field(default_factory=dict)
     variables: dict[str, VariableDef] = field(default_factory=dict)
     states: dict[str, VariableDef] = field(default_factory=dict)
     rules: list[RuleDef] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Definition:
 
     @property
     def label(self) -> str:
-        return self.name or (self.templates[-1] if self.templates else self.thing.tag)
+        return self.name or (self.templates[-1] if self.templates else self.node.tag)
 
     def subtree(self) -> Iterator["Definition"]:
         """This definition and all its descendants."""
@@ -117,8 +117,8 @@ class Resolver:
             self._apply(node, definition, children, strict=node is last)
         if definition.states:
             definition.variables.setdefault("state", next(iter(definition.states.values())))
-        if last in ancestors or len(ancestors) > DEEPEST:
-            cause = "itself" if last in ancestors else f"entities over {DEEPEST} deep"
+        if last in ancestors or len(ancestors) > MAX_DEPTH:
+            cause = "itself" if last in ancestors else f"entities over {MAX_DEPTH} deep"
             self.report.add(last.origin, f"Through its templates, this entity contains {cause}.")
         else:
             definition.children = [self._child(c, (*ancestors, last)) for c in children.values()]
@@ -163,8 +163,8 @@ class Resolver:
                 loop = loop[loop.index(first) :] + loop[: loop.index(first) + 1]
                 cycle = " → ".join(str(link.name) for link in loop)
                 self.report.add(first.origin, f"These {tag}s extend each other: {cycle}.")
-            elif len(chain) > DEEPEST:
-                self.report.add(origin, f"{tag.title()}s can extend at most {DEEPEST} deep.")
+            elif len(chain) > MAX_DEPTH:
+                self.report.add(origin, f"{tag.title()}s can extend at most {MAX_DEPTH} deep.")
             else:
                 self._linearise(parent, applied, chain, definition)
                 continue
@@ -203,12 +203,12 @@ class Resolver:
                     into.tags[Identifier().accept(tag, NO_CONTEXT)] = node.tags.origin
         for name, value in node.values.items():
             into.values[name] = value.overriding(into.values.get(name))
-        for name, component in node.parts.items():
+        for name, component in node.components.items():
             if component.remove:
-                check_removal(component.origin, "component", name, into.parts)
-                into.parts.pop(name, None)
+                check_removal(component.origin, "component", name, into.components)
+                into.components.pop(name, None)
             else:
-                into.parts[name] = _merged_component(into.parts.get(name), component)
+                into.components[name] = _merged_component(into.components.get(name), component)
         for name, variable in node.variables.items():
             if variable.remove:
                 check_removal(variable.origin, "variable", name, into.variables)

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from engine.errors import Invalid
 from engine.schema.field_types import ValueContext
-from engine.schema.values import LONGEST, as_key, copied, size_of, too_large, wrong_type
+from engine.schema.values import MAX_LENGTH, as_key, checked_copy, size_of, too_large, wrong_type
 from engine.world.operations import check_joinable, item, list_index, plus, record_of
 
 _MAX_CACHED_SIZES = 256
@@ -38,7 +38,7 @@ class SizeCache:
     def grow(self, root: Any, by: int) -> None:
         known = self._sizes.pop(id(root), None)
         size = (known[1] if known else size_of(root)) + by
-        if size > LONGEST:
+        if size > MAX_LENGTH:
             raise too_large()
         if size > 32:
             self._sizes[id(root)] = root, size
@@ -113,13 +113,13 @@ def _store_in(
     old = follow(root, path) if add else None
     if isinstance(old, (list, dict)):
         check_joinable(old, value)
-        _put(sizes, root, old, copied(value, len(path)))
+        _put(sizes, root, old, checked_copy(value, len(path)))
     else:
         items, new = follow(root, path[:-1]), plus(old, value) if add else value
         if not isinstance(items, (list, dict)):
             raise wrong_type("a list or a table", items)
         at = as_key(path[-1]) if isinstance(items, dict) else list_index(items, path[-1])
-        _put(sizes, root, items, {at: copied(new, len(path))})
+        _put(sizes, root, items, {at: checked_copy(new, len(path))})
     if holder.get(name) is root:
         holder.mark_changed(name)
     else:  # a field such as a pair returns a copy, so write it back

@@ -8,7 +8,7 @@ from engine.compiler.spawns import SpawnSite
 
 
 def verify_nesting(catalog: Catalog, sites: list[SpawnSite], spawned: list[Definition]) -> None:
-    if "reparent" in catalog.document.action_tags or catalog.registry.has_plugins:
+    if "reparent" in catalog.game_def.action_tags or catalog.registry.has_plugins:
         return  # the parent could change at run time
 
     def verify(
@@ -19,12 +19,17 @@ def verify_nesting(catalog: Catalog, sites: list[SpawnSite], spawned: list[Defin
             if isinstance(child, RepeatDefinition):
                 verify(child.children, parent)
                 continue
-            for name, component in child.parts.items():
+            for name, component in child.components.items():
                 wanted = component.spec.options["parent_has"]
                 is_unsure = not parent or parent.incomplete or any(map(catalog.may_gain, wanted))
-                if wanted and not is_unsure and parent and parent.parts.keys().isdisjoint(wanted):
+                if (
+                    wanted
+                    and not is_unsure
+                    and parent
+                    and parent.components.keys().isdisjoint(wanted)
+                ):
                     message = f"'{child.label}' has a <{name}>, so it belongs inside an entity"
-                    catalog.report.add(child.thing.origin, f"{message} with a <{wanted[0]}>.")
+                    catalog.report.add(child.node.origin, f"{message} with a <{wanted[0]}>.")
             verify(child.children, child)
 
     for scene in catalog.scenes.values():

@@ -114,7 +114,7 @@ class EntityDef:
     tags: Value | None = None
     remove: bool = False
     values: Values = field(default_factory=dict)
-    parts: dict[str, ComponentDef] = field(default_factory=dict)
+    components: dict[str, ComponentDef] = field(default_factory=dict)
     variables: dict[str, VariableDef] = field(default_factory=dict)
     # Each state is held as a declaration of the variable `state`, since the first becomes its
     # default.

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.compiler import nodes
 from engine.compiler.element_reader import TOP_LEVEL, ElementReader
-from engine.compiler.elements import DEEPEST, GLOBAL_NAMES
+from engine.compiler.elements import GLOBAL_NAMES, MAX_DEPTH
 from engine.compiler.libraries import library_of
 from engine.compiler.nodes import Scope, Value
 from engine.compiler.routines import Routines
@@ -115,7 +115,7 @@ class Parser(ElementReader):
         stored = {}
         for name, value in values.items():
             with self.report.catching(value.origin):
-                stored[name] = spec.fields[name].kind.parse(value.text, context)
+                stored[name] = spec.fields[name].field_type.parse(value.text, context)
         if all(name in stored or f.default is not REQUIRED for name, f in spec.fields.items()):
             with self.report.catching(element.origin):
                 built = spec.build(stored)
@@ -168,13 +168,13 @@ class Parser(ElementReader):
                     self.component_children(element, component.spec, owner, scope)
                 else:
                     component.child_elements = self.child_elements(element, component.spec)
-                if earlier := owner.parts.get(tag):
+                if earlier := owner.components.get(tag):
                     self.report.add(
                         element.origin,
                         f"This entity already has a <{tag}>, on line {earlier.origin.line}. "
                         "For another, give it a child <entity>.",
                     )
-                owner.parts.setdefault(tag, component)
+                owner.components.setdefault(tag, component)
 
     def state(self, element: Element, owner: nodes.EntityDef, scope: Scope) -> None:
         values = self.values(element, self.elements["state"], scope)
@@ -259,8 +259,8 @@ class Parser(ElementReader):
         self, element: Element, key: str, scope: Scope
     ) -> tuple[list[nodes.ActionDef], Scope]:
         """An element's actions, and the scope after them. A local lasts until its rule ends."""
-        if self._depth == DEEPEST:
-            message = f"Actions and calls can be nested at most {DEEPEST} deep."
+        if self._depth == MAX_DEPTH:
+            message = f"Actions and calls can be nested at most {MAX_DEPTH} deep."
             self.report.add(element.origin, message)
             return [], scope
         self._depth += 1

@@ -57,7 +57,7 @@ class Location:
 
 
 def members_of(definition: Definition) -> set[str]:
-    return {*definition.variables, *definition.parts}
+    return {*definition.variables, *definition.components}
 
 
 class Paths:
@@ -130,12 +130,12 @@ class Paths:
                 where = f"A '{self.scope.event}' event has" if self.scope.event else "Here there is"
                 raise Invalid(f"{where} no 'other'.")
             self.traits.reads_others = name
-            candidates = self.catalog.selected.get(self.scope.other or "")
+            candidates = self.catalog.by_selector.get(self.scope.other or "")
             record = "require_record(r.other, 'other')"
             return Term(
                 ValueType.ENTITY, "handle_of(r.other)", record=record, candidates=candidates
             )
-        if name not in self.catalog.named:
+        if name not in self.catalog.by_name:
             raise Invalid(f"There is no name '{name}'.{self._hint(name)}")
         self.traits.entity_names.add(name)
         found = f"r.world.find({name!r}, {self_code})"
@@ -143,7 +143,7 @@ class Paths:
             ValueType.ENTITY,
             f"handle_of({found})",
             record=f"require_record({found}, {name!r})",
-            candidates=self.catalog.named[name],
+            candidates=self.catalog.by_name[name],
         )
 
     def _hint(self, name: str) -> str:
@@ -159,9 +159,11 @@ class Paths:
             return f" It is a function: write {name}()."
         if name == "pointer":
             return " For where it is, write mouse()."
-        if name in catalog.selected:
+        if name in catalog.by_selector:
             return f" It is a tag or template: functions take it quoted, as in count('{name}')."
-        hint = suggest(name, [*catalog.named, *self.scope.locals, *GLOBAL_NAMES, *_KEYWORD_VALUES])
+        hint = suggest(
+            name, [*catalog.by_name, *self.scope.locals, *GLOBAL_NAMES, *_KEYWORD_VALUES]
+        )
         return hint if "Did you" in hint else f" If it is text, quote it: '{name}'."
 
     def _attribute(self, node: ast.Attribute, of_entity: bool) -> Location:
@@ -215,10 +217,10 @@ class Paths:
     def _global_variable(self, owner: str, name: str) -> Location:
         catalog = self.catalog
         holder = f"r.world.{owner}_variables"
-        self.traits.shared.add(f"{owner}.{name}")
+        self.traits.global_variables.add(f"{owner}.{name}")
         settings = catalog.registry.scene_fields if owner == "scene" else {}
         if name in settings:
-            field_type = settings[name].kind
+            field_type = settings[name].field_type
         else:
             current_scene = catalog.scenes.get(self.scope.scene or "")
             scenes = [current_scene] if current_scene else catalog.scenes.values()
@@ -243,10 +245,10 @@ class Paths:
             raise Invalid("There is no 'event' outside a rule.")
         declared = self.catalog.registry[Role.EVENT].get(event)
         fields = declared.fields if declared else {}
-        sent = self.catalog.sent.get(event, {})
+        sent = self.catalog.emitted.get(event, {})
         types = {self.compiler.type_of_variable(variable) for variable in sent.get(name, [])}
         if name in fields:
-            types.add(fields[name].kind.type)
+            types.add(fields[name].field_type.type)
         if not types and event in self.catalog.events:
             hint = suggest(name, [*fields, *sent])
             raise Invalid(f"A '{event}' event carries no '{name}'.{hint}")
@@ -263,7 +265,7 @@ class Paths:
             return Location(term)
         if name in self.attributes:
             self._track_use(subject, name)
-            return self._stored(subject, name, self.attributes[name].kind, name)
+            return self._stored(subject, name, self.attributes[name].field_type, name)
         self._check_exists(subject, name, only_tested=True)
         self._track_use(subject, name)
         types = self.compiler.types_of_variables(name)
@@ -287,10 +289,10 @@ class Paths:
         fields = self.catalog.registry[Role.COMPONENT][component].fields
         if name not in fields:
             raise Invalid(f"<{component}> has no field '{name}'.{suggest(name, fields)}")
-        location = self._stored(subject, path, fields[name].kind, None)
+        location = self._stored(subject, path, fields[name].field_type, None)
         if not fields[name].is_attribute:  # only the engine sets it
             location.holder_code = None
-        if subject.record == "r.record" and _is_float_or_bool(fields[name].kind):
+        if subject.record == "r.record" and _is_float_or_bool(fields[name].field_type):
             location.column, location.read.columns = path, f"r.read({path!r})"
         return location
 
@@ -315,9 +317,9 @@ class Paths:
 
     def _track_use(self, subject: Term, name: str) -> None:
         if subject.record == "r.record":
-            self.traits.needs.setdefault(name, self.compiler.origin)
+            self.traits.self_names.setdefault(name, self.compiler.origin)
         elif subject.record == "r.spawner":
-            self.traits.spawner_needs.setdefault(name, self.compiler.origin)
+            self.traits.spawner_names.setdefault(name, self.compiler.origin)
 
     def _check_exists(self, subject: Term, name: str, only_tested: bool = False) -> None:
         """Rejects a name unless some entity that the subject could be has it."""
@@ -326,7 +328,7 @@ class Paths:
         if name in catalog.registry[Role.COMPONENT] and (only_tested or catalog.may_gain(name)):
             return
         if candidates and not any(d.incomplete for d in candidates):
-            if any(name in d.variables or name in d.parts for d in candidates):
+            if any(name in d.variables or name in d.components for d in candidates):
                 return
             known = set().union(*map(members_of, candidates))
             who = f"'{candidates[0].label}' has no"
@@ -336,7 +338,7 @@ class Paths:
                 return
         hint = suggest(name, [*known, *self.attributes, *READ_ONLY])
         if subject.type is ValueType.ANY:
-            hint = suggest(name, [*known, *self.attributes, *catalog.document.table_keys])
+            hint = suggest(name, [*known, *self.attributes, *catalog.game_def.table_keys])
             hint = hint or f" For a table's key, write ['{name}']."
         if name in ("speed", "velocity"):
             hint = " It moves by 'vx' and 'vy', and hypot() of those is its speed."

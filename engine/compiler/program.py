@@ -16,7 +16,7 @@ from engine.compiler.attributes import (
 )
 from engine.compiler.blueprints import Blueprint, BlueprintCompiler
 from engine.compiler.catalog import VARIABLE_TYPES, Catalog, variable_key
-from engine.compiler.codegen import VARIABLE, Expression
+from engine.compiler.codegen import NOT_CONSTANT, Expression
 from engine.compiler.declarations import DeclarationBuilder
 from engine.compiler.elements import GameElement, Layer
 from engine.compiler.expressions import ExpressionCompiler
@@ -88,7 +88,7 @@ class Program:
         fields = self.registry.scene_fields
         self.scenes = {name: self._compile_scene(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
-            self.blueprints.draft(template)
+            self.blueprints.compile(template)
         # Each rule, with each definition that it is known to spawn.
         self.spawned = [
             (s.rule, spawned) for s in self.spawns.sites for spawned in self.spawns.link(s)
@@ -97,7 +97,7 @@ class Program:
             (rule, catalog.templates[name])
             for rule in self.rules.values()
             for field_type, value in rule.arguments
-            if value is not VARIABLE
+            if value is not NOT_CONSTANT
             for name in field_type.templates_in(value)
         ]
         for definition in (*catalog.scenes.values(), *(spawned for _, spawned in self.spawned)):
@@ -128,7 +128,7 @@ class Program:
             for value_type in sorted(compiler.types_of_variables(name))
         }
         return WorldLayout(
-            self.registry[Role.COMPONENT].values(), variables, self.catalog.place(None)
+            self.registry[Role.COMPONENT].values(), variables, self.catalog.value_context(None)
         )
 
     def event_defaults(self, event: str) -> dict[str, Any]:
@@ -138,7 +138,9 @@ class Program:
             raise Invalid(f"Only the engine sends '{event}'. Choose another name.")
         fields = spec.fields.values() if spec else ()
         return {
-            f.name: f.kind.to_expression(f.default) for f in fields if f.default is not REQUIRED
+            f.name: f.field_type.to_expression(f.default)
+            for f in fields
+            if f.default is not REQUIRED
         }
 
     def _compile_test(self, test: nodes.TestDef, compile_rule: RuleHook) -> CompiledTest:
@@ -160,23 +162,29 @@ class Program:
         for name, declared in fields.items():
             default = declared.default
             if name == "background":
-                default = declared.kind.accept(self.settings.background, self.catalog.place(None))
+                default = declared.field_type.accept(
+                    self.settings.background, self.catalog.value_context(None)
+                )
             value = definition.values.get(name)
             expression = self.blueprints.value(value, declared) if value else None
-            expression = expression or constant_expression(default, declared.kind, None)
-            variables[name] = declared.kind, expression
+            expression = expression or constant_expression(default, declared.field_type, None)
+            variables[name] = declared.field_type, expression
         for name, variable in definition.variables.items():
             with self.catalog.report.catching((variable.value or variable).origin):
-                field_type = variable_field(self.catalog, variable).kind
+                field_type = variable_field(self.catalog, variable).field_type
                 variables[name] = field_type, compile_variable(self.catalog, variable)
         # Variables are set in order, the game's before a scene's, and before any entity is made.
-        owner = definition.thing.tag
+        owner = definition.node.tag
         unset = {f"{owner}.{name}" for name in variables}
         for name, (_, expression) in variables.items():
             traits = expression.traits
-            later = {u for u in traits.shared if u in unset or not u.startswith(("game.", owner))}
+            later = {
+                u
+                for u in traits.global_variables
+                if u in unset or not u.startswith(("game.", owner))
+            }
             for used in sorted(later | traits.entity_names):
                 message = f"'{used}' does not exist yet when this is worked out."
                 self.catalog.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
             unset.discard(f"{owner}.{name}")
-        return CompiledScene(self.blueprints.draft(definition), variables)
+        return CompiledScene(self.blueprints.compile(definition), variables)

@@ -25,7 +25,7 @@ class PythonCalls:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.catalog = program.catalog
-        self.origin = program.catalog.game.thing.origin
+        self.origin = program.catalog.game.node.origin
         self.expression = lru_cache(1024)(self._expression)
         self.assignment = lru_cache(1024)(self._assignment)
         self._nodes: dict[object, EntityDef] = {}
@@ -43,7 +43,7 @@ class PythonCalls:
         """Converts a value given for a game variable at load. Text is parsed as in a `<var>`."""
         try:
             if isinstance(given, str) and field_type.type in (ValueType.LIST, ValueType.TABLE):
-                return field_type.accept(self.expression(given).one(None), NO_CONTEXT)
+                return field_type.accept(self.expression(given).scalar(None), NO_CONTEXT)
             convert = field_type.parse if isinstance(given, str) else field_type.accept
             return convert(given, NO_CONTEXT)
         except (Invalid, AttributeError, ArithmeticError) as error:
@@ -66,7 +66,7 @@ class PythonCalls:
             node.tags = Value(" ".join(tags), self.origin, Scope())
             for component, field, text in fields:
                 spec = self.program.registry[Role.COMPONENT][component]
-                node.parts[component] = ComponentDef(
+                node.components[component] = ComponentDef(
                     spec, self.origin, {field: Value(text, self.origin, Scope())}
                 )
             self.catalog.add_selectors(known, list(tags))
@@ -88,7 +88,9 @@ class PythonCalls:
                 raise Invalid(f"'{blueprint.label}' has no attribute or variable '{name}'.{hint}")
             key = blueprint.variables.get(name, name)
             try:
-                stored[key] = columns[key].kind.accept(value, self.catalog.place(None))
+                stored[key] = columns[key].field_type.accept(
+                    value, self.catalog.value_context(None)
+                )
             except Invalid as error:
                 raise Invalid(f"Cannot set '{name}'. {error}") from None
         return stored
@@ -102,14 +104,18 @@ class PythonCalls:
         for name, value in data.items():
             if declared and name not in declared.fields:
                 raise Invalid(f"'{event}' carries no '{name}'.{suggest(name, declared.fields)}")
-            field_type = declared.fields[name].kind if declared else self._emitted_type(event, name)
+            field_type = (
+                declared.fields[name].field_type if declared else self._emitted_type(event, name)
+            )
             payload[name] = field_type.to_expression(
-                field_type.accept(value, self.catalog.place(None))
+                field_type.accept(value, self.catalog.value_context(None))
             )
         return payload
 
     def _emitted_type(self, event: str, name: str) -> FieldType:
         """The type that the game's own `<emit>`s send, which its rules were compiled for."""
         compiler = ExpressionCompiler(self.catalog, Scope(), None)
-        types = {compiler.type_of_variable(sent) for sent in self.catalog.sent[event].get(name, ())}
+        types = {
+            compiler.type_of_variable(sent) for sent in self.catalog.emitted[event].get(name, ())
+        }
         return VARIABLE_TYPES[common_type(types)]

@@ -53,14 +53,14 @@ def _page(registry: Registry) -> Iterator[str]:
     yield "\n## Names of keys and buttons\n"
     control, axis = (registry[Role.DECLARATION][name].fields for name in ("control", "axis"))
     for field in (control["keys"], control["pad"], axis["pad"]):
-        names = field.kind
+        names = field.field_type
         assert isinstance(names, field_types.ItemsType)
         assert isinstance(names.item, field_types.Choice)
         yield f"**{names.label.capitalize()}:** `{' '.join(names.item.options)}`\n"
 
 
 def _parameter(field: FieldSpec) -> str:
-    if isinstance(field.kind, field_types.SelfByDefault):
+    if isinstance(field.field_type, field_types.SelfByDefault):
         return f"{field.name}=self"
     if isinstance(field.default, str):
         return f"{field.name}='{field.default}'"
@@ -71,8 +71,8 @@ def _entry(title: str, spec: Spec, *extra_specs: Spec) -> Iterator[str]:
     yield f"### `{title}`\n\n{spec.doc}\n"
     if spec.attributes:
         yield from _table([spec, *extra_specs])
-    if spec.listed:
-        yield from _entry(f"<{spec.listed[1].name}>", spec.listed[1])
+    if spec.child_elements:
+        yield from _entry(f"<{spec.child_elements[1].name}>", spec.child_elements[1])
 
 
 def _table(specs: Iterable[Spec]) -> Iterator[str]:
@@ -80,7 +80,7 @@ def _table(specs: Iterable[Spec]) -> Iterator[str]:
     for spec in specs:
         for name, field in spec.attributes.items():
             is_expression = name in EXPRESSION_ATTRIBUTES and spec.role is not Role.COMPONENT
-            holds = "expression" if is_expression else field.kind.label.replace(" | ", ", ")
+            holds = "expression" if is_expression else field.field_type.label.replace(" | ", ", ")
             default = default_of(field) and f"`{default_of(field)}`"
             if field.default is REQUIRED and spec.role is not Role.EVENT:
                 default = "required"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from engine.compiler.attributes import TargetSelector
-from engine.compiler.codegen import VARIABLE, Expression, Traits
+from engine.compiler.codegen import NOT_CONSTANT, Expression, Traits
 from engine.errors import Origin, Problem
 from engine.schema.field_types import FieldType
 
@@ -52,4 +52,4 @@ class Rule:
     @property
     def first_delay_is_computed(self) -> bool:
         delay = self.after or self.every
-        return delay is not None and delay.constant is VARIABLE
+        return delay is not None and delay.constant is NOT_CONSTANT

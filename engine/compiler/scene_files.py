@@ -6,7 +6,7 @@ from typing import Any
 
 from engine.compiler.blueprints import Blueprint, RepeatBlueprint
 from engine.compiler.program import Program
-from engine.schema.field_types import FieldType, File, Reference, required
+from engine.schema.field_types import FieldType, File, Reference, non_optional
 from engine.schema.spec import Role, spec_of
 
 
@@ -21,16 +21,16 @@ def _find_files(program: Program, scene: str) -> set[Path]:
     files: set[Path] = set()
     registry = program.registry
     object_fields = {
-        f"{spec.name}.{name}": field.kind
+        f"{spec.name}.{name}": field.field_type
         for spec in registry[Role.COMPONENT].values()
         for name, field in spec.fields.items()
-        if field.kind.dtype is object
+        if field.field_type.dtype is object
     }
 
     def collect(field_type: FieldType, value: Any) -> None:
         if isinstance(value, File):
             files.add(value.path)
-        elif isinstance(field_type := required(field_type), Reference):
+        elif isinstance(field_type := non_optional(field_type), Reference):
             if spec := registry[Role.DECLARATION].get(field_type.to):
                 collect(FieldType(), program.declared[spec.target].get(value))
         elif isinstance(value, tuple) and value and spec_of(type(value[0])):
@@ -38,11 +38,11 @@ def _find_files(program: Program, scene: str) -> set[Path]:
                 collect(FieldType(), item)
         elif spec := spec_of(type(value)):
             for field in spec.fields.values():
-                collect(field.kind, getattr(value, field.python_name))
+                collect(field.field_type, getattr(value, field.python_name))
 
     spawned = defaultdict(list)
     for rule, definition in program.spawned:
-        spawned[rule].append(program.blueprints.draft(definition))
+        spawned[rule].append(program.blueprints.compile(definition))
     queue: list[Any] = [program.game.blueprint, program.scenes[scene].blueprint]
     seen = set()
     for item in queue:

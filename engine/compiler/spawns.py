@@ -10,7 +10,7 @@ from engine.compiler.blueprints import Blueprint, BlueprintCompiler
 from engine.compiler.codegen import Expression
 from engine.compiler.inheritance import Definition, is_computed
 from engine.compiler.rules import Rule
-from engine.compiler.syntax import Hole, parse_expression, split_holes
+from engine.compiler.syntax import Placeholder, parse_expression, split_placeholders
 from engine.errors import Invalid
 from engine.schema.field_types import FieldType, Reference
 from engine.schema.spec import REQUIRED, FieldSpec
@@ -37,17 +37,17 @@ class Spawns:
         """Sets a site's `blueprint` or `extends`. Returns the definitions it is known to make."""
         node, traits = site.node, site.rule.traits
         definition = self.catalog.spawns[node]
-        blueprint = self.blueprints.draft(definition)
-        traits.needs = blueprint.traits.spawner_needs | traits.needs
+        blueprint = self.blueprints.compile(definition)
+        traits.self_names = blueprint.traits.spawner_names | traits.self_names
         if not (node.extends and is_computed(node.extends)):
             site.blueprint = blueprint
             return [definition]
         field = FieldSpec("extends", "", FieldType(), REQUIRED)
         if extends := self.blueprints.value(node.extends, field):
             site.extends = extends
-            traits.needs = extends.traits.spawner_needs | traits.needs
-            match split_holes(node.extends.text.strip()):
-                case [Hole(source)]:
+            traits.self_names = extends.traits.spawner_names | traits.self_names
+            match split_placeholders(node.extends.text.strip()):
+                case [Placeholder(source)]:
                     names = _possible_texts(parse_expression(source))
                     return [self.catalog.resolver.resolve(node, text.split()) for text in names]
         return []
@@ -59,12 +59,12 @@ class Spawns:
         key = (node, tuple(templates))
         if key not in self._on_demand:
             for name in templates:
-                Reference("template").accept(name, self.catalog.place(None))
+                Reference("template").accept(name, self.catalog.value_context(None))
             definition = self.catalog.resolver.resolve(node, templates)
             self.blueprints.verify(definition)
             self.catalog.report.raise_any()
-            self._on_demand[key] = self.blueprints.draft(definition)
-            self._on_demand[key].chosen = key[1]
+            self._on_demand[key] = self.blueprints.compile(definition)
+            self._on_demand[key].computed_templates = key[1]
         return self._on_demand[key]
 
 

@@ -33,7 +33,7 @@ _HINTS = (
 
 
 @dataclass(frozen=True)
-class Hole:
+class Placeholder:
     """One `{source:format}` in a text."""
 
     source: str
@@ -109,9 +109,9 @@ def keys_in(text: str) -> list[str]:
     return _KEY.findall(text)
 
 
-def split_holes(text: str) -> list[str | Hole]:
+def split_placeholders(text: str) -> list[str | Placeholder]:
     """Splits text into its literal parts and placeholders, in order."""
-    pieces: list[str | Hole] = []
+    pieces: list[str | Placeholder] = []
     literal, position = "", 0
     for match in _PIECE.finditer(text):
         literal += text[position : match.start()]
@@ -128,12 +128,12 @@ def split_holes(text: str) -> list[str | Hole]:
     return [piece for piece in [*pieces, literal + text[position:]] if piece]
 
 
-def _placeholder(content: str) -> Hole:
+def _placeholder(content: str) -> Placeholder:
     colon = next((at for at, opened in _colons(content) if not opened), None)
     if colon is None:
-        return Hole(content)
+        return Placeholder(content)
     format_spec = content[colon + 1 :]
     if not _FORMAT.fullmatch(format_spec):
         hint = f" {_TABLE_HINT}" * bool(re.search("[:']", format_spec))
         raise Invalid(f"'{format_spec}' is not a format. Formats look like .1f, 03d or >8.{hint}")
-    return Hole(content[:colon], format_spec)
+    return Placeholder(content[:colon], format_spec)

@@ -30,7 +30,7 @@ def default_of(field: FieldSpec) -> str:
     """A field's default as an author would write it. Empty if there is none."""
     if field.default is REQUIRED or field.default is None:
         return ""
-    value = field.kind.to_python(field.default)
+    value = field.field_type.to_python(field.default)
     items = value if isinstance(value, tuple) else [value]
     return " ".join(map(to_text, items)).replace("#00000000", "none")
 
@@ -106,8 +106,8 @@ class _XsdWriter:
         node = _add(self.root, "complexType", name=name)
         sequence = _add(node, "sequence")
         many = {"minOccurs": "0", "maxOccurs": "unbounded"}
-        if spec.listed:
-            item = spec.listed[1]
+        if spec.child_elements:
+            item = spec.child_elements[1]
             self._type(f"{name}.{item.name}", item, None)
             content = {item.name: (f"{name}.{item.name}", item)}
         if isinstance(content, str):
@@ -128,7 +128,7 @@ class _XsdWriter:
             if name == "on" and field.name == "event":
                 _restrict(attribute, list(self.registry[Role.EVENT]), r"[\s\S]+")
             elif not (name.startswith("action.") and field.name in EXPRESSION_ATTRIBUTES):
-                _restrict_to_type(attribute, field_types.required(field.kind))
+                _restrict_to_type(attribute, field_types.non_optional(field.field_type))
         if name.startswith("action."):
             _document(_add(node, "attribute", name="if"), "Runs only when this is true.")
         if name == "action.call":

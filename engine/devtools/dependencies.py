@@ -66,8 +66,8 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
     """`included` are extra files, folders and glob patterns, relative to the game's folder."""
     # Empty the cache: a cached file is not read again, so the files that it links to would be
     # missed.
-    file_cache.forget(file_cache.held_files())
-    file_cache.noted.clear()
+    file_cache.invalidate(file_cache.cached_files())
+    file_cache.tracked.clear()
     program, game = compile_game(game), file_cache.full_path(game)
     root = read_game(game, built_in_registry(), Report())
     authored = [element for element in root.children if not library_of(element.origin)]
@@ -97,7 +97,7 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
 
 
 def _files_read() -> set[Path]:
-    found = (path for path, version in file_cache.noted.items() if version and path.is_file())
+    found = (path for path, version in file_cache.tracked.items() if version and path.is_file())
     return {
         path
         for path in found

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from glob import escape
 
-from engine.compiler.syntax import Hole, parse_expression, split_holes
+from engine.compiler.syntax import Placeholder, parse_expression, split_placeholders
 from engine.document import Element
 from engine.errors import Invalid
 
@@ -33,9 +33,11 @@ def in_element(element: Element) -> Iterator[str]:
     for text in element.attributes.values():
         sources = [text]
         with suppress(Invalid):
-            pieces = split_holes(text.strip())
-            sources += [piece.source for piece in pieces if isinstance(piece, Hole)]
-            yield "".join("*" if isinstance(piece, Hole) else escape(piece) for piece in pieces)
+            pieces = split_placeholders(text.strip())
+            sources += [piece.source for piece in pieces if isinstance(piece, Placeholder)]
+            yield "".join(
+                "*" if isinstance(piece, Placeholder) else escape(piece) for piece in pieces
+            )
         for source in sources:
             if "'" in source or '"' in source:
                 with suppress(Invalid):

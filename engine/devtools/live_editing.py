@@ -36,7 +36,7 @@ def _watch_python_files(paths: Iterable[Path]) -> None:
     """Python imports plugins' modules itself, so the file cache has to be told of them."""
     for path in paths:
         if path.suffix == ".py":
-            file_cache.note(path)
+            file_cache.track(path)
 
 
 def _finish_failed_tick(game: WindowlessGame) -> None:
@@ -45,7 +45,7 @@ def _finish_failed_tick(game: WindowlessGame) -> None:
     game.resource(Scheduler).postpone_overdue()
     with suppress(GameError), game.acting(before=False, after=False):
         pass  # entering `acting` settles what is pending
-    game.world.sweep()
+    game.world.remove_destroyed()
 
 
 class LiveEditor:
@@ -63,7 +63,7 @@ class LiveEditor:
     def reload(self, changed: Collection[Path]) -> bool:
         """Returns whether the game now runs the new files. If not, `error` says why."""
         game, pending = self.game, self._pending | set(changed)
-        restore_cache = file_cache.forget(pending)
+        restore_cache = file_cache.invalidate(pending)
         try:
             program, before = compile_game(game.program.path), game.program
             _finish_failed_tick(game)

@@ -77,7 +77,11 @@ class Profiler(Observer):
 
     @contextmanager
     def rule(
-        self, rule: Rule, entities: int, on_columns: bool = False, obstacle: Problem | None = None
+        self,
+        rule: Rule,
+        entities: int,
+        on_columns: bool = False,
+        batch_blocker: Problem | None = None,
     ) -> Iterator[None]:
         timings, start = self.timings, perf_counter()
         yield
@@ -85,8 +89,8 @@ class Profiler(Observer):
         timings.calls[rule] += 1
         timings.entities[rule] += entities
         timings.unbatched[rule] += entities * (not on_columns)
-        if obstacle:
-            timings.obstacles[rule] = obstacle
+        if batch_blocker:
+            timings.batch_blockers[rule] = batch_blocker
 
     def fired(self, rule: Rule, first: Record, entities: int) -> None:
         """Notes that a rule has fired for a number of `entities`, of which `first` is one."""

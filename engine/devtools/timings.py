@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from engine.compiler.rules import Rule
 from engine.errors import Problem
-from engine.runtime.runs import SMALLEST_BATCH
+from engine.runtime.runs import MIN_BATCH_SIZE
 
 Totals: TypeAlias = Any  # a Counter of floats, which Counter's type hints do not allow
 _MAX_RULES = 12
@@ -27,21 +27,21 @@ class RuleCost(NamedTuple):
     calls: int
     entities: int
     unbatched: int  # how many of the entities ran one by one, and not on columns
-    obstacle: Problem | None
+    batch_blocker: Problem | None
 
     @property
     def mode(self) -> str:
         if not self.unbatched:
             return "on columns"
         mode = "one by one" if self.unbatched == self.entities else "partly one by one"
-        return mode if self.obstacle else f"{mode}: under {SMALLEST_BATCH} at once"
+        return mode if self.batch_blocker else f"{mode}: under {MIN_BATCH_SIZE} at once"
 
     @property
     def reason(self) -> str:
         """What kept the rule off columns, other than having too few entities."""
-        if not (self.unbatched and self.obstacle):
+        if not (self.unbatched and self.batch_blocker):
             return ""
-        message, origin = self.obstacle.message, self.obstacle.origin
+        message, origin = self.batch_blocker.message, self.batch_blocker.origin
         is_elsewhere = origin and str(origin) != str(self.rule.origin)
         return f"at {origin.brief}, {message}" if origin and is_elsewhere else message
 
@@ -58,14 +58,14 @@ class Timings:
     calls: Totals = field(default_factory=Counter)
     entities: Totals = field(default_factory=Counter)
     unbatched: Totals = field(default_factory=Counter)
-    obstacles: dict[Rule, Problem] = field(default_factory=dict)
+    batch_blockers: dict[Rule, Problem] = field(default_factory=dict)
     footnote: str = ""
 
     def since(self, earlier: "Timings") -> "Timings":
         """The totals gathered since `earlier`, as a new object."""
         counters = [each.name for each in fields(self) if each.default_factory is Counter]
         differences: dict[str, Any] = {n: getattr(self, n) - getattr(earlier, n) for n in counters}
-        return Timings(**differences, obstacles=self.obstacles)
+        return Timings(**differences, batch_blockers=self.batch_blockers)
 
     def _ms_per(self, seconds: float, unit: str) -> float:
         return 1000 * seconds / max(self.overall[unit], 1)
@@ -100,7 +100,7 @@ class Timings:
                 self.calls[rule],
                 self.entities[rule],
                 self.unbatched[rule],
-                self.obstacles.get(rule),
+                self.batch_blockers.get(rule),
             )
             for rule, seconds in self.rules.most_common(_MAX_RULES)
         ]

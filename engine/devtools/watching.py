@@ -21,11 +21,11 @@ class FileWatcher:
         """The files that have changed. Each change is returned once."""
         if (began := time.monotonic()) < self._next_poll:
             return set()
-        versions = {path: file_cache.version_of(path) for path in file_cache.noted}
-        differing = {path: now for path, now in versions.items() if now != file_cache.noted[path]}
+        versions = {path: file_cache.version_of(path) for path in file_cache.tracked}
+        differing = {path: now for path, now in versions.items() if now != file_cache.tracked[path]}
         self._next_poll = began + max((time.monotonic() - began) / _POLLING_SHARE, _DEBOUNCE)
         is_settled, self._last_differing = differing == self._last_differing, differing
         if not is_settled:
             return set()
-        file_cache.noted.update(differing)
+        file_cache.tracked.update(differing)
         return set(differing)

@@ -66,7 +66,7 @@ class Document:
     def span(self, element: Element) -> Span:
         if element.origin.source not in self._compatible_versions:
             raise Invalid(f"This <{element.tag}> is from another version of the file.")
-        span = self._file.spans[element.origin.place]
+        span = self._file.spans[element.origin.index]
         if span.start == span.end:
             raise Invalid(f"This <{element.tag}> comes from an XML entity, so it cannot be edited.")
         return span
@@ -186,7 +186,7 @@ class Document:
         """Edits inside a start tag. The spans are shifted, which is quicker than a new scan."""
         spans, versions, new = self._file.spans, self._compatible_versions, self._encodable(new)
         self._apply(Splice(start, self.text[start:end], new))
-        shift, index = len(new) - (end - start), element.origin.place
+        shift, index = len(new) - (end - start), element.origin.index
         self._file.spans = [
             Span(*(at + shift if at > start else at for at in span)) if span.end > start else span
             for span in spans[: index + 1]
@@ -203,7 +203,7 @@ class Document:
     def _element_at(self, offset: int) -> Element:
         """The first element that starts at or after the offset."""
         spans = self._file.spans
-        return next(e for e in self.root.walk() if spans[e.origin.place].start >= offset)
+        return next(e for e in self.root.walk() if spans[e.origin.index].start >= offset)
 
     def _margin(self, offset: int) -> str:
         """The indentation of the line that an offset is on."""
@@ -212,7 +212,7 @@ class Document:
 
     def _removal(self, element: Element) -> Splice:
         start, *_, end = self.span(element)
-        if element.origin.place == 0:
+        if element.origin.index == 0:
             raise Invalid("The root element cannot be removed.")
         text, margin = self.text, indentation(self.text, start)
         if margin is not None and (rest := _BLANK_TO_NEXT_LINE.match(text, end)):
@@ -226,7 +226,7 @@ class Document:
     def _insert(self, parent: Element, xml: str, style: Style, index: int | None) -> int:
         """Returns the offset at which the text was inserted."""
         text, parent_span, line_end = self.text, self.span(parent), self._style.line_end
-        siblings = [self._file.spans[child.origin.place] for child in parent.children]
+        siblings = [self._file.spans[child.origin.index] for child in parent.children]
         index = _clamped(index, len(siblings))
         at = siblings[index - 1].end if index else parent_span.content_start
         parent_margin = self._margin(parent_span.start)

@@ -109,7 +109,7 @@ class XmlFile(Source):
             origin = Origin(self, next(indices))
             if depth > max_depth:
                 raise _too_deep(max_depth, origin)
-            if origin.place >= MAX_ELEMENTS:
+            if origin.index >= MAX_ELEMENTS:
                 limit = f"at most {MAX_ELEMENTS:,} elements"
                 raise GameError(Problem(f"A file holds {limit}.", origin))
             attributes = {
@@ -143,7 +143,7 @@ class XmlFile(Source):
         return line, offset - self._line_starts[line - 1]
 
     def locate(self, origin: Origin) -> tuple[int, int]:
-        start = self.spans[origin.place].start
+        start = self.spans[origin.index].start
         if origin.attribute:
             attribute = dict(attribute_spans(self.text, start)).get(origin.attribute)
             start = attribute.start if attribute else start
@@ -151,8 +151,8 @@ class XmlFile(Source):
 
     def origin_of_text(self, element: Element) -> Origin:
         """Where the first text between an element's children starts."""
-        spans = [self.spans[child.origin.place] for child in element.children]
-        outer = self.spans[element.origin.place]
+        spans = [self.spans[child.origin.index] for child in element.children]
+        outer = self.spans[element.origin.index]
         starts = [outer.content_start, *(span.end for span in spans)]
         for start, end in zip(starts, [*(s.start for s in spans), outer.content_end], strict=True):
             blank = re.compile(r"(?:\s|<!--.*?-->|<\?.*?\?>)*+", re.S).match(self.text, start, end)

@@ -17,7 +17,7 @@ class Motion(esper.Processor):
         world = scene.world
         count = len(world.records)  # free rows have zero velocity, so they need no mask
         keys = ("x", "vx"), ("y", "vy"), ("angle", "spin")
-        for (position_key, speed_key), step in zip(keys, world.steps, strict=True):
+        for (position_key, speed_key), step in zip(keys, world.pose_deltas, strict=True):
             position, speed = world.columns[position_key], world.columns[speed_key]
             if self._at_rest.get(speed_key) == (speed.version, step.version):
                 continue

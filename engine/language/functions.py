@@ -17,7 +17,7 @@ from engine.world.entities import Entity, pose_of, record
 from engine.world.hierarchy import positions_of
 from engine.world.operations import collection, number, sequence
 
-Me = Annotated[Entity, SelfByDefault()]
+EntityOrSelf = Annotated[Entity, SelfByDefault()]
 
 
 def _numbers(values: tuple[Any, ...]) -> list[float]:
@@ -231,7 +231,7 @@ def matches(entity: Entity | None, selector: Selector) -> bool:
 
 
 @function
-def nearest(scene: SceneInstance, selector: Selector, to: Me) -> Entity | None:
+def nearest(scene: SceneInstance, selector: Selector, to: EntityOrSelf) -> Entity | None:
     """A selector's closest entity to `to`, other than `to` itself; or none."""
     anchor = record(to)
     group, pose = scene.world.groups[selector], pose_of(anchor)

@@ -6,7 +6,7 @@ from typing import Any
 
 from engine.errors import Invalid
 from engine.schema.decorators import function
-from engine.schema.values import LONGEST, as_key, to_text
+from engine.schema.values import MAX_LENGTH, as_key, to_text
 from engine.world.operations import contains, sequence, table_of
 
 
@@ -14,8 +14,8 @@ from engine.world.operations import contains, sequence, table_of
 def range_(start: float, stop: float | None = None) -> list[float]:
     """The numbers from `start` up to, but without, `stop`. `range(3)` is `[0, 1, 2]`."""
     start, stop = (0.0, start) if stop is None else (start, stop)
-    if stop - start > LONGEST:
-        raise Invalid(f"A list holds at most {LONGEST:,} items.")
+    if stop - start > MAX_LENGTH:
+        raise Invalid(f"A list holds at most {MAX_LENGTH:,} items.")
     return [start + at for at in range(math.ceil(stop - start))]
 
 
@@ -54,8 +54,8 @@ def index(items: Any, item: Any) -> float:
 def join(items: Any, between: str = " ") -> str:
     """The items of a list as one text."""
     texts = list(map(to_text, sequence(items)))
-    if sum(map(len, texts)) + len(between) * len(texts) > LONGEST:
-        raise Invalid(f"A text holds at most {LONGEST:,} characters.")
+    if sum(map(len, texts)) + len(between) * len(texts) > MAX_LENGTH:
+        raise Invalid(f"A text holds at most {MAX_LENGTH:,} characters.")
     return between.join(texts)
 
 

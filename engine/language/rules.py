@@ -19,7 +19,14 @@ from engine.compiler.program import Program
 from engine.compiler.rules import Rule
 from engine.document import Element
 from engine.errors import Invalid, Origin, Problem, suggest
-from engine.language.steps import Block, Branch, DeclaredStep, OnceStep, Step, SwitchableStep
+from engine.language.steps import (
+    BlockStep,
+    BranchStep,
+    DeclaredStep,
+    Step,
+    SwitchableStep,
+    WhenStep,
+)
 from engine.schema.field_types import TargetsType
 from engine.schema.spec import REQUIRED, Role, Spec
 
@@ -70,13 +77,13 @@ class RuleCompiler:
         body = self.block(node.origin, node.actions)
         body.rule = rule
         if condition := self.expression(values.get("if"), as_condition=True):
-            body = Block(node.origin, [Branch(node.origin, condition, body)])
+            body = BlockStep(node.origin, [BranchStep(node.origin, condition, body)])
         if when := self.expression(values.get("when"), as_condition=True):
-            body = Block(node.origin, [OnceStep(node.origin, rule, when, body)])
-        switched = self.catalog.document.switched_rules
+            body = BlockStep(node.origin, [WhenStep(node.origin, rule, when, body)])
+        switched = self.catalog.game_def.switched_rules
         if node.id and any(name == node.id or "{" in name for name in switched):
             rule.id = node.id
-            body = Block(node.origin, [SwitchableStep(node.origin, node.id, body)])
+            body = BlockStep(node.origin, [SwitchableStep(node.origin, node.id, body)])
         rule.body, rule.captures = body, bool(node.scope.locals)
         rule.batch_blocker = self.order_dependence(node) or body.batch_blocker
 
@@ -122,7 +129,7 @@ class RuleCompiler:
         if declared and declared.options["to_entities"] and not node.scope.has_self:
             add(node.origin, f"'{event}' happens to entities. Put this rule inside one.")
 
-    def block(self, origin: Origin, actions: list[nodes.ActionDef]) -> Block:
+    def block(self, origin: Origin, actions: list[nodes.ActionDef]) -> BlockStep:
         steps: list[Step] = []
         for action in actions:
             condition = self.expression(action.values.get("if"), as_condition=True)
@@ -132,11 +139,11 @@ class RuleCompiler:
                 else:
                     step = action.spec.target.compile(self, action)
                 if step and condition:
-                    step = Branch(action.origin, condition, Block(action.origin, [step]))
+                    step = BranchStep(action.origin, condition, BlockStep(action.origin, [step]))
                 steps += filter(None, [step])
-        return Block(origin, steps)
+        return BlockStep(origin, steps)
 
-    def optional_block(self, origin: Origin, actions: list[nodes.ActionDef]) -> Block:
+    def optional_block(self, origin: Origin, actions: list[nodes.ActionDef]) -> BlockStep:
         """Compiles a block that may not run, so a `<destroy>` in it is not certain."""
         was_destroyed, block = self.self_is_destroyed, self.block(origin, actions)
         self.self_is_destroyed = was_destroyed
@@ -171,16 +178,18 @@ class RuleCompiler:
             if "target" in spec.fields:
                 self.require_subject(action)
             # ".*" makes this a use of the component. A bare name would only test for it.
-            self.rule.traits.needs.setdefault(f"{component}.*", action.origin)
+            self.rule.traits.self_names.setdefault(f"{component}.*", action.origin)
         arguments: dict[str, Any] = {}
         selections: dict[str, Any] = {}
         for name in values.keys() & spec.fields.keys():
-            if isinstance(spec.fields[name].kind, TargetsType):
+            if isinstance(spec.fields[name].field_type, TargetsType):
                 selections[name] = self.selection(values[name])
             else:
                 arguments[name] = self.value(spec, values, name)
         ordered = {name: arguments[name] for name in spec.fields if name in arguments}
-        self.rule.arguments += [(spec.fields[k].kind, v.constant) for k, v in ordered.items() if v]
+        self.rule.arguments += [
+            (spec.fields[k].field_type, v.constant) for k, v in ordered.items() if v
+        ]
         complete = all(name in values for name, f in spec.fields.items() if f.default is REQUIRED)
         if complete and all(ordered.values()):
             self.program.declarations.run_check(spec, ordered | dict.fromkeys(selections), {})

@@ -34,7 +34,7 @@ class Goto(WithTransition):
     """The scene. It replaces all that are on the stack."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        scene.input.use(context.event)
+        scene.input.mark_used(context.event)
         scene.game.defer(SceneChange("goto", self.scene, self.transition, self.seconds))
 
 
@@ -54,7 +54,7 @@ class Pop(WithTransition):
     """Closes an overlay when the tick ends. With no scene beneath, nothing happens."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        scene.input.use(context.event)
+        scene.input.mark_used(context.event)
         scene.game.defer(SceneChange("pop", "", self.transition, self.seconds))
 
 
@@ -80,12 +80,12 @@ class Reparent:
         parent_pose = pose_of(parent)
         for entity in filter(None, context.subjects(self.target)):
             child = record(entity)
-            if parent and child in parent.lineage():
+            if parent and child in parent.self_and_ancestors():
                 raise Invalid(f"'{child.label}' cannot be a child of itself, or of its own child.")
             if child.parent is parent:
                 continue
             if parent and child.children:  # breadth first, so the last is deepest
-                subtree_depth = list(child.family()[-1].lineage()).index(child) + 1
+                subtree_depth = list(child.subtree()[-1].self_and_ancestors()).index(child) + 1
                 check_depth(parent.depth() + subtree_depth)
             # These tweens are in the old parent's space.
             scene.resource(Tweens).stop(child, "x", "y", "angle", "scale")

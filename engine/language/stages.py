@@ -19,7 +19,7 @@ class InputEvents(esper.Processor):
         for event, data in scene.input.take_events():
             dispatcher = scene.resource(Dispatcher)
             if event == "press" and dispatcher.has_rule_for(event, data["control"]):
-                scene.input.use(data)
+                scene.input.mark_used(data)
             dispatcher.broadcast(event, data)
 
 
@@ -48,7 +48,7 @@ class TimersAndWaits(esper.Processor):
     def _fire(self, scene: SceneInstance, rule: Rule, due: dict[Rule, dict[Record, float]]) -> None:
         owners = sorted((record for record in due[rule] if record.alive), key=by_age)
         try:
-            scene.game.spend(len(owners))
+            scene.game.count_work(len(owners))
         except Invalid as error:
             raise error.at(rule.origin) from None
         scene.resource(Dispatcher).run(rule, owners)

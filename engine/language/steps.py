@@ -39,22 +39,22 @@ class Step:
 
 
 @dataclass(eq=False)
-class Block(Step):
+class BlockStep(Step):
     steps: list[Step]
     rule: Rule | None = None  # the rule, if these are its outermost actions; for the profiler
 
     def run(self, run: Run) -> bool:
-        if self.rule and run.game.observer and not run.resume:
+        if self.rule and run.game.observer and not run.resume_stack:
             run.game.observer.fired(self.rule, run.record, 1)
-        steps, at = self.steps, run.resume.pop() if run.resume else 0
+        steps, at = self.steps, run.resume_stack.pop() if run.resume_stack else 0
         try:
             while at < len(steps):
                 if steps[at].run(run):
-                    run.resume.append(at)
+                    run.resume_stack.append(at)
                     return True
                 at += 1
         except Exception as error:
-            failure = run.failure(error, steps[at].origin)
+            failure = run.located_error(error, steps[at].origin)
             if failure is error:
                 raise
             raise failure from error
@@ -72,16 +72,16 @@ class Block(Step):
 
 
 @dataclass(eq=False)
-class Branch(Step):
+class BranchStep(Step):
     condition: Expression
-    yes: Block
-    no: Block | None = None
+    yes: BlockStep
+    no: BlockStep | None = None
 
     def run(self, run: Run) -> bool:
-        taken = run.resume.pop() if run.resume else run.evaluate(self.condition)
+        taken = run.resume_stack.pop() if run.resume_stack else run.evaluate(self.condition)
         block = self.yes if taken else self.no
         if block and block.run(run):
-            run.resume.append(taken)
+            run.resume_stack.append(taken)
             return True
         return False
 
@@ -123,15 +123,15 @@ class DeclaredStep(Step):
 
 
 @dataclass(eq=False)
-class OnceStep(Step):
+class WhenStep(Step):
     """`<on when>`: runs the body for entities whose condition has just become true."""
 
     rule: Rule
     condition: Expression
-    body: Block
+    body: BlockStep
 
     def run(self, run: Run) -> bool:
-        if not run.resume:
+        if not run.resume_stack:
             states, record = run.scene.resource(Scheduler).when_states(self.rule), run.record
             before = states[record.row]
             states[record.row] = now = record.serial if run.evaluate(self.condition) else -1
@@ -158,11 +158,13 @@ class SwitchableStep(Step):
     """Wraps a rule that a `<switch>` can turn off."""
 
     id: str
-    body: Block
+    body: BlockStep
 
     @property
     def batch_blocker(self) -> Problem:
         return Problem("a <switch> can turn it off for each entity", self.origin)
 
     def run(self, run: Run) -> bool:
-        return bool(run.resume or self.id not in run.record.disabled_rules) and self.body.run(run)
+        return bool(run.resume_stack or self.id not in run.record.disabled_rules) and self.body.run(
+            run
+        )

@@ -2,10 +2,10 @@
 
 from engine.compiler.program import CompiledTest
 from engine.errors import GameError, Problem
-from engine.language.steps import Block
+from engine.language.steps import BlockStep
 from engine.runtime.runs import Run
 from engine.runtime.scene import GameState
-from engine.runtime.simulation import acting
+from engine.runtime.simulation import python_call
 
 MAX_TEST_SECONDS = 3600  # of game time
 
@@ -26,12 +26,12 @@ class _TestRun(Run):
 def play_test(game: GameState, test: CompiledTest) -> None:
     """Raises GameError if the test fails."""
     run = _TestRun(game.top, game.top.owner)
-    assert isinstance(test.rule.body, Block)
+    assert isinstance(test.rule.body, BlockStep)
     # Deliver events after each top-level action, so that the next sees what `start` rules did.
     for step in test.rule.body.steps:
-        single = Block(step.origin, [step])
+        single = BlockStep(step.origin, [step])
         while True:
-            with acting(game.top):
+            with python_call(game.top):
                 if not single.run(run):
                     break
             if run.wake_tick > MAX_TEST_SECONDS * run.world.rate:

@@ -13,7 +13,7 @@ from engine.render.meshes import Blend, Mesh
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import mark
+from engine.schema.decorators import attach_spec
 from engine.schema.field_types import Fraction, Pair
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows, copy_at, rows_of
@@ -106,7 +106,7 @@ class DrawItems:
 
 def painter(cls: P) -> P:
     """Registers a Painter. An entity's drawables are drawn in the order of their painters."""
-    mark(cls, Spec(Role.DRAWABLE, cls.__name__, cls))
+    attach_spec(cls, Spec(Role.DRAWABLE, cls.__name__, cls))
     return cls
 
 
@@ -178,7 +178,7 @@ class EntityPainter(Painter):
         if not self.stale:
             return
         stale = np.fromiter(self.stale, np.intp, len(self.stale))
-        rows = stale[store.having(stale)]
+        rows = stale[store.has_each(stale)]
         if len(self.spans) < store.capacity:
             self.spans = np.resize(self.spans, (store.capacity, 2))
         for start in range(0, len(rows), _MOST_ROWS):
@@ -198,7 +198,7 @@ class EntityPainter(Painter):
                 make = partial(self.build_mesh, atlas, *key)
                 spans[blend, key] = pool.add_mesh((self.component, blend, key), blend, make)
             except Invalid as error:
-                raise self.world.records[row].failure(error) from None
+                raise self.world.records[row].located_error(error) from None
         self.spans[rows] = [spans[key] for key in keys] if len(spans) > 1 else spans[keys[0]]
 
     def items(self, placement: Placement) -> dict[int, DrawItems]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from engine.errors import Invalid
 from engine.render.painters import DrawItems
 from engine.render.quads import RenderMode
-from engine.schema.decorators import mark
+from engine.schema.decorators import attach_spec
 from engine.schema.spec import Role, Spec
 
 if TYPE_CHECKING:
@@ -52,5 +52,5 @@ def render_pass(cls: P) -> P:
     """Marks a Pass. A plugin's come after the engine's own."""
     if not (isinstance(cls, type) and issubclass(cls, Pass)):
         raise Invalid("@engine.render_pass marks a class that extends engine.Pass.")
-    mark(cls, Spec(Role.PASS, f"{cls.__module__}.{cls.__qualname__}", cls))
+    attach_spec(cls, Spec(Role.PASS, f"{cls.__module__}.{cls.__qualname__}", cls))
     return cls

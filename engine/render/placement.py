@@ -40,7 +40,7 @@ class Placement:
     def update(self) -> None:
         world, count = self.world, len(self.world.records)
         x, y, angle, scale, flip = world.pose_columns
-        step_x, step_y, turn = world.steps
+        step_x, step_y, turn = world.pose_deltas
         turned = self._changed("rotations", *(c.version for c in (angle, turn, scale, flip)))
         moved = self._changed("positions", *(c.version for c in (x, y, step_x, step_y)))
         nested = world.nested.rows

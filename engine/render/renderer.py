@@ -71,7 +71,7 @@ class Renderer:
         self._frame = 0
         self._files = scene.files
         self._resources: dict[object, Any] = {}
-        with registry.blaming():
+        with registry.locating_plugin_errors():
             self.passes: list[Pass] = [
                 spec.target(scene.argument_for(spec.target.__init__), self)
                 for spec in registry[Role.PASS].values()
@@ -109,7 +109,7 @@ class Renderer:
         for painter in self.painters:
             self.uniforms |= painter.uniforms
         layers = self._item_cache.by_layer()
-        with self.scene.program.registry.blaming():
+        with self.scene.program.registry.locating_plugin_errors():
             for instance in self.passes:
                 with self._timed(type(instance).__name__):
                     layers = instance.arrange(layers)
@@ -169,7 +169,7 @@ class Renderer:
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
         self.rewind = 1 - progress
-        with self.scene.program.registry.blaming():
+        with self.scene.program.registry.locating_plugin_errors():
             self.picture = picture = self.target("world") if self.wants_headroom else self.screen
             if self.shows_height:
                 picture.add_depth_buffer()
@@ -256,7 +256,11 @@ class Renderer:
     def _draw_layer(self, number: int, target: Target, render_mode: RenderMode) -> None:
         layer = self.placement.layers[number]
         first, counts = self.repeats_of(layer)
-        uniforms = {"view": self.view_of(layer), "layer_index": number, "is_level": layer.is_level}
+        uniforms = {
+            "view": self.view_of(layer),
+            "layer_index": number,
+            "is_level": layer.moves_with_world,
+        }
         uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
         draw_list = self.draw_lists[number]
         self.draw_quads(

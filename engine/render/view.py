@@ -63,7 +63,7 @@ class View:
 
     def shows_height(self, layer: Layer) -> bool:
         """Whether height affects where things are drawn on this layer."""
-        return self.projection != "flat" and layer.is_level
+        return self.projection != "flat" and layer.moves_with_world
 
     def layer_camera(
         self, layer: Layer, size: tuple[int, int], rewind: float = 0
@@ -81,7 +81,7 @@ class View:
             if self.bounds:
                 at = clamp_to_bounds(at, self.bounds, complex(*size) / self.zoom, angle)
             offset = complex(*at) - middle
-        if self.projection == "isometric" and layer.is_level:
+        if self.projection == "isometric" and layer.moves_with_world:
             angle -= 45
         elif self.projection == "isometric":  # a backdrop scrolls the way that the ground seems to
             offset *= _EIGHTH_TURN

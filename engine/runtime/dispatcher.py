@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.compiler.rules import Rule
 from engine.errors import GameError, Invalid, Problem
-from engine.runtime.runs import NO_DATA, SMALLEST_BATCH, Batch, Run, captured_by
+from engine.runtime.runs import MIN_BATCH_SIZE, NO_DATA, Batch, Run, copy_captured_locals
 from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import selected
@@ -50,14 +50,14 @@ class Dispatcher:
         data: Mapping[str, Any] = NO_DATA,
     ) -> None:
         """Runs one rule for these entities."""
-        if len(records) >= SMALLEST_BATCH and rule.on_columns:
+        if len(records) >= MIN_BATCH_SIZE and rule.on_columns:
             rows = [record.row for record in records if record.alive or rule.event == "destroy"]
             index = index_of(np.array(rows, np.intp))
             if rows and not self._runtime_blocker(rule, index):
                 return self._run_batch(rule, index, len(rows), other, data)
         return self._run_each(rule, records, other, data)
 
-    def meet(self, event: str, *sides: tuple[Record, Record, Mapping[str, Any]]) -> None:
+    def deliver_pair(self, event: str, *sides: tuple[Record, Record, Mapping[str, Any]]) -> None:
         """Delivers one event to both sides of a pair. Each side is (self, other, data).
 
         The rules are chosen before any runs, so destroying one side cannot cancel its rules.
@@ -74,10 +74,10 @@ class Dispatcher:
             self.run_one(rule, run, _PAIR_BLOCKER)
         self.flush()
 
-    def run_one(self, rule: Rule, run: Run, obstacle: Problem | None = None) -> None:
-        """Starts or resumes a rule for one entity. `obstacle` is only for the profiler."""
+    def run_one(self, rule: Rule, run: Run, batch_blocker: Problem | None = None) -> None:
+        """Starts or resumes a rule for one entity. `batch_blocker` is only for the profiler."""
         if observer := self.scene.game.observer:
-            with observer.rule(rule, 1, obstacle=obstacle):
+            with observer.rule(rule, 1, batch_blocker=batch_blocker):
                 waits = rule.body.run(run)
         else:
             waits = rule.body.run(run)
@@ -117,7 +117,7 @@ class Dispatcher:
             if name not in self.listeners:
                 continue
             try:
-                self.scene.game.spend(len(receivers) if receivers else 1)
+                self.scene.game.count_work(len(receivers) if receivers else 1)
             except Invalid as error:
                 raise error.at(origin) from None
             by_rule: dict[Rule, list[Record]] = defaultdict(list)
@@ -145,7 +145,7 @@ class Dispatcher:
         world, group = self.world, self.world.groups[rule]
         rows = group.rows[world.states.array[group.index] == rule.state] if rule.state else None
         count = group.count if rows is None else len(rows)
-        if count >= SMALLEST_BATCH and rule.on_columns:
+        if count >= MIN_BATCH_SIZE and rule.on_columns:
             index = group.index if rows is None else rows
             if not self._runtime_blocker(rule, index):
                 return self._run_batch(rule, index, count, other, data)
@@ -153,7 +153,9 @@ class Dispatcher:
         return self._run_each(rule, [world.records[row] for row in row_list], other, data)
 
     def _new_run(self, rule: Rule, record: Record, other: Record | None, data: Any) -> Run:
-        return Run(self.scene, record, other, data, captured_by(record) if rule.captures else None)
+        return Run(
+            self.scene, record, other, data, copy_captured_locals(record) if rule.captures else None
+        )
 
     def _other_matches(self, rule: Rule, run: Run) -> bool:
         """Whether the event's `other` passes the rule's `with` filter."""
@@ -166,13 +168,15 @@ class Dispatcher:
         try:
             return any(run.other.handle is item for item in selected(run, rule.other))
         except GameError as error:
-            raise run.failure(error, rule.origin) from None
+            raise run.located_error(error, rule.origin) from None
 
     def _run_each(self, rule: Rule, records: list[Record], other: Record | None, data: Any) -> None:
         if not (records and (observer := self.scene.game.observer)):
             return self._run_in_turn(rule, records, other, data)
-        obstacle = self._batch_blocker(rule, records) if len(records) >= SMALLEST_BATCH else None
-        with observer.rule(rule, len(records), obstacle=obstacle):
+        batch_blocker = (
+            self._batch_blocker(rule, records) if len(records) >= MIN_BATCH_SIZE else None
+        )
+        with observer.rule(rule, len(records), batch_blocker=batch_blocker):
             return self._run_in_turn(rule, records, other, data)
 
     def _run_in_turn(
@@ -222,7 +226,7 @@ class Dispatcher:
             return (
                 "it destroys, or reads a place in the world, and some of its entities are children"
             )
-        used = {path.partition(".")[0] for path in rule.traits.needs if "." in path}
+        used = {path.partition(".")[0] for path in rule.traits.self_names if "." in path}
         for name in used & world.layout.components.keys():
             if not world.stores[name].all_have(index):
                 return f"some of its entities have no <{name}>"

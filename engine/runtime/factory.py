@@ -10,10 +10,10 @@ from engine.compiler.codegen import COLUMN_TYPES, Expression
 from engine.compiler.python_calls import Fields
 from engine.errors import Invalid
 from engine.runtime.live_text import LiveTextUpdater
-from engine.runtime.runs import NO_DATA, SMALLEST_BATCH, Batch, Run
+from engine.runtime.runs import MIN_BATCH_SIZE, NO_DATA, Batch, Run
 from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
-from engine.schema.values import copied
+from engine.schema.values import checked_copy
 from engine.world.columns import index_of
 from engine.world.entities import Record
 from engine.world.world import Event
@@ -21,7 +21,7 @@ from engine.world.world import Event
 _INDEX_BITS = 20  # enough for one `<repeat>`'s index; three indices fit in a column's int64
 
 
-def pack_turns(indices: Sequence[Any]) -> Any:
+def pack_repeat_indices(indices: Sequence[Any]) -> Any:
     """Packs an entity's indices in its innermost three `<repeat>`s into one integer."""
     packed = 0
     for index in indices[-3:]:
@@ -29,7 +29,7 @@ def pack_turns(indices: Sequence[Any]) -> Any:
     return packed
 
 
-def unpack_turns(packed: int, count: int) -> tuple[int, ...]:
+def unpack_repeat_indices(packed: int, count: int) -> tuple[int, ...]:
     return tuple(
         packed >> _INDEX_BITS * at & (1 << _INDEX_BITS) - 1 for at in reversed(range(count))
     )
@@ -62,8 +62,10 @@ class Factory:
         world = self.world
         records = world.create(blueprint, count, parent)
         if indices is not None:
-            world.turns.array[records[0].row if count == 1 else [r.row for r in records]] = indices
-        run = outer.about(records[0])
+            world.repeat_indices.array[
+                records[0].row if count == 1 else [r.row for r in records]
+            ] = indices
+        run = outer.for_entity(records[0])
         try:
             if count > 1:
                 self._set_up_many(blueprint, run, records, index_local)
@@ -120,16 +122,21 @@ class Factory:
         for child in children:
             if isinstance(child, Blueprint):
                 if child not in self.skipped:
-                    self.make(child, run, parent, indices=pack_turns(indices) if indices else None)
+                    self.make(
+                        child,
+                        run,
+                        parent,
+                        indices=pack_repeat_indices(indices) if indices else None,
+                    )
                 continue
             if child.rule:
                 child.rule.body.run(run)
             count = run.evaluate(child.count)
             try:
-                self.scene.game.spend(count)
+                self.scene.game.count_work(count)
                 self._make_repeated(child, count, run, parent, indices)
             except Exception as error:
-                raise run.failure(error, child.count.origin) from error
+                raise run.located_error(error, child.count.origin) from error
 
     def _make_repeated(
         self,
@@ -139,15 +146,15 @@ class Factory:
         parent: Record | None,
         indices: tuple[int, ...],
     ) -> None:
-        may_batch = count >= SMALLEST_BATCH and not self.skipped
+        may_batch = count >= MIN_BATCH_SIZE and not self.skipped
         match repeat.children:
             case [Blueprint() as only] if only.can_batch and may_batch:
-                packed = pack_turns((*indices, np.arange(count)))
+                packed = pack_repeat_indices((*indices, np.arange(count)))
                 self.make(only, run, parent, count, repeat.local, indices=packed)
             case _:
                 for at in range(count):
                     loop_locals = {repeat.local: float(at)} if repeat.local else {}
-                    inner = run.about(run.record, **loop_locals)
+                    inner = run.for_entity(run.record, **loop_locals)
                     self.make_children(repeat.children, inner, parent, (*indices, at))
 
     def _set_up(self, blueprint: Blueprint, run: Run, overrides: Mapping[str, Any]) -> None:
@@ -187,4 +194,4 @@ class Factory:
 
 
 def _capture_locals(run: Run) -> None:
-    run.record.captured = {name: copied(value) for name, value in run.locals.items()}
+    run.record.captured_locals = {name: checked_copy(value) for name, value in run.locals.items()}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.runtime.plain import plain
+from engine.runtime.plain import canonical
 from engine.runtime.scene import GameState
 from engine.runtime.snapshots import Data, capture
 from engine.schema.spec import Role
@@ -28,7 +28,7 @@ def state_hash(game: GameState) -> str:
 
 
 def _text(*values: Any) -> bytes:
-    return repr(plain(values)).encode(errors="backslashreplace")
+    return repr(canonical(values)).encode(errors="backslashreplace")
 
 
 def _world_pieces(world: Data) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.compiler.blueprints import Blueprint
 from engine.compiler.codegen import Expression
-from engine.errors import Absent, GameError
+from engine.errors import GameError, MissingEntity
 from engine.runtime.runs import Run
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import saved
@@ -26,15 +26,15 @@ class _TextBinding:
         traits = expression.traits
         reads_others = traits.reads_others or traits.queries_world or traits.entity_names
         self._is_always_stale = bool(reads_others or traits.reads_time or traits.uses_whole_self)
-        self._keys = [blueprint.variables.get(name, name) for name in traits.needs]
-        self._global_variables = [name.split(".") for name in traits.shared]
+        self._keys = [blueprint.variables.get(name, name) for name in traits.self_names]
+        self._global_variables = [name.split(".") for name in traits.global_variables]
 
     def is_stale(self, scene: SceneInstance) -> bool:
         """Text that reads only its own entity and variables is stale only when those change."""
         world = scene.world
         if self._is_always_stale or not all(key in world.columns for key in self._keys):
             return True
-        owners = world.shared
+        owners = world.variables_by_owner
         before = self.last_inputs
         self.last_inputs = [world.columns[key].version for key in self._keys]
         self.last_inputs += [
@@ -45,11 +45,11 @@ class _TextBinding:
     def refresh(self, row: int) -> None:
         run = self.runs[row]
         try:
-            text = self.expression.one(run)
-        except Absent:
+            text = self.expression.scalar(run)
+        except MissingEntity:
             return
         except Exception as error:
-            raise run.failure(error, self.expression.origin) from error
+            raise run.located_error(error, self.expression.origin) from error
         if text != self.column.cells[row]:
             self.column.put(row, text)
 
@@ -84,7 +84,9 @@ class LiveTextUpdater:
             binding = self.bindings[identity]
             binding.last_inputs = None
             for record in records:
-                binding.runs[record.row] = Run(self.scene, record, local_values=record.captured)
+                binding.runs[record.row] = Run(
+                    self.scene, record, local_values=record.captured_locals
+                )
                 self._by_row[key][record.row] = binding
                 # It may read an entity that is not made yet; retried later.
                 with suppress(GameError):

@@ -19,9 +19,13 @@ class Observer:
         return _IGNORED
 
     def rule(
-        self, rule: Rule, entities: int, on_columns: bool = False, obstacle: Problem | None = None
+        self,
+        rule: Rule,
+        entities: int,
+        on_columns: bool = False,
+        batch_blocker: Problem | None = None,
     ) -> AbstractContextManager[None]:
-        """`obstacle` says why the entities could not run as a batch."""
+        """`batch_blocker` says why the entities could not run as a batch."""
         return _IGNORED
 
     def fired(self, rule: Rule, first: Record, entities: int) -> None:

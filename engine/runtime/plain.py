@@ -17,7 +17,7 @@ MUTABLE = list, dict, set, deque, bytearray, np.ndarray
 Keys = tuple[Hashable, ...]  # a path of keys into nested lists and dicts
 
 
-def plain(value: Any) -> Any:
+def canonical(value: Any) -> Any:
     """A form of a value whose `repr` is the same for equal values, in every process."""
     if value is None or type(value) in (int, str, bool):
         return value
@@ -26,14 +26,14 @@ def plain(value: Any) -> Any:
     if isinstance(value, Record):
         return ("entity", value.serial) if value.alive else None
     if isinstance(value, (np.ndarray, np.generic)):
-        return plain(value.tolist())
+        return canonical(value.tolist())
     if isinstance(value, dict):
-        return {name: plain(item) for name, item in value.items()}
+        return {name: canonical(item) for name, item in value.items()}
     if isinstance(value, set | frozenset):  # a set's order differs between processes
-        return sorted(map(plain, value), key=repr)
+        return sorted(map(canonical, value), key=repr)
     if isinstance(value, float):
         return int(value) if value.is_integer() else value  # -0.0, 0.0 and 0 are one number
-    return list(map(plain, value)) if isinstance(value, (list, tuple, deque)) else value
+    return list(map(canonical, value)) if isinstance(value, (list, tuple, deque)) else value
 
 
 def is_plain(value: Any) -> bool:
@@ -53,7 +53,7 @@ def is_plain(value: Any) -> bool:
 def fingerprint(value: Any) -> object:
     """A value to compare later, to see whether the original has changed, even in place."""
     try:
-        return pickle.dumps(value if isinstance(value, np.ndarray) else plain(value))
+        return pickle.dumps(value if isinstance(value, np.ndarray) else canonical(value))
     except Exception:  # such as a function or an open file
         return id(value)
 

@@ -10,14 +10,14 @@ from engine.errors import OUT_OF_MEMORY, GameError, Invalid, Origin, Problem
 from engine.geometry.pose import Pose
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import ValueContext
-from engine.schema.values import unshared
+from engine.schema.values import copy_if_mutable
 from engine.world.columns import Column, Index, rows_of
 from engine.world.entities import Entity, Record, pose_of
 from engine.world.hierarchy import poses
-from engine.world.operations import keeping_type
+from engine.world.operations import copy_if_same_type
 from engine.world.world import nearest_tick
 
-SMALLEST_BATCH = 24  # with fewer entities, NumPy's overhead makes a batch slower
+MIN_BATCH_SIZE = 24  # with fewer entities, NumPy's overhead makes a batch slower
 NO_DATA: Mapping[str, Any] = {}
 _CAUSES = {
     ZeroDivisionError: "Division by zero.",
@@ -50,7 +50,7 @@ class Run:
 
     __slots__ = (
         *("scene", "game", "world", "columns", "record", "spawner", "other", "event", "locals"),
-        *("resume", "wake_tick", "remainder"),
+        *("resume_stack", "wake_tick", "remainder"),
     )
 
     def __init__(
@@ -72,23 +72,23 @@ class Run:
         self.event = event
         self.locals = {} if local_values is None else local_values
         # While it waits: each enclosing step's position, innermost first. Plain data, for saves.
-        self.resume: list[Any] = []
+        self.resume_stack: list[Any] = []
         self.wake_tick = 0
         self.remainder = 0.0  # the rounding error of its waits so far, in ticks
 
     @property
     def state(self) -> list[Any]:
         """What a snapshot needs of a waiting run."""
-        return [self.other, self.event, self.locals, self.resume, self.remainder]
+        return [self.other, self.event, self.locals, self.resume_stack, self.remainder]
 
     @staticmethod
     def restored(scene: SceneInstance, record: Record, wake_tick: int, state: list[Any]) -> "Run":
         other, event, local_values, resume, remainder = state
         run = Run(scene, record, other, event, local_values)
-        run.resume, run.wake_tick, run.remainder = resume, wake_tick, remainder
+        run.resume_stack, run.wake_tick, run.remainder = resume, wake_tick, remainder
         return run
 
-    def about(self, record: Record, /, **more_locals: Any) -> "Run":
+    def for_entity(self, record: Record, /, **more_locals: Any) -> "Run":
         """A run for another entity, with the same event and locals."""
         local_values = self.locals | more_locals if more_locals else self.locals
         return Run(self.scene, record, self.other, self.event, local_values, self.spawner)
@@ -100,7 +100,7 @@ class Run:
             raise Invalid(f"'{name}' has no value yet: what sets it has not run.") from None
 
     def set(self, name: str, value: Any, context: ValueContext) -> None:
-        self.locals[name] = keeping_type(name, self.get(name), value)
+        self.locals[name] = copy_if_same_type(name, self.get(name), value)
 
     @property
     def now(self) -> int:
@@ -116,17 +116,17 @@ class Run:
         """Does nothing, since nothing watches a local."""
 
     def random(self) -> Any:
-        return self.world.roll(self.record.row)
+        return self.world.random(self.record.row)
 
     pose_of = staticmethod(pose_of)
 
     def evaluate(self, expression: Expression) -> Any:
         try:
-            return expression.one(self)
+            return expression.scalar(self)
         except Exception as error:
-            raise self.failure(error, expression.origin) from error
+            raise self.located_error(error, expression.origin) from error
 
-    def failure(self, error: Exception, origin: Origin | None) -> Exception:
+    def located_error(self, error: Exception, origin: Origin | None) -> Exception:
         """Adds the line and entity to an author's mistake. An engine bug is returned unchanged."""
         who = f"In '{self.record.label}': " if self.record.id else ""
         during = f" ({who.replace('In', 'for').replace(':', ',')}from {origin})" if origin else ""
@@ -136,11 +136,11 @@ class Run:
         return GameError(Problem(who + cause, origin)) if cause else error
 
 
-def captured_by(record: Record) -> dict[str, Any]:
-    values = dict(record.captured or ())
+def copy_captured_locals(record: Record) -> dict[str, Any]:
+    values = dict(record.captured_locals or ())
     for name, value in values.items():
         if type(value) is not float:
-            values[name] = unshared(value)
+            values[name] = copy_if_mutable(value)
     return values
 
 
@@ -197,7 +197,7 @@ class Batch(Run):
     def runs(self) -> list[Run]:
         arrays = {k: v.tolist() for k, v in self.locals.items() if isinstance(v, np.ndarray)}
         return [
-            self.about(record, **{name: values[at] for name, values in arrays.items()})
+            self.for_entity(record, **{name: values[at] for name, values in arrays.items()})
             for at, record in enumerate(self.records())
         ]
 
@@ -225,4 +225,4 @@ class Batch(Run):
                 try:
                     column.set(run.record.row, value)
                 except Invalid as error:
-                    raise run.failure(error, expression.origin) from None
+                    raise run.located_error(error, expression.origin) from None

@@ -73,7 +73,7 @@ class GameState:
     def top(self) -> "SceneInstance":
         return self.scenes[-1]
 
-    def spend(self, work: int) -> None:
+    def count_work(self, work: int) -> None:
         """Counts work towards the tick's limit, so that an endless loop ends in an error."""
         self.work += work
         if self.work > MAX_WORK:
@@ -155,11 +155,11 @@ class SceneInstance(SceneBase):
             self.world.is_covered = was_covered
             self.game.top.world.ecs.activate()
 
-    def located(self, error: Exception) -> Exception:
+    def located_error(self, error: Exception) -> Exception:
         """Locates an error at the `<scene>` element, when no one entity or rule caused it."""
         catalog = self.program.catalog
         found = Invalid(OUT_OF_MEMORY) if isinstance(error, MemoryError) else error
-        origin = catalog.scenes.get(self.name, catalog.game).thing.origin
+        origin = catalog.scenes.get(self.name, catalog.game).node.origin
         return found.at(origin) if isinstance(found, Invalid) else error
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.compiler.codegen import VARIABLE, Expression
+from engine.compiler.codegen import NOT_CONSTANT, Expression
 from engine.compiler.rules import Rule
-from engine.runtime.runs import Run, captured_by
+from engine.runtime.runs import Run, copy_captured_locals
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import saved
 from engine.world.codec import Records
@@ -73,9 +73,9 @@ class Scheduler:
     def _schedule(
         self, rule: Rule, delay: Expression, records: list[Record], remainder: float, min_ticks: int
     ) -> None:
-        world, same_for_all = self.world, delay.constant is not VARIABLE
+        world, same_for_all = self.world, delay.constant is not NOT_CONSTANT
         for owners in [records] if same_for_all and records else ([each] for each in records):
-            run = Run(self.scene, owners[0], local_values=captured_by(owners[0]))
+            run = Run(self.scene, owners[0], local_values=copy_captured_locals(owners[0]))
             seconds = run.evaluate(delay)
             if seconds < _MIN_PERIOD:
                 ticks, next_remainder = 1, 0.0

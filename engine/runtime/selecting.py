@@ -3,10 +3,10 @@
 from typing import Any
 
 from engine.compiler.attributes import TargetSelector
-from engine.errors import Absent, Invalid
+from engine.errors import Invalid, MissingEntity
 from engine.runtime.runs import Run
 from engine.schema.field_types import SELECTOR, Reference
-from engine.schema.values import ValueType, copied, type_of, wrong_type
+from engine.schema.values import ValueType, checked_copy, type_of, wrong_type
 from engine.world.entities import Record
 
 MAX_HIERARCHY_DEPTH = 1000  # limited, since every tick walks up the hierarchy
@@ -16,10 +16,10 @@ def selected(run: Run, selection: TargetSelector) -> list[Any]:
     """A selector's entities, a list's items or a table's keys."""
     value = run.evaluate(selection.expression) if selection.expression else selection.selector
     if isinstance(value, str):
-        selector = Reference(SELECTOR).accept(value, run.world.place)
+        selector = Reference(SELECTOR).accept(value, run.world.value_context)
         return [record.handle for record in run.world.select(selector)]
     if isinstance(value, list | dict):
-        return copied(list(value))  # type: ignore[no-any-return]
+        return checked_copy(list(value))  # type: ignore[no-any-return]
     if type_of(value) is not ValueType.ENTITY:
         raise wrong_type("an entity or a list", value)
     return [value]
@@ -46,7 +46,7 @@ def check_depth(depth: int) -> None:
 
 def only_parent(parents: list[Record]) -> Record:
     if len(parents) != 1:
-        raise Absent(f"'parent' must be one living entity, and this is {len(parents)}.")
+        raise MissingEntity(f"'parent' must be one living entity, and this is {len(parents)}.")
     if parents[0].parent:
         check_depth(parents[0].depth() + 1)
     return parents[0]

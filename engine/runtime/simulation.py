@@ -10,7 +10,7 @@ from engine.runtime.tweens import Tweens
 
 
 def step(game: GameState, ticks: int) -> None:
-    with acting(game.top, before=False, after=False):  # each tick calls `settle` itself
+    with python_call(game.top, before=False, after=False):  # each tick calls `settle` itself
         for _ in range(ticks):
             if game.observer:
                 with game.observer.tick():
@@ -46,7 +46,7 @@ def _tick(game: GameState) -> None:
 
 
 @contextmanager
-def acting(scene: SceneInstance, before: bool = True, after: bool = True) -> Iterator[None]:
+def python_call(scene: SceneInstance, before: bool = True, after: bool = True) -> Iterator[None]:
     """Wraps each call from Python into the game.
 
     Between ticks, `before` first updates live text and the interface, and `after` delivers the
@@ -70,5 +70,5 @@ def acting(scene: SceneInstance, before: bool = True, after: bool = True) -> Ite
 
 def prepare_frame(scene: SceneInstance) -> None:
     """A covered scene's text is not updated, or drawing would change the game's state."""
-    with acting(scene, before=scene is scene.game.top, after=False):
+    with python_call(scene, before=scene is scene.game.top, after=False):
         scene.resource(Systems).run_stage("frame")

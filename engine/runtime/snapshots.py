@@ -15,17 +15,17 @@ from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.stack import add_scene, name_top_scene
 from engine.runtime.systems import Systems
 from engine.schema.spec import Role, spec_of
-from engine.schema.values import unshared
+from engine.schema.values import copy_if_mutable
 from engine.world.capture import capture_world, restore_entities, restore_values
 from engine.world.codec import Packer, Unpacker
-from engine.world.collector import collector_paused
+from engine.world.collector import gc_paused
 from engine.world.variables import Variables
 
 # A snapshot's values are packed, so it shares nothing mutable with the game.
 Data: TypeAlias = dict[str, Any]
 
 
-@collector_paused()
+@gc_paused()
 def capture(game: GameState) -> Data:
     """Has no side effects. For a snapshot that will be restored, use `take_snapshot`."""
     packer = Packer([scene.world for scene in game.scenes], game.program.path.parent)
@@ -69,7 +69,7 @@ def _capture_scene(scene: SceneInstance, packer: Packer) -> Data:
 def _capture_resources(program: Program, resources: dict[type, Any], packer: Packer) -> Data:
     """A built-in resource with an empty state is left out, since each starts empty."""
     packed = {}
-    with program.registry.blaming():
+    with program.registry.locating_plugin_errors():
         for cls, resource in list(resources.items()):
             if (spec := spec_of(cls)) and spec.role is Role.SAVED:
                 state = resource.state
@@ -92,13 +92,13 @@ class Restorer:
         self.game, self.data, self.keeps_player = game, data, keeps_player
         self.unpacker = Unpacker()
 
-    @collector_paused()
+    @gc_paused()
     def restore(self, program: Program) -> None:
         """If this raises, the game is unchanged."""
         game, data = self.game, self.data
         players_variables = self.players_variables(program)
         with self._replacing_state(program):
-            self.unpacker.value_context = program.catalog.place(None)
+            self.unpacker.value_context = program.catalog.value_context(None)
             scenes = [self.open_scene(saved) for saved in data["stack"]]
             if not self.keeps_player:
                 game.input.bindings = {}, {}, {}
@@ -160,7 +160,7 @@ class Restorer:
 
     def _restore_resources(self, scene: SceneInstance, states: Data) -> None:
         registry = scene.program.registry
-        with registry.blaming():
+        with registry.locating_plugin_errors():
             for name, spec in registry[Role.SAVED].items():
                 if name in states and not self._survives_restore(spec.target):
                     scene.resource(spec.target).restore(states[name])
@@ -198,7 +198,7 @@ class Restorer:
     ) -> None:
         for name, (field_type, _) in compiled.variables.items():
             if name in kept:
-                stored = unshared(kept[name])
+                stored = copy_if_mutable(kept[name])
             else:
                 stored = self.unpacker.stored(field_type, saved[name])
             variables.declare(name, field_type, stored)

@@ -14,9 +14,9 @@ from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.systems import Systems
 from engine.runtime.tweens import Tweens
-from engine.schema.values import unshared
+from engine.schema.values import copy_if_mutable
 from engine.world import random_streams
-from engine.world.collector import collector_paused
+from engine.world.collector import gc_paused
 from engine.world.entities import Archetype, Record
 from engine.world.variables import Variables
 from engine.world.world import Event
@@ -104,7 +104,7 @@ def name_top_scene(game: GameState, name: str) -> None:
     file_cache.retain_only(game, game.top.files)
 
 
-@collector_paused()
+@gc_paused()
 def build(scene: SceneInstance, name: str) -> None:
     """Fills the empty top scene with the entities that its XML declares."""
     world, compiled, systems = scene.world, scene.program.scenes[name], scene.resource(Systems)
@@ -141,6 +141,6 @@ def _start_owner(
             stored = scene.game.python_calls.variable(name, field_type, given[name])
         else:
             stored = run.evaluate(expression)
-        variables.declare(name, field_type, unshared(stored))
+        variables.declare(name, field_type, copy_if_mutable(stored))
     scene.world.register([owner])
     scene.resource(Factory).start_rules(compiled.blueprint, [owner])

@@ -35,7 +35,7 @@ class States:
             if not (record and record.alive and record.archetype.states):
                 continue
             if wanted not in record.archetype.states:
-                raise record.failure(unknown("state", wanted, record.archetype.states))
+                raise record.located_error(unknown("state", wanted, record.archetype.states))
             if active[row] != self.numbers[wanted]:
                 previous = self.entering.setdefault(record, self._names.get(active[row], ""))
                 if active[row]:

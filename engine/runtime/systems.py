@@ -75,10 +75,10 @@ class Systems:
         if with_text:
             self._live_text.refresh()
             self.run_stage("settling")
-        if self.world.dying:
+        if self.world.destroyed:
             self.run_stage("removal")
             self._live_text.refresh()
-        self.world.sweep()
+        self.world.remove_destroyed()
 
     def _run(self, systems: Iterable[esper.Processor]) -> None:
         scene, world, dispatcher = self.scene, self.world, self._dispatcher
@@ -107,7 +107,7 @@ class Systems:
             return located
         if origin := registry.origin_of(system):
             return Invalid(str(error)).at(origin, f"In {system.__name__}: ")
-        return self.scene.located(error)
+        return self.scene.located_error(error)
 
     @property
     def state(self) -> dict[str, Any]:

@@ -18,11 +18,11 @@ from engine.schema.field_types import (
     ItemsType,
     Number,
     WholeNumber,
-    required,
+    non_optional,
 )
-from engine.schema.values import ValueType, type_of, unshared, wrong_type
+from engine.schema.values import ValueType, copy_if_mutable, type_of, wrong_type
 from engine.world.columns import Column, Index, index_of
-from engine.world.operations import keeping_type
+from engine.world.operations import copy_if_same_type
 from engine.world.variables import Variables
 
 # The rows of `TweenGroup.table`: the entity's row, the tick before the tween's first, laps per
@@ -115,8 +115,8 @@ class TweenGroup:
         if self._index is None:
             self._index = index_of(table[_ROW].astype(np.intp))
         index = self._index
-        if column.key in scene.world.offsets:
-            values = self._to_stored(values + scene.world.swing(column.key, index))
+        if column.key in scene.world.oscillations:
+            values = self._to_stored(values + scene.world.oscillation(column.key, index))
         # Move by velocity, so that the entity is interpolated, collides and carries riders.
         if column.key in _VELOCITY_OF:
             if settings.repeats and not settings.pingpong:
@@ -131,7 +131,7 @@ class TweenGroup:
         """Converts channels to stored form. An easing that overshoots is clamped to the range."""
         if self.settings.type is ValueType.TEXT:
             return pack_premultiplied(values)[None]
-        field_type = required(self.settings.field_type)
+        field_type = non_optional(self.settings.field_type)
         field_type = field_type.item if isinstance(field_type, ItemsType) else field_type
         if isinstance(field_type, Number):
             values = values.clip(field_type.low, field_type.high, out=values)
@@ -171,24 +171,24 @@ class Tweens:
         pingpong: bool,
     ) -> float:
         """Replaces any other tween of the same value. Returns the tick in which the tween ends."""
-        start, (field_type, column) = unshared(holder.get(name)), _storage(holder, name)
+        start, (field_type, column) = copy_if_mutable(holder.get(name)), _storage(holder, name)
         if start is None:
             raise Invalid(f"'{name}' has no value to start from. Set one first.")
         if isinstance(start, str) and not is_color(start):
             raise Invalid(
                 f"'{name}' holds text. A tween moves a number, a colour or a list of numbers."
             )
-        if column and column.key in self.world.offsets:
-            start -= float(self.world.swing(name, getattr(holder, "row", 0)))
-        end = keeping_type(
-            name, start, field_type.to_expression(field_type.accept(end, self.world.place))
+        if column and column.key in self.world.oscillations:
+            start -= float(self.world.oscillation(name, getattr(holder, "row", 0)))
+        end = copy_if_same_type(
+            name, start, field_type.to_expression(field_type.accept(end, self.world.value_context))
         )
         first, last = _channels(start), _channels(end)
         if len(first) != len(last):
             raise wrong_type(f"a list of {len(first)} numbers", end)
         self._stop(holder, name)
         if not ticks:
-            holder.set(name, end, self.world.place)
+            holder.set(name, end, self.world.value_context)
             return self._last_advanced
         settings = TweenSettings(
             name, field_type, column, type_of(end), len(last), ease, pingpong, laps > 1
@@ -237,9 +237,9 @@ class Tweens:
             name = group.settings.name
             for holder, final in group.ending(tick):
                 self._stop(holder, name)
-                if group.settings.column and name in self.world.offsets:
+                if group.settings.column and name in self.world.oscillations:
                     low = getattr(group.settings.field_type, "low", 0)
-                    final = max(final + self.world.swing(name, holder.row), low)
+                    final = max(final + self.world.oscillation(name, holder.row), low)
                 moves_by_velocity = group.settings.column and name in _VELOCITY_OF
                 if not moves_by_velocity or abs(holder.get(name) - final) < 1e-6:
                     holder.set(name, final, NO_CONTEXT)
@@ -261,14 +261,14 @@ class Tweens:
         """Skips a tween whose value no longer exists, or has changed its type."""
         world = self.world
         for owner, name, value_type, width, ease, pingpong, repeats, numbers, final in state:
-            holder = world.shared.get(owner, owner)
+            holder = world.variables_by_owner.get(owner, owner)
             if ease not in EASINGS or not np.isfinite(np.delete(numbers, _LAST - _ORIGIN)).all():
                 raise ValueError("a tween is not sound")
             with suppress(Invalid):
                 exists = holder and getattr(holder, "alive", True)
                 if exists and type_of(holder.get(name)) == value_type:
                     field_type, column = _storage(holder, name)
-                    field_type.accept(final, world.place)
+                    field_type.accept(final, world.value_context)
                     motion = ValueType(value_type), width, ease, pingpong, repeats
                     settings = TweenSettings(name, field_type, column, *motion)
                     self._add(holder, settings, numbers, final)
@@ -277,7 +277,7 @@ class Tweens:
 def _storage(holder: Any, name: str) -> tuple[FieldType, Column | None]:
     """A value's field type, and its column if that can be written in bulk."""
     if isinstance(holder, Variables):
-        return holder.kinds[name], None
+        return holder.field_types[name], None
     if (column := holder.column(name)) is None:
         raise Invalid(f"'{name}' cannot be tweened from here. Use <let> for its entity.")
-    return column.kind, None if column.array.dtype == object else column
+    return column.field_type, None if column.array.dtype == object else column

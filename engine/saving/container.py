@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import Invalid
-from engine.file_cache import LARGEST_FILE
+from engine.file_cache import MAX_FILE_SIZE
 from engine.world.codec import array_as_json
-from engine.world.collector import collector_paused
+from engine.world.collector import gc_paused
 
 VERSIONS = {"save": 2, "file of variables": 1, "owner": 1}
 _TEMP_PREFIX = ".foldlight-"
@@ -27,8 +27,8 @@ class NewerVersion(Invalid):
 
 def _check_size(data: bytes) -> bytes:
     """Checked on writing too, so that a good file is never replaced by one too large to read."""
-    if len(data) > LARGEST_FILE or sum(map(data.count, b",[{")) > MAX_VALUES:
-        limits = f"{LARGEST_FILE // 10**6} MB unpacked, and {MAX_VALUES:,} values"
+    if len(data) > MAX_FILE_SIZE or sum(map(data.count, b",[{")) > MAX_VALUES:
+        limits = f"{MAX_FILE_SIZE // 10**6} MB unpacked, and {MAX_VALUES:,} values"
         raise OSError(errno.EFBIG, f"It can hold at most {limits}")
     return data
 
@@ -42,11 +42,11 @@ def to_bytes(file_type: str, content: dict[str, Any]) -> bytes:
     return gzip.compress(_check_size(text.encode()), compresslevel=1, mtime=0)
 
 
-@collector_paused()
+@gc_paused()
 def from_bytes(file_type: str, data: bytes) -> dict[str, Any]:
     try:
         content = json.loads(
-            _check_size(gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_FILE + 1))
+            _check_size(gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_SIZE + 1))
         )
         actual_type, is_newer = content["foldlight"], content["version"] > VERSIONS[file_type]
     except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError):

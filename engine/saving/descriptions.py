@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from engine.compiler import nodes
 from engine.compiler.blueprints import Blueprint, RepeatBlueprint
-from engine.compiler.codegen import NO_TRAITS, VARIABLE, Expression
+from engine.compiler.codegen import NO_TRAITS, NOT_CONSTANT, Expression
 from engine.compiler.inheritance import Definition, is_computed, words
 from engine.compiler.rules import Rule
 from engine.errors import GameError
@@ -68,7 +68,7 @@ def value_nodes(blueprint: Blueprint) -> dict[str, nodes.Value]:
     """The XML attribute that sets each of a blueprint's columns, by column key."""
     definition = blueprint.definition
     sources = dict(definition.values)
-    for component, component_def in definition.parts.items():
+    for component, component_def in definition.components.items():
         sources |= {f"{component}.{name}": value for name, value in component_def.values.items()}
     for name, key in blueprint.variables.items():
         if value := definition.variables[name].value:
@@ -106,7 +106,7 @@ def short_hash(text: str) -> str:
 
 def position_hashes(blueprint: Blueprint) -> frozenset[str]:
     """The hashes of the entity's `x` and `y` attributes."""
-    texts = _attribute_texts(blueprint.definition.thing)
+    texts = _attribute_texts(blueprint.definition.node)
     return frozenset(short_hash(each) for each in texts if each.startswith((".x=", ".y=")))
 
 
@@ -147,7 +147,7 @@ def _position(blueprint: Blueprint) -> list[float] | None:
     while each:
         if not {"x", "y"}.isdisjoint([*each.initial, *each.final]):
             return None
-        x, y, each = x + each.constants["x"], y + each.constants["y"], each.holder
+        x, y, each = x + each.constants["x"], y + each.constants["y"], each.parent
     is_placed = x or y or not {"x", "y"}.isdisjoint(blueprint.definition.values)
     return [round(x, 3), round(y, 3)] if is_placed else None
 
@@ -175,7 +175,7 @@ class GameDescriber:
             "values": self._value_fingerprints(blueprint),
             "children": [
                 [
-                    *self.identity_and_hashes(child.blueprint.definition.thing),
+                    *self.identity_and_hashes(child.blueprint.definition.node),
                     self._repeat_counts(child),
                 ]
                 for child in children_of(blueprint)
@@ -195,7 +195,7 @@ class GameDescriber:
         )
         if (
             not (computed and is_fixed)
-            or VARIABLE in counts
+            or NOT_CONSTANT in counts
             or math.prod(counts) > _MAX_START_POSITIONS
         ):
             return []
@@ -216,7 +216,7 @@ class GameDescriber:
     @cached_property
     def templates(self) -> dict[str, list[str]]:
         """Each template's hashed features, by which to recognise it after a rename."""
-        draft = self.program.blueprints.draft
+        draft = self.program.blueprints.compile
         return {
             name: list(map(short_hash, self.features(draft(template))))
             for name, template in self.program.catalog.templates.items()
@@ -233,24 +233,24 @@ class GameDescriber:
                 "written": self.identity_and_hashes(node)[1],
                 "templates": definition.templates,
                 "tags": words(node.tags),
-                "components": ["transform", *definition.parts],
+                "components": ["transform", *definition.components],
             }
             for node, definition in self.program.catalog.spawns.items()
         ]
 
     def origin(self, blueprint: Blueprint) -> dict[str, Any]:
         """Where a root blueprint was declared: as the game, a scene or a `<spawn>`."""
-        node = blueprint.definition.thing
+        node = blueprint.definition.node
         if node.tag != "spawn":
             return {node.tag: node.name}
         return {
             "spawn": [*self.identity_and_hashes(node), node.key],
-            "chosen": blueprint.chosen and list(blueprint.chosen),
+            "chosen": blueprint.computed_templates and list(blueprint.computed_templates),
             "name": node.name or "",
             "own_tags": words(node.tags),
             "fields": [
                 [component, name, value.text]
-                for component, component_def in node.parts.items()
+                for component, component_def in node.components.items()
                 for name, value in component_def.values.items()
                 if node.key == "python"
             ],
@@ -259,7 +259,7 @@ class GameDescriber:
     def _repeat_counts(self, child: Child) -> list[Any]:
         """The count of each `<repeat>` around a child: a number, or the text of its expression."""
         return [
-            COMPUTED + loop.source if loop.count.constant is VARIABLE else loop.count.constant
+            COMPUTED + loop.source if loop.count.constant is NOT_CONSTANT else loop.count.constant
             for loop in child.loops
         ]
 
@@ -289,18 +289,20 @@ class GameDescriber:
         computed = blueprint.initial | blueprint.final
         sources = value_nodes(blueprint)
         listed = [
-            f"{name}.{component.spec.listed[0]}"
-            for name, component in blueprint.definition.parts.items()
-            if component.spec.listed
+            f"{name}.{component.spec.child_elements[0]}"
+            for name, component in blueprint.definition.components.items()
+            if component.spec.child_elements
         ]
         for key in (*sources, *listed):
             if key in blueprint.live:
                 fingerprints[key] = COMPUTED + fingerprint(_source_texts(sources[key]))
             elif key in computed:
-                fingerprints[key] = self._initial(columns[key].kind, computed[key], sources[key])
+                fingerprints[key] = self._initial(
+                    columns[key].field_type, computed[key], sources[key]
+                )
             elif key in blueprint.constants:
                 fingerprints[key] = self.value_fingerprint(
-                    columns[key].kind, blueprint.constants[key]
+                    columns[key].field_type, blueprint.constants[key]
                 )
         return fingerprints
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from engine.compiler.blueprints import Blueprint
 from engine.geometry.pose import Pose
-from engine.runtime.factory import Factory, pack_turns, unpack_turns
+from engine.runtime.factory import Factory, pack_repeat_indices, unpack_repeat_indices
 from engine.runtime.live_text import LiveTextUpdater
 from engine.runtime.runs import Run
 from engine.runtime.scene import SceneInstance
@@ -24,9 +24,9 @@ from engine.saving.descriptions import (
 from engine.saving.matching import Match
 from engine.saving.new_locals import add_captured
 from engine.schema.spec import REQUIRED
-from engine.schema.values import copied
+from engine.schema.values import checked_copy
 from engine.world.columns import Column, Rows
-from engine.world.entities import Record, own_pose, pose_of
+from engine.world.entities import Record, local_pose, pose_of
 
 
 class Reparenting(NamedTuple):
@@ -64,7 +64,7 @@ class EditApplier:
         for record in map(self.world.records.__getitem__, rows.tolist()):
             stored = record.archetype.constants.get(column.key, default)
             if stored is None and column.key in record.archetype.variables.values():
-                stored = column.kind.type.blank
+                stored = column.field_type.type.default
             blank = 0 if stored is None and column.array.dtype != object else stored
             column.fill(slice(record.row, record.row + 1), blank)
             self._to_reset[record].add(column.key)
@@ -81,10 +81,10 @@ class EditApplier:
         variables_changed = self.force_edits and self.edited_variables
         for record, match in self.matches.items():
             if isinstance(blueprint := record.archetype, Blueprint) and record.id:
-                is_outdated = record.captured is None or match.edited or match.rewritten
+                is_outdated = record.captured_locals is None or match.edited or match.rewritten
                 if blueprint.captures and is_outdated:
                     add_captured(run := self._run_for(record), blueprint)
-                    record.captured = run.locals
+                    record.captured_locals = run.locals
                 if (
                     match.edited
                     or record in self._to_reset
@@ -116,13 +116,13 @@ class EditApplier:
         values = self.matches[record].values
         if all(self._is_unchanged(key, record.row, values.get(key)) for key in ("x", "y")):
             return None
-        return move.old_parent_pose.compose(own_pose(record))[:2]
+        return move.old_parent_pose.compose(local_pose(record))[:2]
 
     def _reparent(
         self, record: Record, root: Record | None, position: tuple[float, float] | None
     ) -> None:
         """If the new parent has been destroyed in play, the entity is left with no parent."""
-        parent = self._find_instance(getattr(record.archetype, "holder", None), root)
+        parent = self._find_instance(getattr(record.archetype, "parent", None), root)
         self.world.reparent(record, parent)
         if position:
             parent_pose = pose_of(parent)
@@ -134,7 +134,7 @@ class EditApplier:
 
     def _find_instance(self, blueprint: Blueprint | None, root: Record | None) -> Record | None:
         """The entity made from a blueprint, under `root` or else anywhere in the scene."""
-        candidates = root.family() if root else filter(None, self.world.records)
+        candidates = root.subtree() if root else filter(None, self.world.records)
         return next((r for r in candidates if r.archetype is blueprint and r.id and r.alive), None)
 
     def _update_all_copies(self, new_children: bool) -> None:
@@ -167,11 +167,15 @@ class EditApplier:
                 to_reset.add(key)
                 if key not in blueprint.initial | blueprint.final | blueprint.live:
                     columns[key].fill(slice(row, row + 1), blueprint.constants.get(key))
-                    columns[key].store(row, columns[key].cells[row])  # clears exclusive fields
+                    columns[key].put_exclusive(
+                        row, columns[key].cells[row]
+                    )  # clears exclusive fields
         sources, run = value_nodes(blueprint), self._run_for(record)
         for key, expression in (blueprint.initial | blueprint.final).items():
-            needs = {blueprint.variables.get(name, name) for name in expression.traits.needs}
-            reads_edited = needs & to_reset or expression.traits.shared & self.edited_variables
+            needs = {blueprint.variables.get(name, name) for name in expression.traits.self_names}
+            reads_edited = (
+                needs & to_reset or expression.traits.global_variables & self.edited_variables
+            )
             if (key in to_reset or (self.force_edits and reads_edited)) and self._has_column(
                 record, key
             ):
@@ -179,14 +183,14 @@ class EditApplier:
                 # The rule that spawned the entity has ended, so values that read from it stay.
                 is_from_spawn = key in sources and sources[key].scope.spawning
                 if not (
-                    is_from_spawn and (traits.spawner_needs or traits.reads_others or traits.locals)
+                    is_from_spawn and (traits.spawner_names or traits.reads_others or traits.locals)
                 ):
                     to_reset.add(key)
                     self._recompute(run, key, expression, is_from_spawn)
 
     def _recompute(self, run: Run, key: str, expression: Any, may_fail: bool) -> None:
         try:
-            self.world.columns[key].store(run.record.row, run.evaluate(expression))
+            self.world.columns[key].put_exclusive(run.record.row, run.evaluate(expression))
         except Exception:
             if not may_fail:
                 raise
@@ -197,7 +201,9 @@ class EditApplier:
         if key not in ("x", "y") or not positions:
             return False
         start = positions.get(
-            unpack_turns(self.world.turns.cells[record.row], len(next(iter(positions))))
+            unpack_repeat_indices(
+                self.world.repeat_indices.cells[record.row], len(next(iter(positions)))
+            )
         )
         cell = self.world.columns[key].cells[record.row]
         return start is not None and math.isclose(start[key == "y"], cell, abs_tol=1e-9)
@@ -210,23 +216,25 @@ class EditApplier:
             field = self.world.stores[component or "transform"].spec.fields.get(name)
             if field is None or field.default is REQUIRED:
                 return True
-            fingerprint = self.describer.value_fingerprint(column.kind, field.default)
-        return fingerprint == self.describer.value_fingerprint(column.kind, column.cells[row])
+            fingerprint = self.describer.value_fingerprint(column.field_type, field.default)
+        return fingerprint == self.describer.value_fingerprint(column.field_type, column.cells[row])
 
     def _declared_child(self, record: Record) -> Child | None:
         """The entity's entry in its parent's blueprint. None if it was spawned or reparented."""
-        parent_blueprint = getattr(record.archetype, "holder", None)
+        parent_blueprint = getattr(record.archetype, "parent", None)
         has_declared_parent = parent_blueprint is (
             record.parent.archetype if record.parent else self._scene_blueprint
         )
         return self._children(parent_blueprint)[record.archetype] if has_declared_parent else None
 
     def _loop_indices(self, record: Record, child: Child) -> tuple[int, ...]:
-        return unpack_turns(self.world.turns.cells[record.row], len(child.loops))
+        return unpack_repeat_indices(self.world.repeat_indices.cells[record.row], len(child.loops))
 
     def _locals(self, record: Record) -> dict[str, Any]:
         """The indices of the `<repeat>`s around an entity, and the locals captured at its spawn."""
-        found = {name: copied(value) for name, value in (record.captured or {}).items()}
+        found = {
+            name: checked_copy(value) for name, value in (record.captured_locals or {}).items()
+        }
         if child := self._declared_child(record):
             found = (self._locals(record.parent) if record.parent else {}) | found
             found |= loop_locals(child, self._loop_indices(record, child))
@@ -249,10 +257,10 @@ class EditApplier:
                 (*indices, at)
                 for indices in declared
                 for at in range(
-                    run.about(owner, **loop_locals(child, indices)).evaluate(loop.count)
+                    run.for_entity(owner, **loop_locals(child, indices)).evaluate(loop.count)
                 )
             ]
-            self.scene.game.spend(len(declared))
+            self.scene.game.count_work(len(declared))
         kept = set(map(existing.get, declared))
         self.world.discard([each for each in copies if each not in kept])
         max_indices = [max((t[at] for t in existing), default=-1) for at in range(len(child.loops))]
@@ -262,9 +270,9 @@ class EditApplier:
             for at, count, highest in zip(indices, counts or (), max_indices, strict=False):
                 existed_before &= at <= highest if str(count).startswith(COMPUTED) else at < count
             if indices not in existing and not existed_before:
-                copy_run = run.about(owner, **loop_locals(child, indices))
+                copy_run = run.for_entity(owner, **loop_locals(child, indices))
                 self.scene.resource(Factory).make(
-                    child.blueprint, copy_run, parent, indices=pack_turns(indices)
+                    child.blueprint, copy_run, parent, indices=pack_repeat_indices(indices)
                 )
 
     def _creation_order(self, record: Record) -> tuple[int, ...]:

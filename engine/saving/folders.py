@@ -93,10 +93,10 @@ class _FolderByTitle(PlayerFolder):
 
     def __init__(self, base_path: Path, program: Program) -> None:
         super().__init__(base_path)
-        source = program.catalog.game.thing.origin.source
+        source = program.catalog.game.node.origin.source
         self._base_path, self._is_owned = base_path, False
         self._file = str(program.path.resolve())
-        self._source, self._document = source, program.catalog.document
+        self._source, self._document = source, program.catalog.game_def
 
     @cached_property
     def _source_hash(self) -> str:

@@ -24,7 +24,7 @@ from engine.saving.descriptions import (
 from engine.saving.pairing import DiffItem, Pairing, overlap
 from engine.schema.field_types import SELECTOR
 from engine.world.entities import Archetype
-from engine.world.world import PLAIN
+from engine.world.world import DEFAULT_ARCHETYPE
 
 _SURE_RENAME = 0.7  # a renamed template that keeps less of its features than this gets a warning
 
@@ -77,7 +77,7 @@ class Matcher:
     def match_all(self) -> None:
         for number, schema in enumerate(self.schemas):
             if "bare" in schema:
-                bare = OVERLAY_OWNER if schema["bare"] == "game" else PLAIN
+                bare = OVERLAY_OWNER if schema["bare"] == "game" else DEFAULT_ARCHETYPE
                 self.matches[number] = Match(bare, schema["components"])
             elif "in" not in schema:
                 self._match_root(number, schema)
@@ -226,7 +226,7 @@ class Matcher:
                 name in self.schemas[n].get("templates", ()) for n in self.live_schemas
             ):
                 for new in sorted(renamed[name]):
-                    origin = catalog.templates[new].thing.origin
+                    origin = catalog.templates[new].node.origin
                     self.warn(f"This is taken to be the template that was '{name}'.", origin)
         return renamed
 
@@ -258,7 +258,7 @@ class Matcher:
             self.warn(text, new.target.origin)
         if schema["chosen"] is None:
             definition = self.program.catalog.spawns[new.target]
-            return None if definition.incomplete else self.program.blueprints.draft(definition)
+            return None if definition.incomplete else self.program.blueprints.compile(definition)
         try:
             return self.program.spawns.on_demand(new.target, self._current_names(schema["chosen"]))
         except Invalid:

@@ -16,17 +16,17 @@ from engine.errors import GameError
 from engine.language.actions.entities import SpawnStep
 from engine.language.actions.flow import CallStep, LoopStep, WhileStep
 from engine.language.actions.variables import LetStep
-from engine.language.steps import Block, Branch, OnceStep, Step, SwitchableStep
-from engine.runtime.runs import Run, captured_by
+from engine.language.steps import BlockStep, BranchStep, Step, SwitchableStep, WhenStep
+from engine.runtime.runs import Run, copy_captured_locals
 from engine.saving.descriptions import value_nodes
-from engine.schema.values import ValueType, copied, type_of
+from engine.schema.values import ValueType, checked_copy, type_of
 
 
 def _evaluate(expression: Expression, run: Run) -> Any:
     try:
-        return copied(run.evaluate(expression))
+        return checked_copy(run.evaluate(expression))
     except GameError:
-        return expression.type.blank
+        return expression.type.default
 
 
 def _initial_value(source: ValueType | Value | VariableDef, run: Run) -> Any:
@@ -40,7 +40,7 @@ def _initial_value(source: ValueType | Value | VariableDef, run: Run) -> Any:
             return _evaluate(compile_variable(catalog, source), run)
         case VariableDef():
             source = ExpressionCompiler(catalog, Scope(), None).type_of_variable(source)
-    return source.blank
+    return source.default
 
 
 def add_captured(run: Run, blueprint: Blueprint) -> None:
@@ -54,23 +54,23 @@ def add_captured(run: Run, blueprint: Blueprint) -> None:
 
 def add_to_waiting(run: Run, rule: Rule) -> None:
     """Adds the locals that a waiting rule lacks, and any new fields of its event."""
-    run.locals = captured_by(run.record) | run.locals
-    sent = run.game.program.catalog.sent.get(rule.event, {})
+    run.locals = copy_captured_locals(run.record) | run.locals
+    sent = run.game.program.catalog.emitted.get(rule.event, {})
     payload = {name: _initial_value(sent[name][0], run) for name in sent if name not in run.event}
     run.event = payload | dict(run.event)
-    _descend_to_wait(rule.body, reversed(run.resume), run)
+    _descend_to_wait(rule.body, reversed(run.resume_stack), run)
 
 
 def _descend_to_wait(step: object, resume: Iterator[Any], run: Run) -> None:
     """Walks down to the wait. `resume` gives the saved state of each step on the way."""
     match step:
-        case Block():
+        case BlockStep():
             at = next(resume)
             _add_from_skipped(step.steps[:at], run)
             _descend_to_wait(step.steps[at], resume, run)
-        case Branch():
+        case BranchStep():
             _descend_to_wait(step.yes if next(resume) else step.no, resume, run)
-        case OnceStep() | SwitchableStep():
+        case WhenStep() | SwitchableStep():
             _descend_to_wait(step.body, resume, run)
         case WhileStep():
             next(resume)
@@ -96,7 +96,7 @@ def _add_from_skipped(steps: list[Step], run: Run) -> None:
     """Sets the locals of the steps before the wait, which may be new and so never have run."""
     for step in steps:
         match step:
-            case LetStep(name=name, kind=field_type):
+            case LetStep(name=name, field_type=field_type):
                 if name not in run.locals or field_type.type not in (
                     ValueType.ANY,
                     type_of(run.locals[name]),
@@ -104,6 +104,6 @@ def _add_from_skipped(steps: list[Step], run: Run) -> None:
                     run.locals[name] = _evaluate(step.value, run)
             case SpawnStep(local=str(name)):
                 run.locals.setdefault(name, None)
-            case Branch():
+            case BranchStep():
                 taken = step.yes if _evaluate(step.condition, run) else step.no
                 _add_from_skipped(taken.steps if taken else [], run)

@@ -18,7 +18,7 @@ from engine.saving.scenes import SceneMigrator
 from engine.saving.store import SaveStore
 from engine.schema.field_types import NO_CONTEXT, Amount, WholeNumber
 from engine.schema.spec import Role, field_type_of
-from engine.schema.values import unshared
+from engine.schema.values import copy_if_mutable
 from engine.world.entities import Record
 from engine.world.variables import Variables
 
@@ -120,7 +120,8 @@ class _SaveRestorer(Restorer):
                     del unrestored[name]
                     if self.force_edits:
                         keeps_saved = (
-                            old == declared[name] and not initial.traits.shared & self.edited
+                            old == declared[name]
+                            and not initial.traits.global_variables & self.edited
                         )
                     else:
                         keeps_saved = old == declared[name] or old != describer.value_fingerprint(
@@ -130,7 +131,7 @@ class _SaveRestorer(Restorer):
             if name not in values:
                 self.edited.add(f"{variables.owner}.{name}")
                 values[name] = run.evaluate(initial)
-            variables.declare(name, field_type, unshared(values[name]))
+            variables.declare(name, field_type, copy_if_mutable(values[name]))
         for name, (packed, old) in unrestored.items():
             if fingerprint(packed) != old:
                 self.matcher.warn(f"Dropped the variable '{variables.owner}.{name}'.")

@@ -15,13 +15,13 @@ from engine.runtime.snapshots import Data
 from engine.saving.edits import EditApplier, Reparenting
 from engine.saving.matching import Match, Matcher
 from engine.saving.schedules import ScheduleMigrator
-from engine.schema.field_types import LARGEST, NO_CONTEXT, Number, WholeNumber
+from engine.schema.field_types import MAX_NUMBER, NO_CONTEXT, Number, WholeNumber
 from engine.schema.spec import REQUIRED
-from engine.schema.values import copied
+from engine.schema.values import checked_copy
 from engine.world.codec import Unpacker
 from engine.world.columns import Column, Rows
-from engine.world.entities import Record, variable_holders
-from engine.world.world import MOST_ENTITIES
+from engine.world.entities import Record, rows_by_variable
+from engine.world.world import MAX_ENTITIES
 
 
 class SceneMigrator:
@@ -48,7 +48,7 @@ class SceneMigrator:
         core = {key: unpack(packed) for key, packed in data["own"].items()}
         size = len(rows) + len(free)
         has_every_row = np.array_equal(np.sort(np.concatenate([rows, free])), np.arange(size))
-        if size > MOST_ENTITIES or not has_every_row or (np.diff(core["serial"]) <= 0).any():
+        if size > MAX_ENTITIES or not has_every_row or (np.diff(core["serial"]) <= 0).any():
             raise ValueError("the entities do not add up")
         if any(np.ndim(self.rows_with.get(_component_of(key), 0)) != 1 for key in data["columns"]):
             raise ValueError("a column has no rows")
@@ -57,8 +57,10 @@ class SceneMigrator:
         parents[rows] = core["parent"]
         self._reparented = self._detach_moved(rows, schemas, parents)
         core["parent"], core["state"] = parents[rows], np.zeros(len(rows), int)
-        for step in self.world.steps:  # under a parent of tiny scale, a tick's motion can overflow
-            core[step.key] = np.nan_to_num(core[step.key]).clip(-LARGEST, LARGEST)
+        for (
+            step
+        ) in self.world.pose_deltas:  # under a parent of tiny scale, a tick's motion can overflow
+            core[step.key] = np.nan_to_num(core[step.key]).clip(-MAX_NUMBER, MAX_NUMBER)
         is_kept = self._survivors(rows, parents, matches)
         for label, count in Counter(map(self.matcher.label, schemas[~is_kept].tolist())).items():
             self.matcher.warn(f"Dropped {count} of '{label}', which the game no longer has.")
@@ -160,7 +162,7 @@ class SceneMigrator:
                 applier.reset_to_declared(
                     column, self._restore_column(column, store.group.rows), default
                 )
-        for key, rows in variable_holders(list(self.matches)).items():
+        for key, rows in rows_by_variable(list(self.matches)).items():
             applier.reset_to_declared(
                 world.columns[key], self._restore_column(world.columns[key], rows), None
             )
@@ -182,7 +184,7 @@ class SceneMigrator:
 
     def _warn_of_lost_columns(self) -> None:
         """Warns of entity variables and plugin components' fields that no longer exist."""
-        world, kept = self.world, variable_holders(list(self.matches))
+        world, kept = self.world, rows_by_variable(list(self.matches))
         for key in self.data["columns"]:
             if _component_of(key) == key:
                 lost = np.setdiff1d(self.rows_with[key], kept.get(key, ())).tolist()
@@ -201,7 +203,7 @@ class SceneMigrator:
         if column.key not in self.data["columns"]:
             return wanted
         packed = self.data["columns"][column.key]
-        rows, field_type = self.rows_with[_component_of(column.key)], column.kind
+        rows, field_type = self.rows_with[_component_of(column.key)], column.field_type
         is_wanted = np.zeros(len(self.world.records), bool)
         is_wanted[wanted] = True
         if "numbers" in packed:
@@ -223,7 +225,7 @@ class SceneMigrator:
             values, is_restored = palette[picks], is_wanted[rows] & np.isin(picks, valid)
             if len(palette) < len(rows) and any(isinstance(v, list | dict) for v in palette):
                 for at, value in enumerate(values):
-                    values[at] = copied(value) if isinstance(value, list | dict) else value
+                    values[at] = checked_copy(value) if isinstance(value, list | dict) else value
         column.array[rows[is_restored]] = np.broadcast_to(values, len(rows))[is_restored]
         column.changed(rows[is_restored])
         is_wanted[rows[is_restored]] = False

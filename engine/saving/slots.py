@@ -40,7 +40,7 @@ class Load(WithTransition, _SlotAction):
     """Goes back to a save when the tick ends. Persistent variables and settings stay."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        scene.input.use(context.event)
+        scene.input.mark_used(context.event)
         scene.game.defer(
             _SlotCommand(scene.game, "load", self.slot, self.transition, self.seconds).run
         )

@@ -101,7 +101,7 @@ class SaveStore:
         """The persistent variables that have changed since the last call."""
         packer, before = Packer([], program.path.parent), self.written
         self.written = {
-            name: packer.stored(variables.kinds[name], variables.stored[name])
+            name: packer.stored(variables.field_types[name], variables.stored[name])
             for name in program.persistent
         }
         return {name: now for name, now in self.written.items() if now != before.get(name, now)}

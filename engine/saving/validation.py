@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.errors import Invalid
-from engine.world.components import Store
+from engine.world.components import ComponentStore
 from engine.world.entities import Record
 from engine.world.world import by_age
 
@@ -19,12 +19,12 @@ def numbers(values: Any, width: int) -> Any:
     return table
 
 
-def entities_with(store: Store, rows: Iterable[int], records: list[Any]) -> list[Record]:
+def entities_with(store: ComponentStore, rows: Iterable[int], records: list[Any]) -> list[Record]:
     """The live entities among `rows` that have the component, oldest first."""
     found = (records[row] for row in rows if store.has(row))
     return sorted((record for record in found if record.alive), key=by_age)
 
 
-def rows_in(store: Store, records: Iterable[Record | None]) -> list[int]:
+def rows_in(store: ComponentStore, records: Iterable[Record | None]) -> list[int]:
     """The rows of the entities that are still alive and still have the component."""
     return [record.row for record in records if record and record.alive and store.has(record.row)]

@@ -17,7 +17,7 @@ from engine.language.actions.flow import (
     WhileStep,
 )
 from engine.language.actions.tween import TweenStep
-from engine.language.steps import Block, Branch, OnceStep, Step, SwitchableStep
+from engine.language.steps import BlockStep, BranchStep, Step, SwitchableStep, WhenStep
 
 WaitPath = list[int | str]  # outermost first: an index in a block, or the type of a step
 _STEP_TYPES = {
@@ -31,13 +31,13 @@ _STEP_TYPES = {
 
 def _waits(step: object, path: WaitPath) -> Iterator[tuple[WaitPath, Step]]:
     match step:
-        case Block():
+        case BlockStep():
             for at, inner in enumerate(step.steps):
                 yield from _waits(inner, [*path, at])
-        case Branch():
+        case BranchStep():
             yield from _waits(step.yes, [*path, "if"])
             yield from _waits(step.no, [*path, "else"])
-        case OnceStep() | SwitchableStep():
+        case WhenStep() | SwitchableStep():
             yield from _waits(step.body, path)
         case WaitStep():
             yield [*path, "until" if step.until else "wait"], step

@@ -17,11 +17,11 @@ from engine.runtime.stack import OVERLAY_OWNER
 from engine.saving.descriptions import children_of, describer_of, rules_of
 from engine.schema.field_types import SELECTOR
 from engine.world.codec import Packer
-from engine.world.collector import collector_paused
+from engine.world.collector import gc_paused
 from engine.world.entities import Archetype
 
 
-@collector_paused()
+@gc_paused()
 def to_save(game: GameState, snapshot: Data) -> Data:
     """The snapshot must have been taken with the game's current program."""
     return _Writer(game).write(snapshot)
@@ -68,7 +68,7 @@ class _Writer:
         if not isinstance(values, dict):
             if values.dtype != object:
                 return {"numbers": values[:1] if (values == values[0]).all() else values}
-            values = self.packer.palette(self.game.top.world.columns[key].kind, values)
+            values = self.packer.palette(self.game.top.world.columns[key].field_type, values)
         return values if values["palette"][1:] else values | {"picks": values["picks"][:1]}
 
     def _schema_number(self, archetype: Archetype) -> int:
@@ -76,8 +76,8 @@ class _Writer:
             if not isinstance(archetype, Blueprint):
                 bare = "game" if archetype is OVERLAY_OWNER else "entity"
                 self._add(archetype, {"bare": bare, "components": list(archetype.components)})
-            elif archetype.holder:
-                self._schema_number(archetype.holder)
+            elif archetype.parent:
+                self._schema_number(archetype.parent)
             else:
                 self._add_tree(archetype, self.describer.origin(archetype))
         return self._numbers[archetype]

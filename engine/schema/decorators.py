@@ -32,7 +32,7 @@ C = TypeVar("C", bound=type)
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def mark(target: Any, spec: Spec) -> None:
+def attach_spec(target: Any, spec: Spec) -> None:
     target.__engine_spec__ = spec
 
 
@@ -65,7 +65,7 @@ def _declare_class(cls: C, role: Role, **options: Any) -> C:
 
     cls.__init__ = initialise  # type: ignore[misc]
     cls.__repr__ = describe  # type: ignore[assignment, method-assign]
-    mark(cls, spec)
+    attach_spec(cls, spec)
     return cls
 
 
@@ -189,7 +189,9 @@ def function(
 
     def decorate(target: F) -> F:
         on_arrays = target if columns is True else columns or None
-        mark(target, function_spec(target, columns=on_arrays, steady=steady or bool(columns)))
+        attach_spec(
+            target, function_spec(target, columns=on_arrays, steady=steady or bool(columns))
+        )
         return target
 
     return decorate(target) if target else decorate
@@ -198,7 +200,7 @@ def function(
 def function_of_positions(target: F) -> F:
     """A function whose arguments are entities or points, passed as objects with world `x`, `y`."""
     spec = function_spec(target, columns=target, steady=True, of_positions=True)
-    mark(target, spec)
+    attach_spec(target, spec)
     return target
 
 
@@ -237,7 +239,7 @@ def system(
         _require_method(cls, "process", "self", "game")
         name = f"{cls.__module__}.{cls.__qualname__}"
         options = {"stage": stage, "needs": needs, "before": before, "after": after}
-        mark(cls, Spec(Role.SYSTEM, name, cls, options=options))
+        attach_spec(cls, Spec(Role.SYSTEM, name, cls, options=options))
         return cls
 
     return decorate(cls) if cls else decorate
@@ -252,5 +254,5 @@ def saved(cls: C) -> C:
     spec = Spec(Role.SAVED, snake_case(cls.__name__).lstrip("_"), cls)
     if spec.is_built_in:  # a prefix, so that no plugin's class can clash with it
         spec.name = f"engine.{spec.name}"
-    mark(cls, spec)
+    attach_spec(cls, spec)
     return cls

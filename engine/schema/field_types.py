@@ -20,17 +20,17 @@ from engine import file_cache
 from engine.errors import Invalid, suggest, unknown, unreadable
 from engine.schema.colors import ColorText, pack_color
 from engine.schema.values import (
-    LONGEST,
+    MAX_LENGTH,
     ValueType,
+    checked_copy,
     comma_hint,
-    copied,
     parse_number,
     to_text,
     type_of,
     wrong_type,
 )
 
-LARGEST = 1e12  # far larger numbers overflow in physics and on the GPU
+MAX_NUMBER = 1e12  # far larger numbers overflow in physics and on the GPU
 SELECTOR = "name, tag or template"  # a selector's field type is `Reference(SELECTOR)`
 
 
@@ -59,7 +59,7 @@ class FieldType:
 
     def accept(self, value: Any, context: ValueContext) -> Any:
         """Validates a computed value, and converts it to stored form."""
-        return copied(value)
+        return checked_copy(value)
 
     def to_python(self, stored: Any) -> Any:
         return stored
@@ -85,16 +85,16 @@ class FieldType:
 class Number(FieldType):
     """A number from `low` to `high`."""
 
-    low: float = -LARGEST
-    high: float = LARGEST
+    low: float = -MAX_NUMBER
+    high: float = MAX_NUMBER
     type = ValueType.NUMBER
     dtype: ClassVar[Any] = np.float64
 
     @property
     def label(self) -> str:  # type: ignore[override]
-        if self.low <= -LARGEST:
+        if self.low <= -MAX_NUMBER:
             return "number"
-        if self.high >= LARGEST:
+        if self.high >= MAX_NUMBER:
             return f"number, {to_text(self.low)} or more"
         return f"number, {to_text(self.low)} to {to_text(self.high)}"
 
@@ -157,8 +157,8 @@ class TextType(FieldType):
     def accept(self, value: Any, context: ValueContext) -> Any:
         if not isinstance(value, str):
             raise wrong_type("text" if type(self) is TextType else f"text ({self.label})", value)
-        if len(value) > LONGEST:
-            raise Invalid(f"A text holds at most {LONGEST:,} characters.")
+        if len(value) > MAX_LENGTH:
+            raise Invalid(f"A text holds at most {MAX_LENGTH:,} characters.")
         return value
 
 
@@ -242,7 +242,7 @@ class ListType(FieldType):
     def accept(self, value: Any, context: ValueContext) -> Any:
         if not isinstance(value, list | tuple | np.ndarray):
             raise wrong_type("a list", value)
-        return copied(value)
+        return checked_copy(value)
 
 
 class TableType(FieldType):
@@ -255,7 +255,7 @@ class TableType(FieldType):
     def accept(self, value: Any, context: ValueContext) -> Any:
         if not isinstance(value, dict):
             raise wrong_type("a table", value)
-        return copied(value)
+        return checked_copy(value)
 
 
 @dataclass(frozen=True)
@@ -281,7 +281,7 @@ class ItemsType(FieldType):
         return [self.item.to_expression(item) for item in stored]
 
 
-def outside_brackets(separator: str, text: str) -> list[str]:
+def split_outside_brackets(separator: str, text: str) -> list[str]:
     """Splits text at a separator pattern, except inside round brackets."""
     parts, start = [], 0
     for match in re.finditer(rf"\([^()]*\)|({separator})", text):
@@ -292,14 +292,14 @@ def outside_brackets(separator: str, text: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class SomeItemsType(ItemsType):
+class BoundedItemsType(ItemsType):
     """From one to `max_count` items. A colour such as `rgb(1, 2, 3)` counts as one."""
 
     max_count: int = 64
 
     def accept(self, value: Any, context: ValueContext) -> tuple[Any, ...]:
         if isinstance(value, str):
-            words = outside_brackets(r"[\s,]+", value)
+            words = split_outside_brackets(r"[\s,]+", value)
             items = tuple(self.item.parse(word, context) for word in words)
         else:
             is_single = type_of(value) is ValueType.NUMBER
@@ -359,7 +359,7 @@ class OptionalType(FieldType):
         return given is ValueType.ENTITY or self.inner.takes(given)  # `none` is typed as an entity
 
 
-def required(field_type: FieldType) -> FieldType:
+def non_optional(field_type: FieldType) -> FieldType:
     return field_type.inner if isinstance(field_type, OptionalType) else field_type
 
 
@@ -381,12 +381,12 @@ class File(str):
     path: Path
 
     @cached_property
-    def where(self) -> str:
+    def path_text(self) -> str:
         """The path as text, which is quicker to hash."""
         return str(self.path)
 
 
-def path_from(folder: Path, path: Path) -> str:
+def relative_path(folder: Path, path: Path) -> str:
     """`path` relative to `folder`, with forward slashes. Absolute if it is on another drive."""
     same_drive = path.absolute().drive.lower() == folder.absolute().drive.lower()
     return (Path(os.path.relpath(path, folder)) if same_drive else path.absolute()).as_posix()
@@ -410,7 +410,7 @@ class FileType(TextType):
             spellings = (unicodedata.normalize(form, file) for form in ("NFC", "NFD"))
             paths = (context.folder / spelling.replace("\\", "/") for spelling in spellings)
             file.path = next(filter(os.path.lexists, paths), file.path)
-        file_cache.note(file.path)
+        file_cache.track(file.path)
         try:
             if not file.path.is_file():
                 raise _missing(file)

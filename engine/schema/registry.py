@@ -57,7 +57,7 @@ class Registry:
         may_clash = spec.role is Role.DECLARATION or spec.name in _RESERVED_TAGS.get(spec.role, ())
         return self[Role.ELEMENT].get(spec.name) if may_clash else None
 
-    def own_class(self, cls: type[T]) -> type[T]:
+    def resolve_class(self, cls: type[T]) -> type[T]:
         """This game's version of a plugin's class. Each load runs the plugin again."""
         package, _, stem = getattr(cls, "__module__", "").rpartition(".")
         for module in () if package.startswith("engine.") else self.plugin_modules:
@@ -114,7 +114,7 @@ class Registry:
         return None
 
     @contextmanager
-    def blaming(self) -> Iterator[None]:
+    def locating_plugin_errors(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:

@@ -14,7 +14,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from engine.errors import Invalid
 from engine.schema import field_types
 from engine.schema.field_types import NO_CONTEXT, FieldType
-from engine.schema.values import Handle, SceneBase, ValueType, unshared
+from engine.schema.values import EntityBase, SceneBase, ValueType, copy_if_mutable
 
 REQUIRED: Any = inspect.Parameter.empty
 
@@ -52,10 +52,10 @@ class OneOf:
     group: str
 
 
-KEPT = "kept"  # annotates a field that only the engine sets, which is no XML attribute
+INTERNAL = "kept"  # annotates a field that only the engine sets, which is no XML attribute
 
 
-class Listed(FieldType):
+class ChildElements(FieldType):
     """A field written as child elements, whose class is decorated with `@element`."""
 
     type = ValueType.LIST
@@ -80,7 +80,7 @@ class Listed(FieldType):
 class FieldSpec:
     name: str  # as XML spells it: `as_` in Python is `as`
     python_name: str
-    kind: FieldType
+    field_type: FieldType
     default: Any  # in stored form, or REQUIRED
     group: str | None = None  # its `OneOf` group
     is_attribute: bool = True
@@ -126,9 +126,13 @@ class Spec:
         return {name: field for name, field in self.fields.items() if field.is_attribute}
 
     @cached_property
-    def listed(self) -> tuple[str, "Spec"] | None:
+    def child_elements(self) -> tuple[str, "Spec"] | None:
         """The name of the field that holds the child elements, and their spec."""
-        lists = ((f.name, f.kind.spec) for f in self.fields.values() if isinstance(f.kind, Listed))
+        lists = (
+            (f.name, f.field_type.spec)
+            for f in self.fields.values()
+            if isinstance(f.field_type, ChildElements)
+        )
         return next(lists, None)
 
     def exclusive_fields(self, name: str) -> list[str]:
@@ -150,7 +154,7 @@ class Spec:
         for f in self.fields.values():
             value = stored.get(f.name, f.default)
             if value is not REQUIRED:
-                values[f.python_name] = f.kind.to_python(unshared(value))
+                values[f.python_name] = f.field_type.to_python(copy_if_mutable(value))
         return self.target(**values)
 
 
@@ -185,7 +189,7 @@ def field_type_of(annotation: Any) -> FieldType:
         inner = field_type_of(present[0])
         accepts_none = isinstance(inner, field_types.EntityType)
         return inner if accepts_none else field_types.OptionalType(inner)
-    if isinstance(annotation, type) and issubclass(annotation, Handle):
+    if isinstance(annotation, type) and issubclass(annotation, EntityBase):
         return field_types.EntityType()
     if (built_in := _BUILT_IN_TYPES.get(origin or annotation)) is None:
         raise Invalid(
@@ -203,7 +207,7 @@ def make_field(python_name: str, annotation: Any, default: Any) -> FieldSpec:
         raise Invalid(f"'{python_name}': {error}") from None
     extras = getattr(annotation, "__metadata__", ())
     group = next((extra.group for extra in extras if isinstance(extra, OneOf)), None)
-    is_attribute = KEPT not in extras and not isinstance(field_type, Listed)
+    is_attribute = INTERNAL not in extras and not isinstance(field_type, ChildElements)
     return FieldSpec(
         python_name.removesuffix("_"), python_name, field_type, stored, group, is_attribute
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 from engine.errors import Invalid
 
-LONGEST = 1_000_000  # characters in a text, or items in a list or table
+MAX_LENGTH = 1_000_000  # characters in a text, or items in a list or table
 MAX_LIST_DEPTH = 32
 CHARACTERS_PER_ITEM = 100  # in a size limit, this much text counts as one more item
 NUMBER_PATTERN = r"[+\-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+\-]?[0-9]+)?"
@@ -31,7 +31,7 @@ class ValueType(StrEnum):
         return _PHRASES[self]
 
     @property
-    def blank(self) -> Any:
+    def default(self) -> Any:
         """What a variable of this type holds when it is given no value."""
         return {"number": 0.0, "bool": False, "text": "", "list": [], "table": {}}.get(self)
 
@@ -47,7 +47,7 @@ _PHRASES = {
 }
 
 
-class Handle:
+class EntityBase:
     """The base class of `Entity`, for packages that cannot import `world`."""
 
     __slots__ = ("_record",)
@@ -64,7 +64,7 @@ _CLASSES: dict[ValueType, Any] = {
     ValueType.TEXT: str,
     ValueType.LIST: list | tuple,
     ValueType.TABLE: dict,
-    ValueType.ENTITY: Handle | None,
+    ValueType.ENTITY: EntityBase | None,
     ValueType.ANY: object,
 }
 
@@ -128,7 +128,7 @@ def wrong_type(wanted: str, value: object) -> Invalid:
 
 
 def too_large() -> Invalid:
-    return Invalid(f"A list or table holds at most {LONGEST:,} items, {MAX_LIST_DEPTH} deep.")
+    return Invalid(f"A list or table holds at most {MAX_LENGTH:,} items, {MAX_LIST_DEPTH} deep.")
 
 
 def as_key(value: Any) -> str | float:
@@ -147,7 +147,7 @@ def size_of(value: Any) -> int:
         if types <= _SCALARS or (types == {str} and max(map(len, value)) < CHARACTERS_PER_ITEM):
             return size
         for item in value:
-            if (size := size + size_of(item)) > LONGEST:
+            if (size := size + size_of(item)) > MAX_LENGTH:
                 break  # the same list may be nested many times, so a full count could take hours
         return size
     if type(value) is dict:
@@ -155,19 +155,19 @@ def size_of(value: Any) -> int:
     return len(value) // CHARACTERS_PER_ITEM if isinstance(value, str) else 0
 
 
-def unshared(stored: Any) -> Any:
+def copy_if_mutable(stored: Any) -> Any:
     """Copies a list or table. Other values are immutable, and are returned as they are."""
-    return copied(stored) if isinstance(stored, (list, dict)) else stored
+    return checked_copy(stored) if isinstance(stored, (list, dict)) else stored
 
 
-def copied(value: Any, nesting: int = 0) -> Any:
+def checked_copy(value: Any, nesting: int = 0) -> Any:
     """A validated deep copy in which every number is a float.
 
     `nesting` is how many lists or tables will enclose the copy.
     """
     if type(value) in (str, bool) or (type(value) is float and math.isfinite(value)):
         return value
-    budget = LONGEST
+    budget = MAX_LENGTH
 
     def copy(item: Any, depth: int) -> Any:
         nonlocal budget

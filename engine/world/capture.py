@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.schema.values import unshared
+from engine.schema.values import copy_if_mutable
 from engine.world.codec import Packer, Unpacker
 from engine.world.columns import Column, Rows
-from engine.world.entities import Record, variable_holders
+from engine.world.entities import Record, rows_by_variable
 from engine.world.world import World, by_age
 
 
@@ -28,7 +28,7 @@ def capture_world(world: World, packer: Packer) -> dict[str, Any]:
             columns |= {
                 c.key: (key_rows, _capture_column(c, key_rows, packer)) for c in store.columns
             }
-    for key, key_rows in variable_holders(records).items():
+    for key, key_rows in rows_by_variable(records).items():
         rows_by_key[key] = key_rows
         columns[key] = key_rows, _capture_column(world.columns[key], key_rows, packer)
     return {
@@ -42,7 +42,11 @@ def capture_world(world: World, packer: Packer) -> dict[str, Any]:
         "archetypes": [record.archetype for record in records],
         "ids": np.array([record.id for record in records]),
         "own": {column.key: column.array[rows] for column in world.core_columns},
-        "captured": [[r.row, packer.value(r.captured)] for r in records if r.captured is not None],
+        "captured": [
+            [r.row, packer.value(r.captured_locals)]
+            for r in records
+            if r.captured_locals is not None
+        ],
         "silenced": [[r.row, list(r.disabled_rules)] for r in records if r.disabled_rules],
         "holders": rows_by_key,
         "columns": columns,
@@ -52,7 +56,7 @@ def capture_world(world: World, packer: Packer) -> dict[str, Any]:
 def _capture_column(column: Column, rows: Rows, packer: Packer) -> Any:
     """Only lists, tables and entities need packing. Other values are immutable."""
     values = column.array[rows]
-    return packer.palette(column.kind, values) if column.holds_mutables else values
+    return packer.palette(column.field_type, values) if column.holds_mutables else values
 
 
 def restore_entities(world: World, state: dict[str, Any]) -> dict[int, Record]:
@@ -85,15 +89,15 @@ def restore_entities(world: World, state: dict[str, Any]) -> dict[int, Record]:
 def restore_values(world: World, state: dict[str, Any], unpacker: Unpacker) -> None:
     """Call this once every world has its entities: a value can refer to another world's."""
     for row, captured in state["captured"]:
-        world.records[row].captured = dict(unpacker.value(captured))
+        world.records[row].captured_locals = dict(unpacker.value(captured))
     for row, rule_ids in state["silenced"]:
         world.records[row].disabled_rules = tuple(rule_ids)
     for key, (rows, values) in state["columns"].items():
         column = world.columns[key]
         if isinstance(values, dict):
-            palette = [unpacker.stored(column.kind, packed) for packed in values["palette"]]
+            palette = [unpacker.stored(column.field_type, packed) for packed in values["palette"]]
             for row, pick in zip(rows.tolist(), values["picks"].tolist(), strict=True):
-                column.cells[row] = unshared(palette[pick])
+                column.cells[row] = copy_if_mutable(palette[pick])
         else:
             column.array[rows] = values
         column.changed(rows)

@@ -16,12 +16,12 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from engine.errors import Invalid
 from engine.schema.colors import ColorText
-from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext, path_from
-from engine.schema.spec import Listed
+from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext, relative_path
+from engine.schema.spec import ChildElements
 from engine.world.components import REMOVED_ROW
 from engine.world.entities import Entity, Record
 from engine.world.variables import Variables
-from engine.world.world import PLAIN, World
+from engine.world.world import DEFAULT_ARCHETYPE, World
 
 FACTORIES = {cls.__name__: cls for cls in (int, float, str, bool, list, dict, set)}
 _JSON_SCALARS = {type(None), bool, int, float, str}
@@ -71,7 +71,7 @@ class Packer:
             case Record():
                 return self._entity("record", value) if value.alive else None
             case File():
-                return {"file": [str(value), path_from(self.folder, value.path)]}
+                return {"file": [str(value), relative_path(self.folder, value.path)]}
             case ColorText():
                 return {"color": str(value)}
             case np.generic():
@@ -90,7 +90,9 @@ class Packer:
         return [[self.value(key), self.value(item)] for key, item in table.items()]
 
     def variables(self, variables: Variables) -> dict[str, Any]:
-        return {k: self.stored(variables.kinds[k], value) for k, value in variables.stored.items()}
+        return {
+            k: self.stored(variables.field_types[k], value) for k, value in variables.stored.items()
+        }
 
     def palette(self, field_type: FieldType, values: Any) -> dict[str, Any]:
         """Packs a column of objects as its distinct values, and each cell's index into them."""
@@ -109,7 +111,7 @@ class Packer:
 
     def stored(self, field_type: FieldType, stored: Any) -> Any:
         """Packs a column's cell or a variable, given in stored form."""
-        if not isinstance(field_type, Listed):
+        if not isinstance(field_type, ChildElements):
             return None if stored is None else self.value(field_type.to_expression(stored))
         return [
             {
@@ -130,7 +132,9 @@ class Unpacker:
         """A stand-in for any destroyed entity, since a lost target differs from having none."""
         if not self.records[0]:
             return None
-        removed = Record(next(iter(self.records[0].values())).world, PLAIN, REMOVED_ROW, -1, None)
+        removed = Record(
+            next(iter(self.records[0].values())).world, DEFAULT_ARCHETYPE, REMOVED_ROW, -1, None
+        )
         removed.alive = False
         return removed.handle
 
@@ -189,12 +193,12 @@ class Unpacker:
 
     def stored(self, field_type: FieldType, packed: Any) -> Any:
         """Unpacks to stored form. Raises Invalid if the field no longer accepts the value."""
-        if not isinstance(field_type, Listed):
+        if not isinstance(field_type, ChildElements):
             return field_type.accept(self.value(packed), self.value_context)
         fields = field_type.spec.fields
         return tuple(
             field_type.spec.build(
-                {k: self.stored(fields[k].kind, item[k]) for k in fields.keys() & item}
+                {k: self.stored(fields[k].field_type, item[k]) for k in fields.keys() & item}
             )
             for item in packed
         )

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """Use while creating many long-lived objects, which the collector would scan repeatedly."""
     was_on = gc.isenabled()
     gc.disable()

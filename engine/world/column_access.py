@@ -8,18 +8,18 @@ import numpy as np
 
 from engine.errors import Invalid, UnknownName, suggest
 from engine.world.columns import Index, index_of, is_unbounded
-from engine.world.components import Store
+from engine.world.components import ComponentStore
 from engine.world.world import World
 
 
 class Columns:
     """One component's number and bool fields as arrays, with an item for each entity."""
 
-    _store: Store
+    _store: ComponentStore
     _index: Index
     _arrays: dict[str, Any]
 
-    def __init__(self, store: Store, index: Index) -> None:
+    def __init__(self, store: ComponentStore, index: Index) -> None:
         vars(self).update(_store=store, _index=index, _arrays={})
 
     def __len__(self) -> int:
@@ -34,7 +34,7 @@ class Columns:
             if column.array.dtype.kind not in "fib":
                 raise Invalid(f"Only numbers and bools come as columns, and '{name}' is neither.")
             values = column.array[self._index]
-            self._arrays[name] = values if is_unbounded(column.kind) else values.copy()
+            self._arrays[name] = values if is_unbounded(column.field_type) else values.copy()
         return self._arrays[name]
 
     def __setattr__(self, name: str, values: Any) -> None:
@@ -47,7 +47,7 @@ class Columns:
     def _write_back(self, world: World) -> None:
         for name, values in self._arrays.items():
             column = self._store[name]
-            if is_unbounded(column.kind):
+            if is_unbounded(column.field_type):
                 if values.base is not column.array:
                     column.array[self._index] = values
                 world.check_range(column)

@@ -7,8 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import Invalid
-from engine.schema.field_types import LARGEST, NO_CONTEXT, FieldType, Number, ValueContext, required
-from engine.schema.values import copied
+from engine.schema.field_types import (
+    MAX_NUMBER,
+    NO_CONTEXT,
+    FieldType,
+    Number,
+    ValueContext,
+    non_optional,
+)
+from engine.schema.values import checked_copy
 
 Rows: TypeAlias = NDArray[np.intp]
 Index: TypeAlias = Rows | slice
@@ -19,7 +26,11 @@ NO_ROWS: Rows = np.empty(0, np.intp)
 
 def is_unbounded(field_type: FieldType) -> bool:
     """Whether a field accepts any number, so that writes can be checked later, in bulk."""
-    return type(field_type) is Number and field_type.low <= -LARGEST and field_type.high >= LARGEST
+    return (
+        type(field_type) is Number
+        and field_type.low <= -MAX_NUMBER
+        and field_type.high >= MAX_NUMBER
+    )
 
 
 def rows_of(index: Index) -> Rows:
@@ -91,8 +102,8 @@ class Column:
         "array",
         "cells",
         "exclusive_fields",
+        "field_type",
         "key",
-        "kind",
         "unchecked",
         "version",
         "watchers",
@@ -103,9 +114,9 @@ class Column:
 
     def __init__(self, key: str, field_type: FieldType) -> None:
         self.key = key
-        self.kind = field_type
+        self.field_type = field_type
         self.array = self.cells = np.zeros(0, field_type.dtype)
-        if required(field_type).may_hold_entities:
+        if non_optional(field_type).may_hold_entities:
             objects: Any = ObjectList()
             self.array, self.cells = objects, objects.items
         self.version = 0  # goes up with every change
@@ -129,15 +140,15 @@ class Column:
 
     def set(self, row: int, value: Any, context: ValueContext = NO_CONTEXT) -> None:
         try:
-            stored = self.kind.accept(value, context)
+            stored = self.field_type.accept(value, context)
         except Invalid as error:
             raise Invalid(f"Cannot set '{self.key.partition(':')[0]}'. {error}") from None
         if self.exclusive_fields:
-            self.store(row, stored)
+            self.put_exclusive(row, stored)
         elif type(stored) is not bool or stored is not self.cells[row]:  # skip an unchanged bool
             self.put(row, stored)
 
-    def store(self, row: int, stored: Any) -> None:
+    def put_exclusive(self, row: int, stored: Any) -> None:
         """`put`, and then clears the mutually exclusive fields."""
         self.put(row, stored)
         if stored is not None:
@@ -159,7 +170,7 @@ class Column:
         """`fill`, without changing the version or notifying watchers."""
         if isinstance(stored, (list, dict)):
             for row in rows_of(index).tolist():
-                self.cells[row] = copied(stored)
+                self.cells[row] = checked_copy(stored)
         elif isinstance(stored, (tuple, str)):  # NumPy would unpack or convert these
             boxed = np.empty((), object)
             boxed[()] = stored
@@ -169,9 +180,9 @@ class Column:
 
     def write(self, index: Index, values: Any) -> None:
         """Checks and stores a number or bool for each row."""
-        if isinstance(self.kind, Number) and (numbers := np.asarray(values)).size:
-            self.kind.accept(float(numbers.min()), NO_CONTEXT)
-            self.kind.accept(float(numbers.max()), NO_CONTEXT)
+        if isinstance(self.field_type, Number) and (numbers := np.asarray(values)).size:
+            self.field_type.accept(float(numbers.min()), NO_CONTEXT)
+            self.field_type.accept(float(numbers.max()), NO_CONTEXT)
         written = index
         if self.watchers and self.array.dtype == bool:  # as in `set`, skip unchanged bools
             written = rows_of(index)[self.array[index] != values]

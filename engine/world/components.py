@@ -6,11 +6,11 @@ from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform, overl
 
 import numpy as np
 
-from engine.errors import Absent, Invalid, suggest
-from engine.schema.decorators import mark
-from engine.schema.field_types import Amount, BoolType, Reference, ValueContext, required
+from engine.errors import Invalid, MissingEntity, suggest
+from engine.schema.decorators import attach_spec
+from engine.schema.field_types import Amount, BoolType, Reference, ValueContext, non_optional
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec, class_fields, snake_case, spec_of
-from engine.schema.values import to_literal, unshared, wrong_type
+from engine.schema.values import copy_if_mutable, to_literal, wrong_type
 from engine.world.columns import Column, Index, RowGroup, is_unbounded, notify_watchers
 
 C = TypeVar("C", bound=type)
@@ -20,7 +20,7 @@ class _RemovedRow:
     """The row of a removed entity. Indexing with it raises, so other rows need no check."""
 
     def __index__(self) -> int:
-        raise Absent("This entity has been destroyed, and can no longer be used.")
+        raise MissingEntity("This entity has been destroyed, and can no longer be used.")
 
 
 REMOVED_ROW: Any = _RemovedRow()
@@ -39,7 +39,7 @@ def column_key(component: str, field: str) -> str:
 
 def make_columns(spec: Spec, context: ValueContext) -> ComponentColumns:
     columns = ComponentColumns(
-        Column(column_key(spec.name, name), field.kind) for name, field in spec.fields.items()
+        Column(column_key(spec.name, name), field.field_type) for name, field in spec.fields.items()
     )
     columns.value_context = context
     for at, others in spec.exclusive_positions:
@@ -73,7 +73,7 @@ class ComponentView:
     def _make_standalone(self, stored: list[Any]) -> None:
         self._columns, self._row = make_columns(self.__engine_spec__, ValueContext()), 0
         for column, value in zip(self._columns, stored, strict=True):
-            column.cells = [unshared(value)]
+            column.cells = [copy_if_mutable(value)]
 
     def __repr__(self) -> str:
         if self._row is REMOVED_ROW:
@@ -98,12 +98,12 @@ def _accessor(position: int, field: FieldSpec) -> property:
         column.unchecked = True
 
     def get_other(self: ComponentView) -> Any:
-        return field.kind.to_python(self._columns[position].cells[self._row.__index__()])
+        return field.field_type.to_python(self._columns[position].cells[self._row.__index__()])
 
     def set_other(self: ComponentView, value: Any) -> None:
         self._columns[position].set(self._row.__index__(), value, self._columns.value_context)
 
-    if is_unbounded(field.kind):
+    if is_unbounded(field.field_type):
         return property(get_number, set_number)
     return property(get_other, set_other)
 
@@ -156,14 +156,14 @@ def _as_component(cls: C, options: dict[str, Any]) -> C:
         for cell in getattr(member, "__closure__", None) or ():
             if "__class__" in member.__code__.co_freevars and cell.cell_contents is cls:
                 cell.cell_contents = rebuilt
-    mark(rebuilt, Spec(Role.COMPONENT, snake_case(cls.__name__), rebuilt, fields, options))
+    attach_spec(rebuilt, Spec(Role.COMPONENT, snake_case(cls.__name__), rebuilt, fields, options))
     return rebuilt  # type: ignore[no-any-return]
 
 
 class ComponentViews(dict[int, Any]):
     """Component instances by row, created on first use. None for a row without the component."""
 
-    def __init__(self, store: "Store") -> None:
+    def __init__(self, store: "ComponentStore") -> None:
         self._store = store
 
     def __missing__(self, row: int) -> Any:
@@ -175,17 +175,23 @@ class ComponentViews(dict[int, Any]):
         return view
 
 
-class Store:
+class ComponentStore:
     """One component's columns in one world, and the rows that have it."""
 
     def __init__(
-        self, spec: Spec, group: RowGroup, context: ValueContext, used_stores: list["Store"]
+        self,
+        spec: Spec,
+        group: RowGroup,
+        context: ValueContext,
+        used_stores: list["ComponentStore"],
     ) -> None:
         self.spec = spec
         self.type: type[ComponentView] = spec.target
         self.columns = make_columns(spec, context)
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
-        self.unbounded_columns = [column for column in self.columns if is_unbounded(column.kind)]
+        self.unbounded_columns = [
+            column for column in self.columns if is_unbounded(column.field_type)
+        ]
         self.group, self._serials = group, group.serials
         self._used_stores = used_stores  # the world's list; the first `reserve` adds this store
         self.capacity = 0
@@ -212,7 +218,7 @@ class Store:
         for row in self.views.keys() & rows if self.views else ():
             self.views.pop(row)._row = REMOVED_ROW
 
-    def having(self, index: Index) -> Any:
+    def has_each(self, index: Index) -> Any:
         """For each row, whether it has the component."""
         self.present.reserve(len(self._serials.array))
         return self.present.array[index]
@@ -229,7 +235,7 @@ class Store:
         """
         changed = set(np.flatnonzero(self.present.array).tolist())
         for name in names:
-            assert not is_unbounded(self[name].kind), f"views write '{name}' unseen"
+            assert not is_unbounded(self[name].field_type), f"views write '{name}' unseen"
             self[name].watchers.append(changed)
         return changed
 
@@ -240,10 +246,13 @@ class Store:
     def attach(self, view: ComponentView, row: int) -> ComponentView:
         """Gives a row the component, with a view's values. Another entity's view is copied."""
         for column, source in zip(self.columns, view._columns, strict=True):
-            value = unshared(source.cells[view._row])
-            checked = is_unbounded(column.kind) or isinstance(required(column.kind), Reference)
+            value = copy_if_mutable(source.cells[view._row])
+            checked = is_unbounded(column.field_type) or isinstance(
+                non_optional(column.field_type), Reference
+            )
             column.put(
-                row, column.kind.accept(value, self.columns.value_context) if checked else value
+                row,
+                column.field_type.accept(value, self.columns.value_context) if checked else value,
             )
         if view._columns.value_context.names is not None:  # only an attached view has names
             view = object.__new__(self.type)

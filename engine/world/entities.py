@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.errors import Absent, GameError, Invalid, Origin, UnknownName, suggest
+from engine.errors import GameError, Invalid, MissingEntity, Origin, UnknownName, suggest
 from engine.geometry.pose import IDENTITY, Pose
 from engine.schema.field_types import ValueContext
-from engine.schema.values import Handle, ValueType, unshared, wrong_type
+from engine.schema.values import EntityBase, ValueType, copy_if_mutable, wrong_type
 from engine.world.columns import Column, Rows
-from engine.world.components import REMOVED_ROW, Store
-from engine.world.operations import keeping_type, record_of
+from engine.world.components import REMOVED_ROW, ComponentStore
+from engine.world.operations import copy_if_same_type, record_of
 
 if TYPE_CHECKING:
     from engine.world.world import World
@@ -50,7 +50,15 @@ class Record:
 
     __slots__ = (
         *("world", "archetype", "row", "serial", "id", "parent"),
-        *("alive", "registered", "children", "named", "captured", "disabled_rules", "_handle"),
+        *(
+            "alive",
+            "registered",
+            "children",
+            "named_descendants",
+            "captured_locals",
+            "disabled_rules",
+            "_handle",
+        ),
     )
 
     def __init__(
@@ -70,8 +78,10 @@ class Record:
         self.alive = True  # false once destroyed; the row is freed later
         self.registered = False  # true once it has its initial values and systems can see it
         self.children: dict[Record, None] | None = None
-        self.named: dict[str, dict[Record, None]] | None = None  # by name
-        self.captured: dict[str, Any] | None = None  # outer locals that its rules and live text use
+        self.named_descendants: dict[str, dict[Record, None]] | None = None  # by name
+        self.captured_locals: dict[str, Any] | None = (
+            None  # outer locals that its rules and live text use
+        )
         self.disabled_rules: tuple[str, ...] = ()  # the ids of its rules that are switched off
         self._handle: Entity | None = None
 
@@ -89,7 +99,7 @@ class Record:
     def label(self) -> str:
         return self.archetype.name or f"{self.archetype.label} #{self.serial}"
 
-    def lineage(self) -> Iterator["Record"]:
+    def self_and_ancestors(self) -> Iterator["Record"]:
         record: Record | None = self
         while record:
             yield record
@@ -97,36 +107,38 @@ class Record:
 
     def depth(self) -> int:
         """1 for an entity with no parent."""
-        return sum(1 for _ in self.lineage())
+        return sum(1 for _ in self.self_and_ancestors())
 
-    def family(self) -> list["Record"]:
+    def subtree(self) -> list["Record"]:
         """This entity and its descendants, breadth first."""
         subtree = [self]
         for member in subtree:
             subtree += member.children or ()
         return subtree
 
-    def failure(self, error: Invalid) -> GameError:
+    def located_error(self, error: Invalid) -> GameError:
         """The error, located where this entity was declared."""
         return error.at(self.archetype.origin, f"In '{self.label}': ")
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def locating_errors(self) -> Iterator[None]:
         try:
             yield
         except Invalid as error:
-            raise self.failure(error) from None
+            raise self.located_error(error) from None
 
-    def absence(self) -> Absent:
+    def missing_error(self) -> MissingEntity:
         """The error for using this entity when it is destroyed or in a covered scene."""
         if self.alive:
-            return Absent(f"'{self.label}' is in a scene that is covered, and cannot be used now.")
-        return Absent(f"'{self.label}' has been destroyed, and can no longer be used.")
+            return MissingEntity(
+                f"'{self.label}' is in a scene that is covered, and cannot be used now."
+            )
+        return MissingEntity(f"'{self.label}' has been destroyed, and can no longer be used.")
 
     def get(self, name: str) -> Any:
         """The value of `entity.name` in an expression. The name may be `component.field`."""
         if column := self.column(name):
-            return column.kind.to_expression(column.cells[self.row])
+            return column.field_type.to_expression(column.cells[self.row])
         if "." in name:
             head, _, rest = name.partition(".")
             return record_of(self.get(head), head).get(rest)
@@ -147,8 +159,8 @@ class Record:
 
     def set(self, name: str, value: Any, context: ValueContext) -> None:
         if column := self.column(name):
-            if column.kind.type is ValueType.ANY and name in self.archetype.variables:
-                value = keeping_type(name, column.cells[self.row], value)
+            if column.field_type.type is ValueType.ANY and name in self.archetype.variables:
+                value = copy_if_same_type(name, column.cells[self.row], value)
             column.set(self.row, value, context)
         elif "." in name:
             head, _, rest = name.partition(".")
@@ -166,7 +178,7 @@ class Record:
     def column(self, name: str) -> Column | None:
         """The column of a variable, attribute or `component.field`. None for any other name."""
         if self.row is REMOVED_ROW:
-            raise self.absence()
+            raise self.missing_error()
         variables = self.archetype.variables
         component, dot, _ = name.partition(".")
         if not dot:
@@ -180,7 +192,7 @@ class Record:
             raise self._unknown_name(name)
         return self.world.columns[name]
 
-    def stores(self) -> list[Store]:
+    def stores(self) -> list[ComponentStore]:
         stores = (store for store in self.world.used_stores if store.has(self.row))
         return sorted(stores, key=lambda store: self.world.layout.component_order[store.spec.name])
 
@@ -190,7 +202,7 @@ class Record:
         return UnknownName(f"'{self.label}' has no variable or component '{name}'.{hint}")
 
 
-class Entity(Handle):
+class Entity(EntityBase):
     """An entity, with the names that expressions use: `ball.x`, `ball.hp`, `ball.shape.fill`.
 
     It has no methods, so that every name is free for a game's variables. `id` is its esper id.
@@ -210,10 +222,10 @@ class Entity(Handle):
         value = record.get(name)
         if name in record.world.stores and name not in record.archetype.variables:
             return record.world.stores[name].views[record.row] if value else None
-        return record.id if name == "id" else unshared(value)
+        return record.id if name == "id" else copy_if_mutable(value)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._record.set(name, value, self._record.world.place)
+        self._record.set(name, value, self._record.world.value_context)
 
     def __bool__(self) -> bool:
         return self._record.alive and not self._record.world.is_covered
@@ -233,19 +245,19 @@ class Entity(Handle):
 def record(entity: object, world: "World | None" = None) -> Record:
     """The record behind a handle. Raises if the entity is removed, or is not in `world`."""
     if entity is None:
-        raise Absent("Expected an entity, and this is none. Test it first.")
+        raise MissingEntity("Expected an entity, and this is none. Test it first.")
     if not isinstance(entity, Entity):
         hint = " For esper's number, use game.entity(number)." * isinstance(entity, int)
         raise Invalid(f"{wrong_type('an entity', entity)}{hint}")
     found = entity._record
     if found.removed:
-        raise found.absence()
+        raise found.missing_error()
     if world and found.world is not world:
         raise Invalid(f"'{found.label}' belongs to another game.")
     return found
 
 
-def variable_holders(records: list[Record]) -> dict[str, Rows]:
+def rows_by_variable(records: list[Record]) -> dict[str, Rows]:
     """For each variable's column key, the rows of the records that have the variable."""
     rows_by_key = defaultdict(list)
     for record in records:
@@ -258,13 +270,13 @@ def _local_pose_tuple(world: "World", row: int, rewind: float) -> tuple[Any, ...
     xs, ys, angles, scales, flips = world.pose_columns
     x, y, angle = xs.cells[row], ys.cells[row], angles.cells[row]
     if rewind:
-        dx, dy, dangle = world.steps
+        dx, dy, dangle = world.pose_deltas
         x, y = x - dx.cells[row] * rewind, y - dy.cells[row] * rewind
         angle -= dangle.cells[row] * rewind
     return x, y, angle, scales.cells[row], -1.0 if flips.cells[row] else 1.0
 
 
-def own_pose(record: Record) -> Pose:
+def local_pose(record: Record) -> Pose:
     return Pose(*_local_pose_tuple(record.world, record.row, 0))
 
 

@@ -17,7 +17,7 @@ _MIRRORS = np.array([1.0, -1.0])  # by `flip_x`
 def _local_poses(world: World, at: Index, rewind: float) -> Pose:
     x, y, angle, scale, flip = [column.array[at] for column in world.pose_columns]
     if rewind:
-        deltas = [step.array[at] for step in world.steps]
+        deltas = [step.array[at] for step in world.pose_deltas]
         dx, dy, dangle = deltas if rewind == 1 else [step * rewind for step in deltas]
         x, y, angle = x - dx, y - dy, angle - dangle
     return Pose(x, y, angle, scale, _MIRRORS.take(flip))
@@ -98,7 +98,7 @@ def _climb(parent_of: Any, rows: Index) -> list[tuple[Rows, Rows]]:
     return levels
 
 
-def places_of(world: World, rows: Index) -> Any:
+def complex_positions(world: World, rows: Index) -> Any:
     """World positions as `x + y * 1j`."""
     x, y = positions_of(world, rows)
     return x + 1j * y
@@ -111,7 +111,7 @@ def positions_of(world: World, rows: Index) -> tuple[Any, Any]:
     return world.pose_columns[0].array[rows], world.pose_columns[1].array[rows]
 
 
-def in_parents_terms(world: World, rows: Rows, vectors: Any) -> Any:
+def to_parent_space(world: World, rows: Rows, vectors: Any) -> Any:
     """Converts complex vectors from world space to the space of each row's parent."""
     parents = world.parents.array[rows]
     if len(nested := np.flatnonzero(parents >= 0)):

@@ -57,7 +57,7 @@ class Input:
     axes: dict[str, AxisBinding] = field(default_factory=dict)
     # For each control that auto-repeats: its delay and interval, in ticks.
     repeats: dict[str, tuple[float, float]] = field(default_factory=dict)
-    strokes: list[ButtonEvent] = field(default_factory=list)  # queued for the next tick
+    button_events: list[ButtonEvent] = field(default_factory=list)  # queued for the next tick
     # ("press" or "release", control), queued for the next tick.
     control_events: list[tuple[str, str]] = field(default_factory=list)
     # The names of keys that went down in this tick.
@@ -82,7 +82,7 @@ class Input:
     def set_button(self, button: Hashable, down: bool) -> None:
         if down == (button in self._down or button in self.consumed):
             return
-        self.strokes.append(ButtonEvent(button, down, self.pointer))
+        self.button_events.append(ButtonEvent(button, down, self.pointer))
         if down:
             self._down[button] = None
             self._down_since_tick.add(button)
@@ -110,7 +110,7 @@ class Input:
 
     def type(self, text: str) -> None:
         if printable := "".join(filter(str.isprintable, text)):
-            self.strokes.append(ButtonEvent(None, True, self.pointer, printable))
+            self.button_events.append(ButtonEvent(None, True, self.pointer, printable))
 
     def set_fullscreen(self, is_on: bool) -> None:
         self.is_fullscreen = is_on
@@ -122,13 +122,13 @@ class Input:
 
     def consume(self, button_event: ButtonEvent) -> None:
         """Hides a press from the controls and axes, until its button is released."""
-        self.strokes.remove(button_event)
+        self.button_events.remove(button_event)
         self._down_since_tick.discard(button_event.button)
         if button_event.button in self._down:
             del self._down[button_event.button]
             self.consumed[button_event.button] = 0
 
-    def use(self, event: Mapping[str, Any]) -> None:
+    def mark_used(self, event: Mapping[str, Any]) -> None:
         """Marks the buttons behind a `press`, `key` or `click` event that a rule has acted on."""
         buttons_down = self._down_by_control.get(str(event.get("control")), ())
         names = event.get("key"), f"mouse_{event.get('button')}"
@@ -163,7 +163,7 @@ class Input:
     def is_down(self, button: Hashable) -> bool:
         """Whether a button was down at any time since the last tick, even if it was consumed."""
         is_held = button in self._down or button in self.consumed
-        return is_held or any(button_event.button == button for button_event in self.strokes)
+        return is_held or any(button_event.button == button for button_event in self.button_events)
 
     @property
     def bindings(self) -> Any:
@@ -177,7 +177,7 @@ class Input:
     def state(self) -> dict[str, Any]:
         """Plain data for snapshots. The bindings are left out: they come from the game's files."""
         return {
-            "strokes": list(map(tuple, self.strokes)),
+            "strokes": list(map(tuple, self.button_events)),
             "changes": self.control_events,
             "consumed": self.consumed,
             "used": self.used,
@@ -197,7 +197,7 @@ class Input:
         """Changes nothing if it raises."""
         x, y = map(float, saved["pointer"])
         self.__dict__ |= {
-            "strokes": [
+            "button_events": [
                 ButtonEvent(button, bool(down), (float(x), float(y)), str(text))
                 for button, down, (x, y), text in saved["strokes"]
             ],
@@ -232,7 +232,7 @@ class Input:
 
     def take_events(self) -> list[tuple[str, dict[str, Any]]]:
         """Turns the queued button events into this tick's `press` and `release` events."""
-        button_events, self.strokes = self.strokes, []
+        button_events, self.button_events = self.button_events, []
         self._just_pressed = [event.button for event in button_events if event.down]
         # A steering key stays down for long, so `axis` polls count only in the tick of the press.
         self._polled = {button: True for button, by_held in self._polled.items() if by_held}

@@ -6,14 +6,14 @@ Generated code calls them by name, so a search for a use must look in the compil
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from engine.errors import Absent, Invalid, suggest
+from engine.errors import Invalid, MissingEntity, suggest
 from engine.schema.field_types import FieldType, ValueContext
 from engine.schema.values import (
-    LONGEST,
-    Handle,
+    MAX_LENGTH,
+    EntityBase,
     ValueType,
     as_key,
-    copied,
+    checked_copy,
     size_of,
     to_literal,
     to_text,
@@ -30,9 +30,9 @@ _MAX_KEYS_COMPARED = 10_000  # when looking for a "Did you mean" hint
 def metered(run: Any, value: Any) -> Any:
     """Counts the size of a list, table or text towards the tick's work limit, and returns it."""
     if type(value) is not float and (size := size_of(value)) >= _ITEMS_PER_WORK_UNIT:
-        if size > LONGEST:
+        if size > MAX_LENGTH:
             raise too_large()
-        run.game.spend(size // _ITEMS_PER_WORK_UNIT)
+        run.game.count_work(size // _ITEMS_PER_WORK_UNIT)
     return value
 
 
@@ -68,18 +68,18 @@ def check_joinable(left: Any, right: Any) -> None:
 
 def times(left: Any, right: Any) -> Any:
     if isinstance(left, (str, list)):
-        count = whole(right)
+        count = whole_number(right)
         _check_length(max(len(left), size_of(left), 1) * count)
         return left * count
     return number(left) * number(right)
 
 
 def _check_length(length: int) -> None:
-    if length > LONGEST:
-        raise Invalid(f"A text, list or table holds at most {LONGEST:,} items.")
+    if length > MAX_LENGTH:
+        raise Invalid(f"A text, list or table holds at most {MAX_LENGTH:,} items.")
 
 
-def whole(value: Any) -> int:
+def whole_number(value: Any) -> int:
     if not number(value).is_integer():
         raise wrong_type("a whole number", value)
     return int(value)
@@ -107,7 +107,7 @@ def make_table(pairs: list[list[Any]]) -> dict[Any, Any]:
 
 
 def list_index(items: Any, index: Any) -> int:
-    at = whole(index)
+    at = whole_number(index)
     if not -len(sequence(items)) <= at < len(items):
         raise Invalid(f"Index {at} is outside a list of {len(items)}.")
     return at
@@ -134,14 +134,14 @@ def _nearest_key(key: str | float, table: dict[Any, Any]) -> str:
 
 
 def slice_of(items: Any, start: Any, stop: Any) -> Any:
-    first, last = (None if end is None else whole(end) for end in (start, stop))
+    first, last = (None if end is None else whole_number(end) for end in (start, stop))
     return sequence(items)[first:last]
 
 
 def comprehend(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]) -> list[Any]:
     """Runs one `for` clause of a comprehension. `make` returns the results for one item."""
-    run.game.spend(len(collection(items)))
-    inner = run.about(run.record, **{name: None})
+    run.game.count_work(len(collection(items)))
+    inner = run.for_entity(run.record, **{name: None})
     results: list[Any] = []
     size = 0
     for each in items:
@@ -150,7 +150,7 @@ def comprehend(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]
         size += len(more) + sum(map(size_of, more))
         _check_length(size)
         results += more
-    run.game.spend(size // _ITEMS_PER_WORK_UNIT)
+    run.game.count_work(size // _ITEMS_PER_WORK_UNIT)
     return results
 
 
@@ -164,7 +164,7 @@ def metered_contains(run: Any, member: Any, items: Any) -> bool:
     if type(member) in (list, dict):
         metered(run, items)
     elif type(items) in (list, str) and len(items) > _SEARCHED_PER_WORK_UNIT:
-        run.game.spend(len(items) // _SEARCHED_PER_WORK_UNIT)
+        run.game.count_work(len(items) // _SEARCHED_PER_WORK_UNIT)
     return contains(member, items)
 
 
@@ -180,12 +180,14 @@ def formatted(value: Any, format_spec: str) -> str:
 
 def require_record(record: Any, source: str) -> Any:
     if record is None or record.removed:
-        raise Absent(f"'{source}' is none here, so its fields cannot be used. Test it first.")
+        raise MissingEntity(
+            f"'{source}' is none here, so its fields cannot be used. Test it first."
+        )
     return record
 
 
 def record_of(value: Any, source: str) -> Any:
-    if value is not None and not isinstance(value, Handle):
+    if value is not None and not isinstance(value, EntityBase):
         hint = " Read this table's key in square brackets." * isinstance(value, dict)
         raise Invalid(f"{wrong_type(f'{source!r} to be an entity', value)}{hint}")
     return require_record(None if value is None else value._record, source)
@@ -223,8 +225,8 @@ def event_field(event: Mapping[str, Any], name: str) -> Any:
     return event[name]
 
 
-def keeping_type(name: str, old: Any, new: Any) -> Any:
+def copy_if_same_type(name: str, old: Any, new: Any) -> Any:
     """A copy of `new`. Raises if its type differs from that of `old`."""
     if type_of(new) is not type_of(old):
         raise wrong_type(f"{type_of(old).phrase} for '{name}'", new)
-    return copied(new)
+    return checked_copy(new)

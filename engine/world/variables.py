@@ -4,17 +4,17 @@ from typing import Any
 
 from engine.errors import Invalid, suggest
 from engine.schema.field_types import FieldType, ValueContext
-from engine.world.operations import keeping_type
+from engine.world.operations import copy_if_same_type
 
 
 class Variables:
     def __init__(self, owner: str) -> None:
         self.owner = owner  # "game" or "scene"
         self.stored: dict[str, Any] = {}
-        self.kinds: dict[str, FieldType] = {}
+        self.field_types: dict[str, FieldType] = {}
 
     def declare(self, name: str, field_type: FieldType, stored: Any) -> None:
-        self.kinds[name], self.stored[name] = field_type, stored
+        self.field_types[name], self.stored[name] = field_type, stored
 
     def get(self, name: str) -> Any:
         value = self.stored.get(name)
@@ -23,7 +23,7 @@ class Variables:
     def set(self, name: str, value: Any, context: ValueContext) -> None:
         field_type = self._field_type(name)
         if type(field_type) is FieldType:
-            value = keeping_type(name, self.stored[name], value)
+            value = copy_if_same_type(name, self.stored[name], value)
         self.stored[name] = field_type.accept(value, context)
 
     def mark_changed(self, name: str) -> None:
@@ -31,7 +31,7 @@ class Variables:
 
     def _field_type(self, name: str) -> FieldType:
         try:
-            return self.kinds[name]
+            return self.field_types[name]
         except KeyError:
-            hint = suggest(name, self.kinds)
+            hint = suggest(name, self.field_types)
             raise Invalid(f"The {self.owner} has no variable '{name}' yet.{hint}") from None

@@ -22,7 +22,13 @@ from engine.world.columns import (
     index_of,
     notify_watchers,
 )
-from engine.world.components import REMOVED_ROW, Store, Transform, column_key, component_spec
+from engine.world.components import (
+    REMOVED_ROW,
+    ComponentStore,
+    Transform,
+    column_key,
+    component_spec,
+)
 from engine.world.ecs import Ecs
 from engine.world.entities import Archetype, Record
 from engine.world.input import Input
@@ -30,9 +36,9 @@ from engine.world.variables import Variables
 
 T = TypeVar("T")
 
-MOST_ENTITIES = 2_000_000
+MAX_ENTITIES = 2_000_000
 by_age = attrgetter("serial")
-PLAIN = Archetype(  # for entities that a plugin creates through esper
+DEFAULT_ARCHETYPE = Archetype(  # for entities that a plugin creates through esper
     "entity", constants={name: f.default for name, f in component_spec(Transform).fields.items()}
 )
 
@@ -94,7 +100,7 @@ class World:
     """An entity is created, registered, destroyed and, once its events have run, removed."""
 
     def __init__(self, layout: WorldLayout, seed: int, rate: float) -> None:
-        self.layout, self.place = layout, layout.value_context
+        self.layout, self.value_context = layout, layout.value_context
         self.seed, self.rate, self.dt = seed, rate, 1 / rate
         self.tick = 0  # ticks that this world has run; it stops while the scene is covered
         self.is_covered = False  # by an overlay, whose rules cannot use this world's entities
@@ -110,18 +116,18 @@ class World:
         self.random_states = Column("stream", _Bits())
         self.states = Column("state", WholeNumber())  # the active `<state>`'s number, or 0
         # Each entity's indices in the `<repeat>`s that declared it. See `pack_repeat_indices`.
-        self.turns = Column("turn", WholeNumber())
+        self.repeat_indices = Column("turn", WholeNumber())
         # How far x, y and angle moved in the last tick, not counting teleports. For interpolation.
-        self.steps = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
+        self.pose_deltas = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
         self.core_columns = (
             self.serials,
             self.parents,
             self.random_states,
             self.states,
-            self.turns,
-            *self.steps,
+            self.repeat_indices,
+            *self.pose_deltas,
         )
-        self.used_stores: list[Store] = []  # the components that any entity has had so far
+        self.used_stores: list[ComponentStore] = []  # the components that any entity has had so far
         self._component_rows: dict[str, RowGroup] = defaultdict(partial(RowGroup, self.serials))
         self.stores = _LazyDict(layout.components, self._make_store)
         self.columns = _LazyDict(layout.fields, self._make_column)
@@ -135,9 +141,9 @@ class World:
         self.nested = RowGroup(self.serials)  # the entities that have a parent
         self.ancestor_cache = IndexCache()
         self.nested_names: set[str] = set()  # the names that any child has had
-        self.dying: list[Record] = []  # destroyed, but not yet removed
+        self.destroyed: list[Record] = []  # destroyed, but not yet removed
         # For each column key: the component that oscillates it, and the offset added so far.
-        self.offsets: dict[str, tuple[Store, Column]] = {}
+        self.oscillations: dict[str, tuple[ComponentStore, Column]] = {}
         # Called just before entities are removed.
         self.removal_listeners: list[Callable[[list[Record]], None]] = []
         # Called when an entity has lost a component.
@@ -153,13 +159,16 @@ class World:
         return {store.type: store.views[record.row] for store in record.stores()}
 
     @property
-    def shared(self) -> dict[str, Variables]:
+    def variables_by_owner(self) -> dict[str, Variables]:
         """The variables that belong to no entity, by their owner's name in expressions."""
         return {"game": self.game_variables, "scene": self.scene_variables}
 
-    def _make_store(self, name: str) -> Store:
-        return Store(
-            self.layout.components[name], self._component_rows[name], self.place, self.used_stores
+    def _make_store(self, name: str) -> ComponentStore:
+        return ComponentStore(
+            self.layout.components[name],
+            self._component_rows[name],
+            self.value_context,
+            self.used_stores,
         )
 
     def _make_column(self, key: str) -> Column:
@@ -173,10 +182,10 @@ class World:
             raise Invalid(f"This game has no <{name}>: none of its plugins declares it.")
         return self.layout.name_of[component]
 
-    def store(self, component: type) -> Store:
+    def store(self, component: type) -> ComponentStore:
         return self.stores[self._name_of(component)]
 
-    def stores_extending(self, base: type) -> list[Store]:
+    def stores_extending(self, base: type) -> list[ComponentStore]:
         return [
             self.stores[name] for cls, name in self.layout.name_of.items() if issubclass(cls, base)
         ]
@@ -186,8 +195,8 @@ class World:
 
     def allocate(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
         """Makes records, with rows and constant values. Nothing sees them until `register`."""
-        if len(self.records) - len(self.free_rows) + count > MOST_ENTITIES:
-            raise Invalid(f"A game can hold at most {MOST_ENTITIES:,} entities.")
+        if len(self.records) - len(self.free_rows) + count > MAX_ENTITIES:
+            raise Invalid(f"A game can hold at most {MAX_ENTITIES:,} entities.")
         rows = self._take_rows(count)
         self._reserve(archetype, archetype.components)
         first, self.next_serial = self.next_serial, self.next_serial + count
@@ -280,7 +289,7 @@ class World:
             if record.id:
                 self.by_id[record.id] = record
             else:  # the game or a scene: terrain and particles are drawn from its default pose
-                for key, value in PLAIN.constants.items():
+                for key, value in DEFAULT_ARCHETYPE.constants.items():
                     self.columns[key].cells[record.row] = value
             if parent := record.parent:
                 parent.children = parent.children or {}
@@ -327,20 +336,20 @@ class World:
         if name := siblings[0].archetype.name:
             parent = siblings[0].parent
             self._named[name, parent is None].update(dict.fromkeys(siblings))
-            for ancestor in parent.lineage() if parent else ():
+            for ancestor in parent.self_and_ancestors() if parent else ():
                 self.nested_names.add(name)
-                ancestor.named = ancestor.named or {}
-                ancestor.named.setdefault(name, {}).update(dict.fromkeys(siblings))
+                ancestor.named_descendants = ancestor.named_descendants or {}
+                ancestor.named_descendants.setdefault(name, {}).update(dict.fromkeys(siblings))
 
     def _unindex_name(self, record: Record) -> None:
         if name := record.archetype.name:
             del self._named[name, record.parent is None][record]
-            for ancestor in record.lineage():
-                (ancestor.named or {}).get(name, {}).pop(record, None)
+            for ancestor in record.self_and_ancestors():
+                (ancestor.named_descendants or {}).get(name, {}).pop(record, None)
 
     def reparent(self, record: Record, parent: Record | None) -> None:
         """Keeps the entity's local values, so its world pose may change."""
-        subtree, old_parent = record.family(), record.parent
+        subtree, old_parent = record.subtree(), record.parent
         for member in subtree:
             self._unindex_name(member)
         if old_parent and old_parent.children:
@@ -356,8 +365,10 @@ class World:
             if key := member.archetype.name and (member.archetype.name, member.parent is None):
                 self._named[key] = dict.fromkeys(sorted(self._named[key], key=by_age))
         # Drop empty entries, or `find` would stop at these ancestors.
-        for ancestor in old_parent.lineage() if old_parent else ():
-            ancestor.named = {name: each for name, each in (ancestor.named or {}).items() if each}
+        for ancestor in old_parent.self_and_ancestors() if old_parent else ():
+            ancestor.named_descendants = {
+                name: each for name, each in (ancestor.named_descendants or {}).items() if each
+            }
         rows = np.array([member.row for member in subtree])
         for column in (self.parents, *self.transform.columns):  # the subtree inherits all of these
             column.changed(rows)
@@ -372,8 +383,8 @@ class World:
         while origin:
             if origin.archetype.name == name:
                 return origin
-            if origin.named and name in origin.named:
-                return max(origin.named[name], key=_name_priority, default=None)
+            if origin.named_descendants and name in origin.named_descendants:
+                return max(origin.named_descendants[name], key=_name_priority, default=None)
             origin = origin.parent
         destroyed = None
         for is_root in (True, False):
@@ -395,15 +406,15 @@ class World:
         changed.difference_update(ready)
         return ready
 
-    def swing(self, key: str, index: Any) -> Any:
+    def oscillation(self, key: str, index: Any) -> Any:
         """The offset that `<oscillate>` has added to a column at these rows."""
-        store, column = self.offsets.get(key, (None, None))
+        store, column = self.oscillations.get(key, (None, None))
         if not (store and column and store.group.count):
             return 0.0
         store.reserve(self._capacity)
-        return column.array[index] * store.having(index)
+        return column.array[index] * store.has_each(index)
 
-    def roll(self, row: int) -> float:
+    def random(self, row: int) -> float:
         """The entity's next random number, from 0 up to 1."""
         self.random_states.cells[row], number = random_streams.draw(self.random_states.cells[row])
         return number  # type: ignore[no-any-return]
@@ -431,7 +442,7 @@ class World:
     def discard(self, records: list[Record]) -> None:
         """`destroy`, with no event."""
         self._unregister(
-            [member for record in records for member in record.family() if member.alive]
+            [member for record in records for member in record.subtree() if member.alive]
         )
 
     def close(self) -> None:
@@ -453,12 +464,12 @@ class World:
         self.ecs.delete(
             [record.id for record in destroyed], [store.type for store, _ in rows_by_component]
         )
-        self.dying += destroyed
+        self.destroyed += destroyed
 
-    def _rows_by_store(self, rows: list[int]) -> list[tuple[Store, list[int]]]:
+    def _rows_by_store(self, rows: list[int]) -> list[tuple[ComponentStore, list[int]]]:
         if len(rows) > 32:
             index = np.array(rows)
-            found = [index[store.having(index)].tolist() for store in self.used_stores]
+            found = [index[store.has_each(index)].tolist() for store in self.used_stores]
         else:
             found = [list(filter(store.has, rows)) for store in self.used_stores]
         return [
@@ -467,9 +478,9 @@ class World:
             if store_rows
         ]
 
-    def sweep(self) -> None:
+    def remove_destroyed(self) -> None:
         """Removes the destroyed for good, and frees their rows."""
-        destroyed, self.dying = self.dying, []
+        destroyed, self.destroyed = self.destroyed, []
         if not destroyed:
             return
         for listener in self.removal_listeners:
@@ -478,7 +489,7 @@ class World:
         for store, store_rows in self._rows_by_store(rows):
             store.clear(store_rows)
         index = index_of(np.array(rows))
-        for column in (*self.steps, *(self.transform[key] for key in ("vx", "vy", "spin"))):
+        for column in (*self.pose_deltas, *(self.transform[key] for key in ("vx", "vy", "spin"))):
             column.fill(index, 0.0)
         self.states.array[index] = 0
         if nested := [record.row for record in destroyed if record.parent]:
@@ -496,7 +507,7 @@ class World:
     def clear(self, keeping: Record) -> None:
         """Removes all but one record, with no events."""
         self.destroy([record for record in self.records if record and record is not keeping])
-        self.sweep()
+        self.remove_destroyed()
         self.events.clear()
         self.ecs.delete(list(self.ecs.entities))
         self.free_rows.sort(reverse=True)
@@ -539,7 +550,7 @@ class World:
         self.destroy([record for record in known if record.id not in tables])
         for entity in filter(tables.__contains__, changed):
             if entity not in self.by_id:
-                record = self.by_id[entity] = self.allocate(PLAIN, 1, None)[0]
+                record = self.by_id[entity] = self.allocate(DEFAULT_ARCHETYPE, 1, None)[0]
                 record.id, record.registered = entity, True
             record, table = self.by_id[entity], tables[entity]
             if Transform not in table:
@@ -553,9 +564,9 @@ class World:
 
     def check_range(self, column: Column) -> None:
         """Raises for a number that would break physics or drawing, after replacing it with 0."""
-        assert isinstance(column.kind, Number)
+        assert isinstance(column.field_type, Number)
         column.version += 1
-        values, limit = column.array[: len(self.records)], column.kind.high
+        values, limit = column.array[: len(self.records)], column.field_type.high
         if len(values) and not (values.min() >= -limit and values.max() <= limit):
             bad = np.flatnonzero(~(abs(values) <= limit))
             value, record = values[bad[0]], self.records[bad[0]]

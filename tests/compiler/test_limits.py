@@ -181,7 +181,7 @@ def test_drawings_that_pass_a_limit(load, write, content, message):
 )
 def test_a_huge_file_is_not_read(load, use):
     with Path("big").open("wb") as file:
-        file.truncate(file_cache.LARGEST_FILE + 1)
+        file.truncate(file_cache.MAX_FILE_SIZE + 1)
     with pytest.raises(engine.GameError, match=r"big.*at most 200 MB"):
         use(load)
 
@@ -225,7 +225,7 @@ def test_a_save_is_not_unpacked_without_end(load, write, monkeypatch):
     game = load()
     game.save("a.save")
     write(gzip.compress(b" " * 10**6) + Path("a.save").read_bytes(), "a.save")
-    monkeypatch.setattr(container, "LARGEST_FILE", 10**6)
+    monkeypatch.setattr(container, "MAX_FILE_SIZE", 10**6)
     with pytest.raises(engine.GameError, match="damaged"):
         game.restore("a.save")
 
@@ -339,16 +339,16 @@ def test_only_a_plugin_element_runs_python(load, write):
 
 
 LIMITS = {
-    "Bytes": file_cache.LARGEST_FILE,
+    "Bytes": file_cache.MAX_FILE_SIZE,
     "Elements in a game file": reading.MAX_ELEMENTS,
-    "Nesting of elements": elements.DEEPEST,
+    "Nesting of elements": elements.MAX_DEPTH,
     "Entities in one template": inheritance.MAX_TEMPLATE_ENTITIES,
     "Actions that calls copy": routines.MAX_INLINED,
     "Mistakes": errors.MAX_PROBLEMS,
-    "A number in a field": int(field_types.LARGEST),
-    "Characters in a text": values.LONGEST,
+    "A number in a field": int(field_types.MAX_NUMBER),
+    "Characters in a text": values.MAX_LENGTH,
     "Nesting of lists": values.MAX_LIST_DEPTH,
-    "Entities alive": world.MOST_ENTITIES,
+    "Entities alive": world.MAX_ENTITIES,
     "Nesting of entities": selecting.MAX_HIERARCHY_DEPTH,
     "Turns of one": elements.MAX_ITERATIONS,
     "Work": MAX_WORK,

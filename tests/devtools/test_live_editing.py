@@ -62,7 +62,7 @@ def live_game(write):
     sessions = []
 
     def live_game(text=GAME):
-        file_cache.noted.clear()
+        file_cache.tracked.clear()
         sessions.append(AuthorSession(engine.load(write(text))))
         made = LiveGame(sessions[-1])
         made.step(30)

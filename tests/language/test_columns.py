@@ -67,7 +67,7 @@ def actions(depth):
 
 def outcome(load, monkeypatch, smallest_batch, scene, top):
     for module in (dispatcher, factory, flow):
-        monkeypatch.setattr(module, "SMALLEST_BATCH", smallest_batch)
+        monkeypatch.setattr(module, "MIN_BATCH_SIZE", smallest_batch)
     try:
         game = load(scene, top)
         game.step(3)

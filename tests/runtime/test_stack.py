@@ -4,7 +4,7 @@ import pytest
 from helpers import LOG, note
 
 import engine
-from engine.world.collector import collector_paused
+from engine.world.collector import gc_paused
 
 OVERLAY = '<scene name="pause" {}>{}</scene>'
 BALL = '<entity name="ball" vx="60"/>'
@@ -181,7 +181,7 @@ def test_a_closed_overlays_textures_do_not_wait_for_the_collector(load):
     game.step()
     game.draw()
     held = [weakref.ref(each) for each in (game.renderer, game.renderer.atlas)]
-    with collector_paused():
+    with gc_paused():
         game.pop()
         game.step()
         game.draw()

@@ -94,7 +94,7 @@ USUAL = {
 }
 
 
-def number(chance, low=-field_types.LARGEST, high=field_types.LARGEST):
+def number(chance, low=-field_types.MAX_NUMBER, high=field_types.MAX_NUMBER):
     return min(max(chance.choice(MAGNITUDES) * chance.choice([1, 1, -1]), low), high)
 
 
@@ -109,7 +109,7 @@ def _points(chance):
 
 def extreme(kind, chance):
     """A value that the field type usually accepts, so that it reaches the code that uses it."""
-    kind = field_types.required(kind)
+    kind = field_types.non_optional(kind)
     if kind.label in WORDS:
         return chance.choice(WORDS[kind.label])
     match kind, kind.label:
@@ -154,12 +154,12 @@ def values_for(spec, chance, oddities):
         values = {
             name: v for name, v in values.items() if name not in spec.exclusive_fields(field.name)
         }
-        values[field.name] = extreme(field.kind, chance)
+        values[field.name] = extreme(field.field_type, chance)
     return values
 
 
 def element(spec, chance, oddities):
-    inner = element(spec.listed[1], chance, oddities) if spec.listed else ""
+    inner = element(spec.child_elements[1], chance, oddities) if spec.child_elements else ""
     return f"<{spec.name}{_attributes(values_for(spec, chance, oddities))}>{inner}</{spec.name}>"
 
 
@@ -168,8 +168,10 @@ def _changes(spec, chance):
     if not spec.attributes:
         return ""
     field = chance.choice(list(spec.attributes.values()))
-    text = extreme(field.kind, chance).strip("{}")
-    source = repr(text) if field_types.required(field.kind).takes(ValueType.TEXT) else text
+    text = extreme(field.field_type, chance).strip("{}")
+    source = (
+        repr(text) if field_types.non_optional(field.field_type).takes(ValueType.TEXT) else text
+    )
     name = "self." + f"{spec.name}.{field.name}".removeprefix("transform.")
     action = chance.choice(["set", "set", "tween"]) if source != repr(text) else "set"
     seconds = {"seconds": repr(number(chance, 0))} if action == "tween" else {}
@@ -181,9 +183,11 @@ def _call(spec, chance):
         if isinstance(kind, field_types.EntityType) or type(kind) is field_types.FieldType:
             return chance.choice(["self", "self", "first", "floor", "none", "[1e300]"])
         text = extreme(kind, chance)
-        return repr(text) if isinstance(field_types.required(kind), field_types.TextType) else text
+        return (
+            repr(text) if isinstance(field_types.non_optional(kind), field_types.TextType) else text
+        )
 
-    call = f"{spec.name}({', '.join(argument(field.kind) for field in spec.fields.values())})"
+    call = f"{spec.name}({', '.join(argument(field.field_type) for field in spec.fields.values())})"
     return f'<let name="result" to={quoteattr(call)}/>'
 
 

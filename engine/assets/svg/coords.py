@@ -10,7 +10,7 @@ import svgelements
 
 from engine.document import Element
 from engine.errors import Invalid
-from engine.schema.field_types import LARGEST
+from engine.schema.field_types import MAX_NUMBER
 from engine.schema.values import NUMBER_PATTERN, comma_hint
 
 Matrix: TypeAlias = Any
@@ -30,7 +30,7 @@ def length(text: str, reference: float = 1) -> float:
     """Parses a length into pixels. A percentage is of `reference`."""
     number = _NUMBER.match(text)
     unit = text[number.end() :].strip().lower() if number else ""
-    if not number or unit not in (*_PIXELS_PER_UNIT, "%") or abs(float(number[0])) > LARGEST:
+    if not number or unit not in (*_PIXELS_PER_UNIT, "%") or abs(float(number[0])) > MAX_NUMBER:
         raise Invalid(f"'{text}' is not a usable number or length.{comma_hint(text)}")
     return float(number[0]) * (reference / 100 if unit == "%" else _PIXELS_PER_UNIT[unit])
 

@@ -22,7 +22,7 @@ from engine.document import Element
 from engine.errors import GameError, Invalid, Problem, Report
 from engine.geometry.curves import TOLERANCE
 from engine.geometry.outline import cleaned, filled, polygons, stroked
-from engine.schema.field_types import LARGEST
+from engine.schema.field_types import MAX_NUMBER
 
 MAX_OBJECTS = 100_000
 MAX_POINTS = 5_000_000  # in all of a file's shapes, after curves are flattened
@@ -77,7 +77,7 @@ class SvgObject:
 
     @property
     def is_layer(self) -> bool:
-        is_root = self.node.origin.place == 0
+        is_root = self.node.origin.index == 0
         return is_root or self.node.get("inkscape:groupmode") == "layer"
 
     def walk(self) -> Iterator["SvgObject"]:
@@ -172,7 +172,7 @@ class SvgReader:
                 opacity=outer.opacity * coords.fraction(style["opacity"]),
                 ancestors=(*outer.ancestors, node),
             )
-            if not np.abs(state.matrix).max() < LARGEST:
+            if not np.abs(state.matrix).max() < MAX_NUMBER:
                 raise Invalid("This transform is too large to import.")
             if coords.decompose(state.matrix)[1] > 1e-9:
                 state = self._apply_clip_path(node, state, clone)

@@ -11,7 +11,7 @@ from engine.errors import Invalid
 from engine.geometry import curves
 from engine.geometry.outline import check_crossings
 from engine.geometry.strokes import Pen
-from engine.schema.field_types import LARGEST
+from engine.schema.field_types import MAX_NUMBER
 
 Polylines: TypeAlias = list[tuple[Any, bool]]  # each is an (n, 2) array, and whether it is closed
 
@@ -39,7 +39,7 @@ def lines_of(node: Element, view: Viewport, tolerance: float) -> Polylines:
     else:
         subpaths = curves.path(data, tolerance) if data not in ("", "none") else ()
         lines = [(np.array(points), closed) for points, closed in subpaths]
-    if not all(np.abs(points).max() < LARGEST for points, _ in lines):
+    if not all(np.abs(points).max() < MAX_NUMBER for points, _ in lines):
         raise Invalid("This shape is too large to import.")
     check_crossings(lines)
     return lines

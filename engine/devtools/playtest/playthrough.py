@@ -64,7 +64,7 @@ class Outcome:
 
 def check_plan(program: Program, plan: Plan) -> None:
     """Refuses a misspelt option now, or every run would report it as an error of the game."""
-    calls, context = PythonCalls(program), program.catalog.place(None)
+    calls, context = PythonCalls(program), program.catalog.value_context(None)
     if plan.scene:
         Reference("scene").accept(plan.scene, context)
     if plan.track:

@@ -62,7 +62,7 @@ def coverage(program: Program, outcomes: list[Outcome]) -> Iterator[str]:
     reached = set[str]().union(*(outcome.scenes for outcome in outcomes))
     scenes = program.catalog.scenes
     extended = {ancestor for scene in scenes.values() for ancestor in scene.scenes[:-1]}
-    own_scenes = [name for name, scene in scenes.items() if not library_of(scene.thing.origin)]
+    own_scenes = [name for name, scene in scenes.items() if not library_of(scene.node.origin)]
     if unreached := [name for name in own_scenes if name not in reached | extended]:
         yield f"Scenes never reached: {', '.join(unreached)}\n"
     ran = set[int]().union(*(outcome.rules for outcome in outcomes))

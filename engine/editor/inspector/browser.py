@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from engine.app.windowless import WindowlessGame
-from engine.compiler.codegen import VARIABLE
+from engine.compiler.codegen import NOT_CONSTANT
 from engine.editor.inspector.fields import FieldReader, FieldValue
 from engine.editor.inspector.panel import CHANGED, DIM, ERROR, NORMAL, ListItem, Panel, heading
 from engine.editor.inspector.selection import Selection
@@ -120,7 +120,7 @@ class EntityBrowser:
         if self.reader.has_changed(field):
             was = (
                 ""
-                if field.initial is VARIABLE
+                if field.initial is NOT_CONSTANT
                 else f" from {field.as_xml(field.initial)[:30] or 'nothing'}"
             )
             text += f" Play has changed it{was}."

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from engine.app.windowless import WindowlessGame
 from engine.compiler import libraries
-from engine.compiler.codegen import VARIABLE
+from engine.compiler.codegen import NOT_CONSTANT
 from engine.compiler.inheritance import Definition
 from engine.errors import Origin
 from engine.schema.field_types import FieldType
-from engine.schema.spec import Listed
-from engine.schema.values import Handle, to_text, unshared
+from engine.schema.spec import ChildElements
+from engine.schema.values import EntityBase, copy_if_mutable, to_text
 from engine.world.entities import Record
 
 _MAX_ITEMS = 2000  # a longer list is shown only as its length
@@ -22,7 +22,7 @@ class FieldValue(NamedTuple):
     name: str  # as written in `<set name="...">`
     field_type: FieldType
     stored: Any
-    initial: Any  # VARIABLE if it came from an expression, and so is not known
+    initial: Any  # NOT_CONSTANT if it came from an expression, and so is not known
     origin: Origin | None = None
     source: str = "default"  # shown in place of the origin, if there is none
 
@@ -33,7 +33,7 @@ class FieldValue(NamedTuple):
         if isinstance(stored, list | dict) and len(stored) > _MAX_ITEMS:
             return f"{len(stored):,} items"
         value = self.field_type.to_expression(stored)
-        if isinstance(value, Handle):
+        if isinstance(value, EntityBase):
             return f"{{{value}}}" if value else "none"
         if isinstance(stored, tuple) and isinstance(value, list):
             items = (item if isinstance(item, list) else [item] for item in value)
@@ -56,14 +56,14 @@ class FieldValue(NamedTuple):
 def _origins(definition: Definition) -> dict[str, Origin]:
     origins = {name: value.origin for name, value in definition.values.items()}
     origins |= {name: (var.value or var).origin for name, var in definition.variables.items()}
-    for component, node in definition.parts.items():
+    for component, node in definition.components.items():
         origins |= {f"{component}.{name}": value.origin for name, value in node.values.items()}
     return origins
 
 
 def _of_game_or_scene(game: WindowlessGame, owner: str) -> Iterator[FieldValue]:
     compiled = game.program.game if owner == "game" else game.program.scenes[game.scene]
-    definition, stored = compiled.blueprint.definition, game.world.shared[owner].stored
+    definition, stored = compiled.blueprint.definition, game.world.variables_by_owner[owner].stored
     origins = _origins(definition)
     for name, (field_type, initial) in compiled.variables.items():
         section = "variables" if name in definition.variables else "attributes"
@@ -80,9 +80,9 @@ def _of_entity(record: Record) -> Iterator[FieldValue]:
 
     def describe(section: str, name: str, key: str) -> FieldValue:
         column = record.world.columns[key]
-        initial = VARIABLE if key in computed else archetype.constants.get(key, VARIABLE)
+        initial = NOT_CONSTANT if key in computed else archetype.constants.get(key, NOT_CONSTANT)
         found = FieldValue(
-            section, name, column.kind, column.cells[record.row], initial, origins.get(name)
+            section, name, column.field_type, column.cells[record.row], initial, origins.get(name)
         )
         return found if key in archetype.constants else found._replace(source="added in play")
 
@@ -94,7 +94,7 @@ def _of_entity(record: Record) -> Iterator[FieldValue]:
             value = describe(section, column.key, column.key)
             if spec.is_attribute:
                 yield value
-            elif not isinstance(spec.kind, Listed):
+            elif not isinstance(spec.field_type, ChildElements):
                 yield value._replace(source="engine", initial=value.stored)
 
 
@@ -117,8 +117,8 @@ class FieldReader:
             _of_game_or_scene(self.game, owner) if isinstance(owner, str) else _of_entity(owner)
         ):
             sections.setdefault(field.section, []).append(field)
-            if field.initial is VARIABLE and field.name not in self._first_seen[1]:
-                self._first_seen[1][field.name] = unshared(field.stored)
+            if field.initial is NOT_CONSTANT and field.name not in self._first_seen[1]:
+                self._first_seen[1][field.name] = copy_if_mutable(field.stored)
         return {
             section: sorted(fields, key=_sort_key) for section, fields in sections.items() if fields
         }
@@ -127,5 +127,5 @@ class FieldReader:
         """A computed value is compared with what it was when the inspector first showed it."""
         return bool(
             field.stored
-            != (self._first_seen[1][field.name] if field.initial is VARIABLE else field.initial)
+            != (self._first_seen[1][field.name] if field.initial is NOT_CONSTANT else field.initial)
         )

@@ -25,7 +25,7 @@ from engine.geometry.outline import Outline, rings
 from engine.geometry.pose import Pose
 from engine.render.view import LEVEL_LAYER
 from engine.world.columns import Rows
-from engine.world.components import Store
+from engine.world.components import ComponentStore
 from engine.world.entities import Record
 
 SOLID, SENSOR, GROUND, CONTACT = "#4dff9a", "#ffd84d", "#4de1ff", "#ff3d6e"
@@ -59,7 +59,7 @@ def _outline_edges(outline: Outline) -> Any:
     )
 
 
-def _world_edges(canvas: GizmoCanvas, store: Store, rows: Rows) -> Edges:
+def _world_edges(canvas: GizmoCanvas, store: ComponentStore, rows: Rows) -> Edges:
     world, found = canvas.world, [np.zeros((2, 0))] * len(rows)
     for at, row in enumerate(rows.tolist()):
         with suppress(Invalid):  # the entity has no outline
@@ -67,7 +67,7 @@ def _world_edges(canvas: GizmoCanvas, store: Store, rows: Rows) -> Edges:
     owners = np.repeat(np.arange(len(rows)), [edges.shape[1] for edges in found])
     points, pose = np.concatenate([np.zeros((2, 0)), *found], axis=1), canvas.poses(rows)
     if store is world.store(Collider):  # a platformer's collider does not rotate
-        pose = pose._replace(angle=pose.angle * ~world.stores["platformer"].having(rows))
+        pose = pose._replace(angle=pose.angle * ~world.stores["platformer"].has_each(rows))
     pose = Pose(*(array[owners] for array in pose))
     x, y = pose.apply(points.real, points.imag)
     return Edges(rows, owners, *(pose.x + x + 1j * (pose.y + y)))

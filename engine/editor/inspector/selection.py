@@ -13,7 +13,7 @@ _PICK_RADIUS = 10  # px from its origin within which a click selects an entity t
 
 
 def _name_path(record: Record) -> list[str]:
-    return [each.archetype.name or each.archetype.label for each in record.lineage()]
+    return [each.archetype.name or each.archetype.label for each in record.self_and_ancestors()]
 
 
 class Selection:
@@ -65,7 +65,7 @@ class Selection:
         if not len(rows):
             return None
         distances = abs(canvas.origins(rows) - pixel)
-        is_tried = world.store(Terrain).having(rows)
+        is_tried = world.store(Terrain).has_each(rows)
         is_tried[np.argsort(distances)[:_MAX_TRIED]] = True
         pointer, game_input.pointer = game_input.pointer, (pixel.real, pixel.imag)
         try:

@@ -123,7 +123,7 @@ class EntityTree(Sequence[ListItem]):
 
     def reveal(self, record: Record) -> int:
         """Unfolds an entity's ancestors, and returns the index of its item."""
-        for each in record.lineage():
+        for each in record.self_and_ancestors():
             parent = each.parent.serial if each.parent else None
             self._open |= {parent, (parent, _label(each.archetype))}
         self.refresh(self._query)

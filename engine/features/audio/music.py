@@ -9,7 +9,7 @@ from engine.features.audio.sounds import Group, Sound, SoundAction, SoundFile, S
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, function, saved
-from engine.schema.field_types import NO_CONTEXT, Fraction, Number, path_from
+from engine.schema.field_types import NO_CONTEXT, Fraction, Number, relative_path
 from engine.schema.spec import field_type_of
 
 VolumeGroup = Literal["master", Group]
@@ -53,7 +53,10 @@ class Playlist:
     lasts = True
 
     def __init__(self, scene: SceneInstance) -> None:
-        self._sounds, self._context = scene.declared(Sound), scene.program.catalog.place(None)
+        self._sounds, self._context = (
+            scene.declared(Sound),
+            scene.program.catalog.value_context(None),
+        )
         self.requests: dict[str, MusicRequest] = {}  # by group
 
     @property
@@ -68,7 +71,7 @@ class Playlist:
     def _file_of(self, sound: Sound) -> str | None:
         if sound.name or not sound.file:
             return None
-        return path_from(self._context.folder, sound.file.path)
+        return relative_path(self._context.folder, sound.file.path)
 
     def restore(self, state: dict[str, Any]) -> None:
         for group in filter(state.__contains__, get_args(Group)):

@@ -8,7 +8,7 @@ from engine.errors import Invalid
 from engine.features.graphics.sprites.images import MAPS, LightingMaps, check_maps
 from engine.schema.decorators import declaration, element
 from engine.schema.field_types import Amount, Color, Fraction, Name, Number, Reference
-from engine.schema.spec import Listed
+from engine.schema.spec import ChildElements
 
 MaterialName = Annotated[str, Reference("material")]
 Height = Annotated[float, Number(0, 2000)]
@@ -77,7 +77,7 @@ class Material(LightingMaps):
     """An image that repeats over those sides."""
     roughness: Annotated[float, Number(0, 32)] = 0
     """Pixels by which raised terrain and blocks are drawn uneven, as rock is."""
-    strips: Annotated[tuple[Strip, ...], Listed(Strip)] = ()
+    strips: Annotated[tuple[Strip, ...], ChildElements(Strip)] = ()
 
     @property
     def edge_depth(self) -> float:

@@ -19,7 +19,7 @@ from engine.schema.field_types import (
 )
 from engine.schema.spec import OneOf
 from engine.schema.values import ValueType, parse_numbers, wrong_type
-from engine.world.components import Store
+from engine.world.components import ComponentStore
 
 OUTLINE_FIELDS = ("box", "circle", "points", "path", "spline")
 # These two are for error messages.
@@ -124,7 +124,7 @@ def given_outline(outlined: Outlined) -> Outline | None:
 
 
 def stored_outline(
-    store: Store, row: int, fields: tuple[str, ...] = OUTLINE_FIELDS
+    store: ComponentStore, row: int, fields: tuple[str, ...] = OUTLINE_FIELDS
 ) -> Outline | None:
     """The outline of one entity's component, read from the component's columns."""
     return outline_of(*(store[name].cells[row] for name in fields))

@@ -19,7 +19,7 @@ from engine.features.graphics.shapes import SHAPE_OUTLINE_FIELDS, Shape
 from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.sprites.sprite import SHEET_FIELDS
 from engine.geometry.outline import Outline, Polygon
-from engine.world.components import Store
+from engine.world.components import ComponentStore
 from engine.world.world import World
 
 
@@ -42,7 +42,7 @@ def check_silhouette(tag: str, fields: Mapping[str, Any], components: Mapping[st
     _check_area(written_outline(source or {}))
 
 
-def silhouette(world: World, store: Store, row: int) -> Outline:
+def silhouette(world: World, store: ComponentStore, row: int) -> Outline:
     shapes, sprites = world.store(Shape), world.store(Sprite)
     outline = stored_outline(store, row)
     if outline is None and shapes.has(row):

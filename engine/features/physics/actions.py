@@ -61,7 +61,7 @@ class Impulse(_Push):
             spin = math.degrees((arm[0] * self.y - arm[1] * self.x) / moment) * parent.mirror
             changes = *parent.apply_inverse(self.x / mass, self.y / mass), spin
             for key, change in zip(("vx", "vy", "spin"), changes, strict=True):
-                record.set(key, record.get(key) + change, scene.world.place)
+                record.set(key, record.get(key) + change, scene.world.value_context)
 
 
 @action(needs="body")
@@ -102,8 +102,8 @@ class Shatter:
         area, factory = _area_of(proxy.pieces), scene.resource(Factory)
         mass = physics.bodies.mass_data(proxy)[0] if physics.bodies and proxy.is_body else 1
         vx, vy = pose_of(record.parent).apply(whole.vx, whole.vy)
-        given = scene.program.catalog.templates[self.extends].parts if self.extends else {}
-        for shard in _shards(area, self.pieces, lambda: scene.world.roll(record.row)):
+        given = scene.program.catalog.templates[self.extends].components if self.extends else {}
+        for shard in _shards(area, self.pieces, lambda: scene.world.random(record.row)):
             centre = shard.centroid.coords[0]
             dx, dy = pose.apply(*centre)
             outwards, spin = self.speed / (math.hypot(dx, dy) or 1), math.radians(whole.spin)

@@ -9,7 +9,7 @@ from engine.features.physics.colliders import Colliders, Proxy, transformed
 from engine.features.physics.collision_world import CollisionWorld
 from engine.geometry.pose import IDENTITY
 from engine.geometry.rotating_sweep import Arc, Arm
-from engine.world.entities import own_pose, pose_of
+from engine.world.entities import local_pose, pose_of
 from engine.world.hierarchy import ancestors
 
 MIN_ARC_LENGTH = 1e-4  # px; anything shorter counts as no rotation
@@ -22,7 +22,7 @@ def radians_turned(degrees: Any) -> Any:
 
 def arc_lengths(colliders: Colliders, indices: Any = None) -> Any:
     """An upper bound on how far rotation moves any point of each collider. None if none rotates."""
-    world, turns = colliders.world, colliders.world.steps[2].array
+    world, turns = colliders.world, colliders.world.pose_deltas[2].array
     if indices is None:
         indices, rows, levels = slice(None), colliders.rows, colliders.ancestor_levels
     else:
@@ -35,7 +35,7 @@ def arc_lengths(colliders: Colliders, indices: Any = None) -> Any:
     lengths, below = radians_turned(turns[rows]) * reach, rows.copy()
     for nested, parents in levels:
         children = below[nested]
-        travel = np.hypot(*(step.array[children] for step in world.steps[:2]))
+        travel = np.hypot(*(step.array[children] for step in world.pose_deltas[:2]))
         arm = np.hypot(x[children], y[children]) + travel
         reach[nested] = (reach[nested] + arm) * scales[parents]
         lengths[nested] *= scales[parents]
@@ -48,9 +48,9 @@ def arc_of(physics: CollisionWorld, proxy: Proxy) -> Arc:
     """The collider's rotation in this tick, with an `Arm` for each ancestor and for itself."""
     dt, arms, spin = physics.world.dt, [], 0.0
     start, parent = IDENTITY, IDENTITY
-    for record in reversed(list(proxy.record.lineage())):
-        local, start = own_pose(record), pose_of(record, rewind=1)
-        dx, dy, turn = (step.cells[record.row] for step in physics.world.steps)
+    for record in reversed(list(proxy.record.self_and_ancestors())):
+        local, start = local_pose(record), pose_of(record, rewind=1)
+        dx, dy, turn = (step.cells[record.row] for step in physics.world.pose_deltas)
         offset, move = complex(*parent.apply(local.x, local.y)), complex(*parent.apply(dx, dy))
         arms.append(Arm(offset - move, move / dt, spin))
         spin += math.radians(turn) * parent.mirror / dt

@@ -24,7 +24,7 @@ from engine.geometry.boxes import MOST_OVERLAPS, overlaps
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
 from engine.saving.validation import entities_with, numbers, rows_in
-from engine.schema.field_types import LARGEST
+from engine.schema.field_types import MAX_NUMBER
 from engine.world.columns import index_of
 from engine.world.entities import Record, pose_of
 from engine.world.world import by_age
@@ -174,7 +174,7 @@ class Bodies:
         if not np.isfinite(state.sum()):
             culprit = colliders.proxy_at(int(np.isfinite(state).all(axis=0).argmin())).record
             cause = "Its joints or forces have thrown it beyond all numbers."
-            raise culprit.failure(Invalid(cause))
+            raise culprit.located_error(Invalid(cause))
         walls = np.flatnonzero(colliders.is_kinematic & ~colliders.is_oneway & is_still)
         self._undo_wall_crossings(state, before, walls)
         if sweeps := {i: sweep for i, sweep in sweeps.items() if i not in riders}:
@@ -221,7 +221,7 @@ class Bodies:
     def _scripted_turns(self) -> Any:
         """How far rules and `<oscillate>` turn each body in this tick. None if they turn none."""
         world, rows = self.world, self._body_rows
-        turns = world.steps[2].array[rows] - world.columns["spin"].array[rows] * world.dt
+        turns = world.pose_deltas[2].array[rows] - world.columns["spin"].array[rows] * world.dt
         if not np.count_nonzero(turns):
             return None
         turns[abs(turns) < _UNCHANGED] = 0
@@ -396,9 +396,9 @@ class Bodies:
         has_flipped = proxy.oneway and differs[2] and not proxy.is_body
         body, is_reshaped = self.pymunk_bodies[proxy], any(differs[6:]) or has_flipped
         if is_reshaped:
-            if not scale <= LARGEST:
-                cause = f"With its parents', its scale is over {LARGEST:g}."
-                raise proxy.record.failure(Invalid(cause))
+            if not scale <= MAX_NUMBER:
+                cause = f"With its parents', its scale is over {MAX_NUMBER:g}."
+                raise proxy.record.located_error(Invalid(cause))
             self._remove_shapes(body)
         if body.body_type == pymunk.Body.STATIC and (not is_reshaped or vx or vy or spin):
             self._wake_around(body)  # once only: a kinematic body keeps its contacts awake
@@ -522,7 +522,7 @@ class Bodies:
             )
             result[:, body_number] = *pose, *parent.apply_inverse(vx, vy), spin * parent.mirror
         columns = [world.columns[key] for key in _COLUMNS]
-        for column, step, values in zip(columns, world.steps, result, strict=False):
+        for column, step, values in zip(columns, world.pose_deltas, result, strict=False):
             step.array[rows] += values - column.array[rows]
             step.changed(rows)
         for column, values in zip(columns, result, strict=True):

@@ -17,7 +17,7 @@ from engine.geometry.outline import Outline
 from engine.geometry.pose import IDENTITY, Pose
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows, index_of
-from engine.world.entities import Archetype, Record, own_pose
+from engine.world.entities import Archetype, Record, local_pose
 from engine.world.hierarchy import ancestors, poses
 from engine.world.world import by_age
 
@@ -132,7 +132,7 @@ class Colliders:
         self._child_colliders: dict[int, tuple[Record, Pose]] = {}
         self._table: Any = np.zeros((0, 16))  # by row: `_measurements`, then flags and bits
         self._poses: dict[float, tuple[object, Pose]] = {}
-        self._pose_columns = (*world.pose_columns, *world.steps)
+        self._pose_columns = (*world.pose_columns, *world.pose_deltas)
         self.version = 0
         self._rebuild_arrays()
 
@@ -240,7 +240,11 @@ class Colliders:
         """The x and y of `poses(rewind=1)`, at less cost."""
         if self.ancestor_levels:
             return np.array(self.poses(rewind=1)[:2])
-        (x, y, *_), (dx, dy, _), rows = self.world.pose_columns, self.world.steps, self.row_index
+        (x, y, *_), (dx, dy, _), rows = (
+            self.world.pose_columns,
+            self.world.pose_deltas,
+            self.row_index,
+        )
         return np.array([x.array[rows] - dx.array[rows], y.array[rows] - dy.array[rows]])
 
     def extents(self, pose: Pose) -> Any:
@@ -277,7 +281,7 @@ class Colliders:
         # A part of an ancestor's body is a sensor here, since that body has the solid copy.
         proxy.sensor = sensor or self.owning_body(record) is not None
         proxy.oneway, proxy.is_body = collider.oneway, world.store(Body).has(row)
-        proxy.family = [r.serial for r in record.lineage() if self.store.has(r.row)][-1]
+        proxy.family = [r.serial for r in record.self_and_ancestors() if self.store.has(r.row)][-1]
         proxy.group, proxy.mask = self._bits.get(group, 1), self.mask_of(row)
         if proxy.is_body:
             proxy.pieces += self._child_pieces(record)
@@ -297,22 +301,24 @@ class Colliders:
         drivers = [self.world.stores[name] for name in DRIVERS]
         if record.parent is None or self.store["sensor"].cells[record.row]:
             return None
-        driven = next((r for r in record.lineage() if any(d.has(r.row) for d in drivers)), record)
+        driven = next(
+            (r for r in record.self_and_ancestors() if any(d.has(r.row) for d in drivers)), record
+        )
         is_body = self.world.store(Body).has(driven.row) and self.store.has(driven.row)
         is_compound = is_body and driven is not record
         return driven if is_compound else None
 
     def _pose_in_body(self, body: Record, child: Record) -> Pose:
         pose = IDENTITY
-        for record in child.lineage():
+        for record in child.self_and_ancestors():
             if record is body:
                 break
-            pose = own_pose(record).compose(pose)
+            pose = local_pose(record).compose(pose)
         return pose
 
     def _child_pieces(self, body: Record) -> Pieces:
         pieces: list[Piece] = []
-        for record in body.family()[1:]:
+        for record in body.subtree()[1:]:
             if record.alive and self.store.has(record.row) and self.owning_body(record) is body:
                 pose = self._pose_in_body(body, record)
                 self._child_colliders[record.row] = body, pose
@@ -324,7 +330,7 @@ class Colliders:
         try:
             return self.outline(record.row).pieces
         except Invalid as error:
-            raise record.failure(error) from None
+            raise record.located_error(error) from None
 
     def outline(self, row: int) -> Outline:
         return silhouette(self.world, self.store, row)

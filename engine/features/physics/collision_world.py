@@ -50,7 +50,7 @@ class CollisionWorld:
     def boxes(self, rewind: float = 0) -> Any:
         """The colliders' bounding boxes, as a (4, n) array, now or `rewind` ticks ago."""
         colliders, world = self.colliders, self.world
-        columns = (*world.pose_columns, *world.steps) if rewind else world.pose_columns
+        columns = (*world.pose_columns, *world.pose_deltas) if rewind else world.pose_columns
         version = rewind, colliders.version, *(column.version for column in columns)
         if self._boxes is None or self._boxes[0] != version:
             pose = colliders.poses(rewind)

@@ -95,7 +95,9 @@ class Contacts:
             if _both_alive(pair := (a.record, b.record)):
                 self.touching[pair].was_reported = True
                 for_a, for_b = _event_data(nx, ny, speed, b), _event_data(-nx, -ny, speed, a)
-                dispatcher.meet("collide", (a.record, b.record, for_a), (b.record, a.record, for_b))
+                dispatcher.deliver_pair(
+                    "collide", (a.record, b.record, for_a), (b.record, a.record, for_b)
+                )
         self._end(dispatcher, ended)
 
     def end_destroyed(self, dispatcher: Dispatcher) -> None:
@@ -123,7 +125,9 @@ class Contacts:
     def _end(self, dispatcher: Dispatcher, pairs: list[RecordPair]) -> None:
         for first, second in sorted(pairs, key=lambda pair: (pair[0].serial, pair[1].serial)):
             if self.touching.pop((first, second)).was_reported:
-                dispatcher.meet("separate", (first, second, NO_DATA), (second, first, NO_DATA))
+                dispatcher.deliver_pair(
+                    "separate", (first, second, NO_DATA), (second, first, NO_DATA)
+                )
 
 
 def _event_data(nx: float, ny: float, speed: float, other: Proxy) -> dict[str, Any]:

@@ -83,7 +83,7 @@ class JointConstraints:
                 try:
                     self._add_constraints(record, link, rewind)
                 except Invalid as error:
-                    raise record.failure(error) from None
+                    raise record.located_error(error) from None
         if self._changed:
             self._limit_stiffness()
         self._changed.clear()
@@ -156,7 +156,9 @@ class JointConstraints:
         """Works out which bodies a joint connects, and where, filling in what it leaves out."""
         pose, by_row = pose_of(record, rewind), self.colliders.by_row
         anchor = _to_world(pose, joint.at)
-        bodies = (r for r in record.lineage() if r.row in by_row and by_row[r.row].is_body)
+        bodies = (
+            r for r in record.self_and_ancestors() if r.row in by_row and by_row[r.row].is_body
+        )
         first = joint.from_._record if joint.from_ else next(bodies, None)
         second = joint.to._record if joint.to else None
         has_two_ends = joint.type not in ("pivot", "weld", "motor")

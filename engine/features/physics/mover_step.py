@@ -319,12 +319,14 @@ class MoverStep:
                 parent.apply_inverse(*speed),
             )
             mirror = parent.mirror
-        for key, value, axis_speed, step in zip("xy", (x, y), speed, world.steps, strict=False):
+        for key, value, axis_speed, step in zip(
+            "xy", (x, y), speed, world.pose_deltas, strict=False
+        ):
             position = world.columns[key]
             step.put(record.row, step.cells[record.row] + value - position.cells[record.row])
             position.put(record.row, value)
             world.columns[f"v{key}"].put(record.row, axis_speed + 0.0)
         if arc and arc.end < self.dt:  # the rotation was blocked part way
             unturned = math.degrees(arc.spin * (self.dt - arc.end)) * mirror
-            for column in (world.columns["angle"], world.steps[2]):
+            for column in (world.columns["angle"], world.pose_deltas[2]):
                 column.put(record.row, column.cells[record.row] - unturned)

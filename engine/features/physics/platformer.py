@@ -171,8 +171,8 @@ class Jump:
     def run(self, scene: SceneInstance, context: Context) -> None:
         for record in target_records(self.target, context):
             buffer = max(record.get("platformer.buffer"), scene.dt)
-            record.set("platformer.jump_wait", buffer, scene.world.place)
-            record.set("platformer.can_cut", False, scene.world.place)
+            record.set("platformer.jump_wait", buffer, scene.world.value_context)
+            record.set("platformer.can_cut", False, scene.world.value_context)
 
 
 @action(needs="collider")

@@ -265,4 +265,4 @@ class PlatformerSweep(Sweep):
         if not self.grounded:
             turn = min(max(turn, -_UPRIGHT_SPEED * self.dt), _UPRIGHT_SPEED * self.dt)
         angle.put(row, (angle.cells[row] + turn + 180) % 360 - 180)
-        world.steps[2].put(row, turn)
+        world.pose_deltas[2].put(row, turn)

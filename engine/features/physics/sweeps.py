@@ -236,7 +236,7 @@ def solve_sweeps(
         if (sweeps_left := sweeps_left - len(sweep.obstacles)) < 0:
             cause = f"A tick can try at most {MOST_SWEEPS:,} pairs for an impact."
             advice = "Too much is too fast, or in a heap."
-            raise shape.proxy.record.failure(Invalid(f"{cause} {advice}"))
+            raise shape.proxy.record.located_error(Invalid(f"{cause} {advice}"))
         hits = impacts(shape, sweep.obstacles, now, end)
         if hits and sweep.hit_count < _MOST_HITS:
             hits = earliest(hits)

@@ -100,7 +100,7 @@ class TeleportDetector:
         count = 2 if self._orientation_version == self._orientation_versions() else 5
         changes = np.zeros(self._poses.shape)
         np.subtract(self._current_poses(index, count), self._poses[:count], out=changes[:count])
-        for change, step in zip(changes[:count], self.world.steps, strict=False):
+        for change, step in zip(changes[:count], self.world.pose_deltas, strict=False):
             change -= step.array[index]
         is_changed = abs(changes) > _UNCHANGED
         if not np.count_nonzero(is_changed) and self._turns is None:
@@ -110,7 +110,7 @@ class TeleportDetector:
         if len(moved := np.flatnonzero(is_moved)):
             is_far[moved] = self._world_lengths(rows[moved], changes[:2, moved]) >= _SMALL_STEP
             if len(moved := moved[~is_far[moved] & self._can_step(rows[moved])]):
-                for step, change in zip(self.world.steps[:2], changes, strict=False):
+                for step, change in zip(self.world.pose_deltas[:2], changes, strict=False):
                     step.array[rows[moved]] += change[moved]
                     step.changed(rows[moved])
                 is_moved[moved], self.stepped = False, rows[moved]
@@ -122,7 +122,9 @@ class TeleportDetector:
 
     def is_nudged(self, record: Record) -> bool:
         """Whether a rule has just moved it from rest. Riders must not inherit that velocity."""
-        return bool(len(self.nudged)) and any(each.row in self.nudged for each in record.lineage())
+        return bool(len(self.nudged)) and any(
+            each.row in self.nudged for each in record.self_and_ancestors()
+        )
 
     def _world_lengths(self, rows: Rows, moves: Any) -> Any:
         """The world-space lengths of moves that are given in each parent's space."""
@@ -154,7 +156,7 @@ class TeleportDetector:
         is_turn = (changes != 0) & (is_small | _continues(turns, before))
         includes_jump = is_turn & (was_jump > 0) & _continues(before, turns)
         self._turns = np.array([changes, (changes != 0) & ~is_turn]) if changes.any() else None
-        step = self.world.steps[2]
+        step = self.world.pose_deltas[2]
         step.array[index] += turns * is_turn + before * includes_jump
         step.changed(index)
         return is_turn

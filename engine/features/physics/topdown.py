@@ -17,7 +17,7 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount, Number
 from engine.world.components import component
-from engine.world.hierarchy import in_parents_terms
+from engine.world.hierarchy import to_parent_space
 
 AxisValue = Annotated[float, Number(-1, 1)]
 
@@ -57,7 +57,7 @@ class TopdownControl(esper.Processor):
             stick = complex(*(world.input.axis(each[i]) if each[i] else 0 for each in axes))
             angle = view_of(scene).layer_camera(LEVEL_LAYER, scene.size)[2]
             directions[i] = stick * cmath.rect(1, math.radians(angle))
-        target = in_parents_terms(world, rows, directions / np.maximum(abs(directions), 1) * speed)
+        target = to_parent_space(world, rows, directions / np.maximum(abs(directions), 1) * speed)
         velocity = world.columns["vx"].array[rows] + 1j * world.columns["vy"].array[rows]
         max_change = np.maximum(speed, abs(velocity)) * scene.dt / np.maximum(start_time, 1e-9)
         remaining = np.maximum(1 - max_change / np.maximum(abs(target - velocity), 1e-12), 0)

@@ -18,7 +18,7 @@ from engine.geometry.caching import cache_by_geometry
 from engine.geometry.convex import Piece
 from engine.geometry.curves import Point
 from engine.geometry.outline import polygons, rings
-from engine.schema.field_types import LARGEST
+from engine.schema.field_types import MAX_NUMBER
 from engine.world.entities import Record
 
 CELL_SIZE = 128
@@ -63,8 +63,8 @@ def on_border(key: Key, starts: Any, ends: Any) -> Any:
 
 
 def check_in_range(area: Any) -> None:
-    if np.abs(area.bounds).max() >= LARGEST:
-        raise Invalid(f"Terrain must lie within {LARGEST:,.0f} pixels of the origin.")
+    if np.abs(area.bounds).max() >= MAX_NUMBER:
+        raise Invalid(f"Terrain must lie within {MAX_NUMBER:,.0f} pixels of the origin.")
 
 
 def check_extent(area: Any) -> None:
@@ -149,7 +149,7 @@ class TerrainPiece:
     @property
     def is_visible(self) -> bool:
         visible = self.record.world.transform["visible"].cells
-        return all(visible[record.row] for record in self.record.lineage())
+        return all(visible[record.row] for record in self.record.self_and_ancestors())
 
 
 @dataclass(eq=False, slots=True)

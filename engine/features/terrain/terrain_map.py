@@ -38,7 +38,7 @@ from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers, rows_in
 from engine.schema.decorators import saved
 from engine.schema.field_types import Color
-from engine.schema.spec import KEPT
+from engine.schema.spec import INTERNAL
 from engine.world.components import component
 from engine.world.entities import Record, pose_of
 from engine.world.hierarchy import poses
@@ -64,7 +64,7 @@ class Terrain(Outlined):
     solid: bool = True
     """False for backgrounds and foregrounds. It is never solid on a layer with parallax."""
 
-    is_bedrock: Annotated[bool, KEPT] = False  # cannot be carved, whatever its material
+    is_bedrock: Annotated[bool, INTERNAL] = False  # cannot be carved, whatever its material
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -99,7 +99,7 @@ def local_area(area: Any, pose: Pose) -> Any:
 
 
 def _layer_of(record: Record) -> str:
-    return next(filter(None, (each.get("layer") for each in record.lineage())), "main")
+    return next(filter(None, (each.get("layer") for each in record.self_and_ancestors())), "main")
 
 
 class _PlacedEntity(NamedTuple):
@@ -162,7 +162,7 @@ class TerrainMap:
             records = [self.world.records[row] for row in rows if self.store.has(row)]
             for record in sorted(records, key=by_age):
                 if record.alive:
-                    with record.blamed():
+                    with record.locating_errors():
                         self._place(record, batch=batches.get(record))
                     if record in holes and record.row in self.pieces:
                         area = placed_area(holes[record], pose_of(record))
@@ -225,7 +225,7 @@ class TerrainMap:
         layer = self.layers[saved_layer or _layer_of(record)]
         area = placed_area(outline.area, pose)
         check_in_range(area)
-        solid = terrain.solid and layer.is_level
+        solid = terrain.solid and layer.moves_with_world
         checksum = zlib.crc32(area.wkb + bytes([solid, terrain.oneway, terrain.cut]))
         self._placed[record.row] = _PlacedEntity(record, checksum, area if terrain.cut else None)
         if terrain.cut:
@@ -318,7 +318,7 @@ class TerrainMap:
     def pieces_under(self, rows: Iterable[int]) -> list[TerrainPiece]:
         """The pieces of some entities and of their descendants."""
         records = filter(None, map(self.world.records.__getitem__, rows))
-        pieces = (self.pieces.get(each.row) for record in records for each in record.family())
+        pieces = (self.pieces.get(each.row) for record in records for each in record.subtree())
         # A destroyed piece's row may already belong to another entity.
         return [piece for piece in pieces if piece and piece.record.alive]
 
@@ -386,7 +386,7 @@ class TerrainMap:
         saved_pose = numbers(entry.get("at", ()), 6).ravel().tolist()
         is_changing_layer = entry.get("is_relayered") and entry["layer"] in self.layers
         batch = int(entry["batch"]) if "batch" in entry else None
-        with record.blamed():
+        with record.locating_errors():
             self._place(record, saved_pose, entry["layer"] if is_changing_layer else None, batch)
         if is_changing_layer:
             self._layer_changes.add(record.row)

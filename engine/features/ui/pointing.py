@@ -65,7 +65,7 @@ class PointerEvents(esper.Processor):
         rules = [rule for name in POINTER_EVENTS for rule in listeners.get(name, ())]
         rows = np.unique(np.concatenate([world.groups[rule].rows for rule in rules]))
         # widgets get these events from `InterfaceInput`
-        rows = rows[~world.store(Widget).having(rows)]
+        rows = rows[~world.store(Widget).has_each(rows)]
         rows = rows[np.argsort(world.serials.array[rows])]
         is_unblocked = len(rows) and not hit_test(scene, complex(*world.input.pointer))
         before, now = pointer.over, nearest_picked(scene, rows) if is_unblocked else None

@@ -21,8 +21,8 @@ from engine.runtime.runs import NO_DATA, Run
 from engine.runtime.selecting import subjects, targets
 from engine.schema.decorators import language_action
 from engine.schema.field_types import FieldType, Reference
-from engine.schema.spec import REQUIRED, Listed, Spec
-from engine.schema.values import unshared
+from engine.schema.spec import REQUIRED, ChildElements, Spec
+from engine.schema.values import copy_if_mutable
 from engine.world.entities import Record
 
 BASE = "_base"  # the local that holds `base` in a `<change>`; not a legal name in a game
@@ -52,13 +52,14 @@ class Change(LanguageAction):
         added, removed = [], [component.spec for component in action.components if component.remove]
         for component in (component for component in action.components if not component.remove):
             values = {
-                k: _with_base(v, component.spec.fields[k].kind) for k, v in component.values.items()
+                k: _with_base(v, component.spec.fields[k].field_type)
+                for k, v in component.values.items()
             }
             written = {name: compiler.value(component.spec, values, name) for name in values}
             written |= compiler.program.declarations.child_elements(component)
             fields = {k: v for k, v in written.items() if v}
             compiler.rule.arguments += [
-                (component.spec.fields[k].kind, v.constant) for k, v in fields.items()
+                (component.spec.fields[k].field_type, v.constant) for k, v in fields.items()
             ]
             added.append((component.spec, fields))
         return ChangeStep(
@@ -105,9 +106,9 @@ def _evaluate_fields(
         if BASE in expression.traits.locals:
             if current is REQUIRED:
                 raise Invalid(f"'{name}' has no value yet for 'base' to stand for.")
-            inner = run.about(run.record, **{BASE: field.kind.to_expression(current)})
+            inner = run.for_entity(run.record, **{BASE: field.field_type.to_expression(current)})
         stored[name] = inner.evaluate(expression)
-        if isinstance(field.kind, Listed) and current is not REQUIRED:
+        if isinstance(field.field_type, ChildElements) and current is not REQUIRED:
             stored[name] = tuple((_by_name(current) | _by_name(stored[name])).values())
     return stored
 
@@ -130,7 +131,7 @@ def _add_or_update(record: Record, spec: Spec, stored: dict[str, Any]) -> None:
         world.sync()
         return
     for name, value in stored.items():
-        store[name].store(record.row, unshared(value))
+        store[name].put_exclusive(record.row, copy_if_mutable(value))
 
 
 def check_components(record: Record, overrides: Mapping[str, Any] = NO_DATA) -> None:
@@ -142,7 +143,7 @@ def check_components(record: Record, overrides: Mapping[str, Any] = NO_DATA) -> 
     stores = [store for store in record.stores() if store is not record.world.transform]
     written: dict[str, Any] = {
         store.spec.name: {
-            name: field.kind.to_python(value)
+            name: field.field_type.to_python(value)
             for name, field in store.spec.fields.items()
             if (value := overrides.get(store[name].key, store[name].cells[record.row]))
             != field.default

@@ -7,7 +7,7 @@ from engine.compiler.attributes import (
     TargetSelector,
 )
 from engine.compiler.catalog import STATE
-from engine.compiler.codegen import VARIABLE, Expression
+from engine.compiler.codegen import NOT_CONSTANT, Expression
 from engine.compiler.elements import GLOBAL_NAMES, Targets, Template
 from engine.compiler.nodes import ActionDef, Scope
 from engine.compiler.parser import Parser
@@ -71,7 +71,7 @@ class SpawnStep(Step):
         return bool(blueprint and blueprint.can_batch and not (self.local or self.parent))
 
     def run(self, run: Run) -> None:
-        run.game.spend(WORK_PER_SPAWN)
+        run.game.count_work(WORK_PER_SPAWN)
         spawned = self.create(run, 1, None)
         if self.local:
             run.locals[self.local] = spawned.handle
@@ -133,7 +133,7 @@ class Become(LanguageAction):
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
         values, state = action.values, compiler.value(action.spec, action.values, "state")
         compiler.require_subject(action)
-        if "target" not in values and state and state.constant is not VARIABLE:
+        if "target" not in values and state and state.constant is not NOT_CONSTANT:
             compiler.rule.becomes[state.constant] = action.origin
         target = compiler.selection(values.get("target"))
         return BecomeStep(action.origin, state, target) if state else None
@@ -154,7 +154,7 @@ class BecomeStep(Step):
 
     @property
     def batch_blocker(self) -> Problem | None:
-        if self.target or self.state.constant is VARIABLE:
+        if self.target or self.state.constant is NOT_CONSTANT:
             return Problem("<become> has a target, or works out its state", self.origin)
         return None
 

@@ -59,7 +59,7 @@ class Emit(LanguageAction):
                 with compiler.report.catching(action.variables[name].origin):
                     if name not in declared.fields:
                         raise unknown(f"field of '{event}' called", name, declared.fields)
-                    check_type(declared.fields[name].kind, value.type, name)
+                    check_type(declared.fields[name].field_type, value.type, name)
         defaults = compiler.program.event_defaults(event)
         return EmitStep(action.origin, event, target, payload, defaults)
 
@@ -129,12 +129,12 @@ class ExpectStep(Step):
     operands: dict[str, Expression] = field(default_factory=dict)
 
     def run(self, run: Run) -> None:
-        if self.condition.one(run):
+        if self.condition.scalar(run):
             return
         seen = []
         for source, operand in self.operands.items():
             try:
-                seen.append(f"{source} is {to_literal(operand.one(run))}")
+                seen.append(f"{source} is {to_literal(operand.scalar(run))}")
             except (Invalid, ArithmeticError, ValueError):
                 continue
         found = f", but {' and '.join(seen)}" if seen else ""

@@ -14,12 +14,12 @@ from engine.document import Element
 from engine.errors import Invalid
 from engine.language.actions.entities import SpawnStep
 from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
-from engine.language.steps import Block, Branch, Step
-from engine.runtime.runs import SMALLEST_BATCH, Run
+from engine.language.steps import BlockStep, BranchStep, Step
+from engine.runtime.runs import MIN_BATCH_SIZE, Run
 from engine.runtime.selecting import selected
 from engine.schema.decorators import element, language_action
 from engine.schema.field_types import Amount, Name, WholeNumber
-from engine.schema.values import ValueType, copied
+from engine.schema.values import ValueType, checked_copy
 from engine.world.entities import Entity
 
 
@@ -48,7 +48,7 @@ class If(LanguageAction):
         condition = compiler.expression(action.values.get("that"), as_condition=True)
         if not condition:
             return None
-        return Branch(action.origin, condition, body, otherwise if action.otherwise else None)
+        return BranchStep(action.origin, condition, body, otherwise if action.otherwise else None)
 
 
 @element
@@ -78,13 +78,13 @@ def _check_not_shadowed(parser: Parser, loop: Element, local: str) -> None:
 @dataclass(eq=False)
 class LoopStep(Step):
     local: str | None
-    body: Block
+    body: BlockStep
 
     def iterate(self, run: Run, items: Any, resume_at: int) -> bool:
         """`items` is a list or a count. `resume_at` is the iteration that waited, or -1."""
         is_count = isinstance(items, int)
         count = items if is_count else len(items)
-        run.game.spend(count if resume_at < 0 else 0)
+        run.game.count_work(count if resume_at < 0 else 0)
         for at in range(max(resume_at, 0), count):
             if at != resume_at:
                 item = float(at) if is_count else items[at]
@@ -93,7 +93,7 @@ class LoopStep(Step):
                 if self.local:
                     run.locals[self.local] = item
             if self.body.run(run):
-                run.resume.append((items, at))
+                run.resume_stack.append((items, at))
                 return True
         return False
 
@@ -123,12 +123,12 @@ class RepeatStep(LoopStep):
     count: Expression
 
     def run(self, run: Run) -> bool:
-        if run.resume:
-            return self.iterate(run, *run.resume.pop())
-        count = self.count.one(run)
+        if run.resume_stack:
+            return self.iterate(run, *run.resume_stack.pop())
+        count = self.count.scalar(run)
         match self.body.steps:
-            case [SpawnStep() as spawn] if count >= SMALLEST_BATCH and spawn.can_batch:
-                run.game.spend(count)
+            case [SpawnStep() as spawn] if count >= MIN_BATCH_SIZE and spawn.can_batch:
+                run.game.count_work(count)
                 spawn.create(run, count, self.local)
                 if self.local:
                     run.locals[self.local] = float(count - 1)
@@ -162,8 +162,8 @@ class EachStep(LoopStep):
     items: TargetSelector
 
     def run(self, run: Run) -> bool:
-        if run.resume:
-            return self.iterate(run, *run.resume.pop())
+        if run.resume_stack:
+            return self.iterate(run, *run.resume_stack.pop())
         items = selected(run, self.items)
         return self.iterate(run, [] if items == [None] else items, -1)
 
@@ -193,20 +193,20 @@ class While(LanguageAction):
 class WhileStep(Step):
     condition: Expression
     limit: Expression | None
-    body: Block
+    body: BlockStep
 
     def run(self, run: Run) -> bool:
-        is_resumed = bool(run.resume)
+        is_resumed = bool(run.resume_stack)
         limit = run.evaluate(self.limit) if self.limit and not is_resumed else While.most
-        iterations, limit = run.resume.pop() if is_resumed else (0, limit)
+        iterations, limit = run.resume_stack.pop() if is_resumed else (0, limit)
         while is_resumed or run.evaluate(self.condition):
             if iterations == limit:
                 raise Invalid(
                     f"This is still true after {limit:,} turns. If that is meant, raise 'most'."
                 )
-            run.game.spend(1)
+            run.game.count_work(1)
             if self.body.run(run):
-                run.resume.append((iterations, limit))
+                run.resume_stack.append((iterations, limit))
                 return True
             iterations, is_resumed = iterations + 1, False
         return False
@@ -236,18 +236,18 @@ class CallStep(Step):
     """A routine's actions, run with their own locals."""
 
     arguments: dict[str, Expression]
-    body: Block
+    body: BlockStep
 
     def run(self, run: Run) -> bool:
         outer = run.locals
-        if run.resume:
-            run.locals = run.resume.pop()
+        if run.resume_stack:
+            run.locals = run.resume_stack.pop()
         else:
             run.locals = {
-                name: copied(run.evaluate(given)) for name, given in self.arguments.items()
+                name: checked_copy(run.evaluate(given)) for name, given in self.arguments.items()
             }
         if waits := self.body.run(run):
-            run.resume.append(run.locals)
+            run.resume_stack.append(run.locals)
         run.locals = outer
         return waits
 
@@ -278,12 +278,12 @@ class WaitStep(Step):
 
     def run(self, run: Run) -> bool:
         now = run.now
-        if run.resume:
-            deadline = run.resume.pop()
+        if run.resume_stack:
+            deadline = run.resume_stack.pop()
         else:
-            deadline = now + run.ticks_to_wait(self.seconds.one(run)) if self.seconds else None
-        if (deadline is not None and now >= deadline) or (self.until and self.until.one(run)):
+            deadline = now + run.ticks_to_wait(self.seconds.scalar(run)) if self.seconds else None
+        if (deadline is not None and now >= deadline) or (self.until and self.until.scalar(run)):
             return False
-        run.resume.append(deadline)
+        run.resume_stack.append(deadline)
         run.wake_tick = now + 1 if self.until else deadline
         return True

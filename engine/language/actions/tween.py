@@ -85,8 +85,8 @@ class TweenStep(Step):
     options: dict[str, Expression]
 
     def run(self, run: Run) -> bool:
-        if run.resume:
-            run.resume.pop()
+        if run.resume_stack:
+            run.resume_stack.pop()
             return False
         tween = self.spec.build({name: run.evaluate(value) for name, value in self.options.items()})
         waits = tween.wait and tween.seconds and not tween.loop
@@ -101,7 +101,7 @@ class TweenStep(Step):
         last_tick = run.scene.resource(Tweens).start(
             self.holder(run),
             self.assignment.name,
-            self.assignment.result.one(run),
+            self.assignment.result.scalar(run),
             ticks,
             math.inf if tween.loop else tween.times,
             tween.ease,
@@ -109,6 +109,6 @@ class TweenStep(Step):
         )
         if not waits:
             return False
-        run.resume.append(last_tick)
+        run.resume_stack.append(last_tick)
         run.wake_tick = int(last_tick) + 1 + run.now - run.world.tick  # a test has its own clock
         return True

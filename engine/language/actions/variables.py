@@ -120,18 +120,18 @@ class Let(LanguageAction):
 @dataclass(eq=False)
 class LetStep(Step):
     name: str
-    kind: FieldType
+    field_type: FieldType
     value: Expression
     outermost: bool  # not under a condition, where only part of a batch would get the local
 
     def run(self, run: Run) -> None:
-        run.locals[self.name] = self.kind.accept(self.value.one(run), NO_CONTEXT)
+        run.locals[self.name] = self.field_type.accept(self.value.scalar(run), NO_CONTEXT)
 
     @property
     def batch_blocker(self) -> Problem | None:
         if not self.outermost:
             return Problem(f"the <let> of '{self.name}' is under a condition", self.origin)
-        if self.kind.type is not self.value.type or self.kind.type not in COLUMN_TYPES:
+        if self.field_type.type is not self.value.type or self.field_type.type not in COLUMN_TYPES:
             return Problem(f"the local '{self.name}' may not be a number or bool", self.origin)
         return self.value.batch_blocker
 

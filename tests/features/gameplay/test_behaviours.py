@@ -108,7 +108,7 @@ def test_wrapping_goes_by_the_view_and_leaves_no_streak(load):
         <entity name="c" layer="hud" x="801"><wrap/></entity>"""
     )
     assert after(game, 1, "[a.x, a.vx, b.x, b.y, c.x]") == [795, 600, 1, -5, 1]
-    assert game.world.steps[0].cells[game["a"]._record.row] == 10
+    assert game.world.pose_deltas[0].cells[game["a"]._record.row] == 10
 
 
 def test_confining_stops_or_bounces(load):

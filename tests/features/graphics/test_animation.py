@@ -261,7 +261,7 @@ def test_a_file_is_read_once_and_freed_with_the_last_scene_that_needs_it(load, w
     def cached():
         return {
             path.name
-            for path in file_cache.held_files()
+            for path in file_cache.cached_files()
             if path.parent == game.program.path.absolute().parent
         }
 

@@ -10,8 +10,8 @@ from engine.features.graphics.camera import Bounds, view_of
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
-from engine.world.components import Store, component
-from engine.world.hierarchy import in_parents_terms, places_of
+from engine.world.components import ComponentStore, component
+from engine.world.hierarchy import complex_positions, to_parent_space
 
 
 class _Bounded:
@@ -45,7 +45,9 @@ class Confine(_Bounded):
 class _BoundsSystem(esper.Processor):
     _version: object = None
 
-    def limits(self, scene: SceneInstance, store: Store, margin_sign: int) -> tuple[Any, Any, Any]:
+    def limits(
+        self, scene: SceneInstance, store: ComponentStore, margin_sign: int
+    ) -> tuple[Any, Any, Any]:
         """The entities' positions, and their lowest and highest allowed, each with shape (2, n)."""
         rows, stacking, view = store.group.rows, scene.resource(Stacking), view_of(scene)
         if (version := (store.group.version, store["bounds"].version)) != self._version:
@@ -56,16 +58,21 @@ class _BoundsSystem(esper.Processor):
         boxes = np.transpose([[*(xy - half / zoom), *(xy + half / zoom)] for xy, zoom, _ in views])
         view_boxes = boxes[:, stacking.order(rows)[0]]  # each entity's layer has its own view
         boxes = np.where(np.isnan(self._explicit_bounds), view_boxes, self._explicit_bounds)
-        positions, margin = places_of(scene.world, rows), store["margin"].array[rows] * margin_sign
+        positions, margin = (
+            complex_positions(scene.world, rows),
+            store["margin"].array[rows] * margin_sign,
+        )
         return np.array([positions.real, positions.imag]), boxes[:2] - margin, boxes[2:] + margin
 
-    def shift(self, scene: SceneInstance, store: Store, offsets: Any) -> list[tuple[int, Any, Any]]:
+    def shift(
+        self, scene: SceneInstance, store: ComponentStore, offsets: Any
+    ) -> list[tuple[int, Any, Any]]:
         """Moves entities by world offsets. Returns (axis, rows, local offsets) for each axis."""
         rows, world, moved = store.group.rows, scene.world, []
         offsets = offsets * [store[name].array[rows] for name in ("across", "down")]
         indices = np.flatnonzero(offsets.any(axis=0))
         dx, dy = offsets[:, indices]
-        local = in_parents_terms(world, rows[indices], dx + 1j * dy)
+        local = to_parent_space(world, rows[indices], dx + 1j * dy)
         for axis, (column, shifts) in enumerate(
             zip(world.pose_columns, (local.real, local.imag), strict=False)
         ):
@@ -93,7 +100,7 @@ class ConfineToBounds(_BoundsSystem):
         if not (offsets := np.clip(positions, low, high) - positions).any():
             return
         for axis, rows, shifts in self.shift(scene, store, offsets):
-            step, velocity = world.steps[axis], world.columns[("vx", "vy")[axis]]
+            step, velocity = world.pose_deltas[axis], world.columns[("vx", "vy")[axis]]
             steps, speeds = step.array[rows], velocity.array[rows]
             # Shorten this tick's recorded movement too, unless the entity began out of bounds.
             step.write(rows, np.where(abs(shifts) <= abs(steps) + 1e-9, steps + shifts, steps))

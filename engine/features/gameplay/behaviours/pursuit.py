@@ -11,7 +11,7 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount
 from engine.world.components import component
-from engine.world.hierarchy import in_parents_terms
+from engine.world.hierarchy import to_parent_space
 
 
 class _TargetSystem(esper.Processor):
@@ -46,7 +46,7 @@ class FollowTargets(_TargetSystem):
             finder.store[name].array[rows] for name in ("speed", "smoothing", "distance")
         )
         speed = np.clip((distances - distance) / (smoothing + scene.dt), 0, speed)
-        velocities = in_parents_terms(world, rows, offsets * speed / np.maximum(distances, 1e-12))
+        velocities = to_parent_space(world, rows, offsets * speed / np.maximum(distances, 1e-12))
         world.columns["vx"].write(rows, velocities.real)
         world.columns["vy"].write(rows, velocities.imag)
 
@@ -75,7 +75,7 @@ class FaceTargets(_TargetSystem):
         vx, vy, angle, flipped = (
             world.columns[name].array[rows] for name in ("vx", "vy", "angle", "flip_x")
         )
-        offsets = in_parents_terms(world, rows, finder.offsets())
+        offsets = to_parent_space(world, rows, finder.offsets())
         offsets = np.where(finder.has_target, offsets, vx + 1j * vy)
         uses_flip = store["flip"].array[rows]
         is_isometric = world.scene_variables.stored["view"] == "isometric"
@@ -84,7 +84,7 @@ class FaceTargets(_TargetSystem):
             world.columns["flip_x"].write(rows[must_flip], ~flipped[must_flip])
         offset = store["offset"].array[rows]
         target_angle = np.angle(offsets, deg=True) + np.where(flipped, 180 - offset, offset)
-        error = (target_angle - angle + world.swing("angle", rows) + 180) % 360 - 180
+        error = (target_angle - angle + world.oscillation("angle", rows) + 180) % 360 - 180
         spin = error * (abs(offsets) > 1e-9) / scene.dt
         max_spin = store["speed"].array[rows].astype(float)  # None becomes nan, which fmin ignores
         spin = np.fmin(np.fmax(spin, -max_spin), max_spin)

@@ -17,7 +17,7 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount
 from engine.world.column_access import open_columns
-from engine.world.components import Store, Transform, component
+from engine.world.components import ComponentStore, Transform, component
 from engine.world.world import World
 
 
@@ -59,7 +59,7 @@ def _parse_route(path: str) -> tuple[Any, Any, bool]:
 class FollowRoutes(esper.Processor):
     _version: object = None
 
-    def _index_paths(self, store: Store, world: World) -> None:
+    def _index_paths(self, store: ComponentStore, world: World) -> None:
         """Lays all the paths end to end, so that one `np.interp` call serves every entity."""
         path_indices: dict[str, int] = {}
         paths = store["path"].array[store.group.index]
@@ -69,7 +69,9 @@ class FollowRoutes(esper.Processor):
             try:
                 routes.append(_parse_route(path))
             except Invalid as error:
-                raise world.records[store.group.rows[indices.index(index)]].failure(error) from None
+                raise world.records[store.group.rows[indices.index(index)]].located_error(
+                    error
+                ) from None
         points, distances, closed = zip(*routes, strict=True)
         lengths = np.array([each[-1] for each in distances])
         starts = np.cumsum(lengths + 1) - lengths - 1

@@ -12,9 +12,9 @@ from engine.features.graphics.picking import PointerRay
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import SELECTOR, Reference, ValueContext
-from engine.schema.values import Handle, ValueType
-from engine.world.components import Store
-from engine.world.hierarchy import places_of
+from engine.schema.values import EntityBase, ValueType
+from engine.world.components import ComponentStore
+from engine.world.hierarchy import complex_positions
 
 _POINTER = "pointer"
 
@@ -30,7 +30,7 @@ class TargetType(Reference):
         return None if text.strip() == "none" else self.accept(text, place)
 
     def accept(self, value: Any, place: ValueContext) -> Any:
-        if isinstance(value, Handle) or value == _POINTER:
+        if isinstance(value, EntityBase) or value == _POINTER:
             return value
         return super().accept(value, place)
 
@@ -41,7 +41,7 @@ TargetRef = Annotated[Any, TargetType()]
 class TargetFinder:
     """Finds the target of every entity with one component. Arrays follow the component's rows."""
 
-    def __init__(self, scene: SceneInstance, store: Store, field: str = "target") -> None:
+    def __init__(self, scene: SceneInstance, store: ComponentStore, field: str = "target") -> None:
         self.scene, self.store, self.column = scene, store, store[field]
         self._version: object = None
         self._targets: list[Any] = []
@@ -74,21 +74,21 @@ class TargetFinder:
         self.rows: Any = np.full(len(rows), -1)  # each target's row, or -1 if it is no entity
         if not self.has_target.any():
             return np.zeros(len(rows), complex)
-        positions = places_of(world, rows)
+        positions = complex_positions(world, rows)
         target_positions, (indices, targets, serials) = positions.copy(), self._entity_targets
         if len(indices):
-            is_alive = world.transform.having(targets) & (world.serials.array[targets] == serials)
-            target_positions[indices[is_alive]] = places_of(world, targets[is_alive])
+            is_alive = world.transform.has_each(targets) & (world.serials.array[targets] == serials)
+            target_positions[indices[is_alive]] = complex_positions(world, targets[is_alive])
             self.is_found[indices[is_alive]], self.rows[indices[is_alive]] = True, targets[is_alive]
         for selector, indices in self._by_selector.items():
-            if selector == _POINTER and selector not in scene.program.catalog.selected:
+            if selector == _POINTER and selector not in scene.program.catalog.by_selector:
                 stacking = scene.resource(Stacking)
                 layers, ray = stacking.order(rows[indices])[0], PointerRay(scene)
                 z, self.is_found[indices] = ray.first_hit().z, True
                 pointer_by_layer = [ray.at(z, layer) for layer in stacking.layers]
                 target_positions[indices] = np.take(pointer_by_layer, layers)
             elif len(targets := world.groups[selector].rows):
-                candidates = places_of(world, targets)
+                candidates = complex_positions(world, targets)
                 batch_size = max(100_000 // len(targets), 1)  # caps the distance matrix's size
                 for start in range(0, len(indices), batch_size):
                     batch = indices[start : start + batch_size]

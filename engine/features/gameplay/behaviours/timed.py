@@ -12,7 +12,7 @@ from engine.features.physics.components import DRIVERS
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount, Number
-from engine.schema.spec import KEPT
+from engine.schema.spec import INTERNAL
 from engine.world.components import component
 from engine.world.world import World
 
@@ -58,11 +58,11 @@ class Oscillate:
     phase: float = 0
     """How far through a swing it is, from 0 to 1. `{random()}` puts a crowd out of step."""
     # The offset now added to each value, so that it can be taken off again.
-    given_x: Annotated[float, KEPT] = 0
-    given_y: Annotated[float, KEPT] = 0
-    given_angle: Annotated[float, KEPT] = 0
-    given_scale: Annotated[float, KEPT] = 0
-    given_elevation: Annotated[float, KEPT] = 0
+    given_x: Annotated[float, INTERNAL] = 0
+    given_y: Annotated[float, INTERNAL] = 0
+    given_angle: Annotated[float, INTERNAL] = 0
+    given_scale: Annotated[float, INTERNAL] = 0
+    given_elevation: Annotated[float, INTERNAL] = 0
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -76,7 +76,9 @@ class Oscillate:
 def _register_offsets(world: World) -> None:
     """Tells tweens and `<face>` how much of each value is oscillation, so that they ignore it."""
     store = world.store(Oscillate)
-    world.offsets = world.offsets or {name: (store, store[f"given_{name}"]) for name in _OSCILLATED}
+    world.oscillations = world.oscillations or {
+        name: (store, store[f"given_{name}"]) for name in _OSCILLATED
+    }
 
 
 @system(stage="opening", needs=Oscillate)
@@ -96,7 +98,7 @@ class ApplyOscillation(esper.Processor):
         store["phase"].array[index] = phase
         store["phase"].changed(index)
         wave = np.sin(phase * (2 * np.pi))
-        for name, step in zip(_OSCILLATED, (*world.steps, None, None), strict=True):
+        for name, step in zip(_OSCILLATED, (*world.pose_deltas, None, None), strict=True):
             amplitude = store[name].array[index]
             applied = store[f"given_{name}"].array
             column = world.columns[name]

@@ -17,8 +17,8 @@ from engine.runtime.scene import SceneInstance
 from engine.runtime.tweens import Tweens
 from engine.saving.validation import entities_with, rows_in
 from engine.schema.decorators import saved, system
-from engine.schema.field_types import Amount, ItemsType, Number, Pair, SomeItemsType, WholeNumber
-from engine.schema.spec import KEPT
+from engine.schema.field_types import Amount, BoundedItemsType, ItemsType, Number, Pair, WholeNumber
+from engine.schema.spec import INTERNAL
 from engine.world.columns import Rows
 from engine.world.components import component
 from engine.world.entities import Entity, Record, record
@@ -26,7 +26,7 @@ from engine.world.entities import Entity, Record, record
 Steps = Annotated[int, WholeNumber(-1_000_000, 1_000_000)]
 CellSize = Annotated[
     tuple[float, ...],
-    SomeItemsType(Number(0.001), label="a side, or width and height", max_count=2),
+    BoundedItemsType(Number(0.001), label="a side, or width and height", max_count=2),
 ]
 # The entity rows of the solid occupants, by the grid's entity row and the square.
 Occupancy = dict[tuple[int, complex], list[int]]
@@ -77,8 +77,8 @@ class Cell:
     """For a piece: quarter turns clockwise."""
     pivot: Annotated[tuple[float, float], ItemsType(Number(), 2, "column and row")] = (0, 0)
     """For a piece: the point that its parts turn about. `<lay>` sets it to the art's middle."""
-    is_piece: Annotated[bool, KEPT] = False
-    place: Annotated[Pair | None, KEPT] = None  # the `x` and `y` that it was last moved towards
+    is_piece: Annotated[bool, INTERNAL] = False
+    place: Annotated[Pair | None, INTERNAL] = None  # the `x` and `y` that it was last moved towards
 
 
 def in_pixels(square: complex, cell_size: tuple[float, ...]) -> complex:
@@ -135,7 +135,7 @@ class Board:
         self.grid_rows = parents[self.owners]
         for row in rows[~np.isin(self.grid_rows, grids)][:1].tolist():
             problem = Invalid("A <cell> belongs to a child of a <grid>, or to a child of that.")
-            raise self.world.records[row].failure(problem)
+            raise self.world.records[row].located_error(problem)
         self.is_piece = np.isin(rows, self.owners[self.is_part]) | cells["is_piece"].array[rows]
         self.local_squares = cells["column"].array[rows] + 1j * cells["row"].array[rows]
         # The square of each cell's owner.
@@ -193,7 +193,7 @@ class Board:
         is_owned = self.owners == found.row
         if not is_owned.any():
             if not found.alive:
-                raise found.absence()
+                raise found.missing_error()
             is_part = found.row in self.rows
             problem = "is a part of a piece. Use its parent" if is_part else "is on no grid yet"
             raise Invalid(f"'{found.label}' {problem}.")

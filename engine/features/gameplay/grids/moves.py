@@ -14,7 +14,7 @@ from engine.schema.decorators import action, event, function
 from engine.schema.field_types import ListType, Selector
 from engine.schema.values import wrong_type
 from engine.world.entities import Entity, record
-from engine.world.operations import whole
+from engine.world.operations import whole_number
 from engine.world.world import Event, by_age
 
 _EDGE = -1
@@ -66,7 +66,7 @@ class Move:
     def run(self, scene: SceneInstance, context: Context) -> None:
         if any(not isinstance(each, list) or len(each) != 2 for each in self.nudges or ()):
             raise wrong_type("a list of pairs, such as [[1, 0], [-1, 0]]", self.nudges)
-        nudges = [0, *(complex(*map(whole, each)) for each in self.nudges or ())]
+        nudges = [0, *(complex(*map(whole_number, each)) for each in self.nudges or ())]
         offsets = [complex(self.columns, self.rows) + nudge for nudge in nudges]
         for piece in context.subjects(self.target):
             obstacle_at = _obstacle_finder(scene.resource(Board).refresh(), piece, self.turn)
@@ -152,7 +152,7 @@ class Collapse:
             board = scene.resource(Board).refresh()
             rows, column = board.rows[_is_single_solid(board, grid)], board.cells["row"]
             cell_rows = column.array[rows]
-            removed = np.array(sorted(set(map(whole, self.rows))), int)
+            removed = np.array(sorted(set(map(whole_number, self.rows))), int)
             size = board.grids["size"].cells[record(grid).row]
             if size and len(removed) and removed[-1] >= size[1]:
                 raise Invalid(f"There is no row {removed[-1]}: the last is {size[1] - 1}.")

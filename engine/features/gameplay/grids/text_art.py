@@ -126,7 +126,7 @@ class Lay_(_Layout):
         squares = list(_parse_art(self.art, self.legend))
         parents: list[Any] = [None] if self.parent is None else self.parent
         for parent in parents:
-            scene.game.spend(len(squares))
+            scene.game.count_work(len(squares))
             is_grid, is_piece = (
                 parent is not None and store.has(record(parent).row)
                 for store in (board.grids, board.cells)
@@ -163,7 +163,7 @@ def _spawn_on_square(
     else:
         position = in_pixels(square, grids["cell"].cells[scene.world.parents.cells[row]])
     values: dict[str, Any] = {"x": position.real, "y": position.imag}
-    if "cell" in scene.program.catalog.templates[template].parts:
+    if "cell" in scene.program.catalog.templates[template].components:
         values |= {"cell.column": square.real, "cell.row": square.imag}
     _spawn(scene, template, parent, symbol, values)
 
@@ -197,7 +197,7 @@ def _covered_squares(board: Board, piece: Record) -> list[tuple[complex, Record]
     parts = [child for child in piece.children or () if board.cells.has(child.row)]
     if not (parts or board.cells.views[piece.row].is_piece):
         return [(local_square(piece), piece)]
-    dying = board.world.dying
+    dying = board.world.destroyed
     # Leave out parts that were destroyed earlier in the tick.
     destroyed_together = set(dying[dying.index(piece) :])
     parts = [part for part in parts if part in destroyed_together]

@@ -10,7 +10,7 @@ from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, event
 from engine.schema.field_types import Amount, Number, Pair, WholeNumber
-from engine.schema.spec import KEPT, OneOf
+from engine.schema.spec import INTERNAL, OneOf
 from engine.world.components import component
 from engine.world.entities import record
 
@@ -45,8 +45,8 @@ class Navigator:
     spacing: Amount | None = None
     """How far apart navigators keep their centres. Two radii when absent; 0 lets them overlap."""
     # The [x, y] of each waypoint still ahead, and the seconds left of a patrol's pause.
-    path: Annotated[list[Any], KEPT] = []  # noqa: RUF012
-    waiting: Annotated[float, KEPT] = 0
+    path: Annotated[list[Any], INTERNAL] = []  # noqa: RUF012
+    waiting: Annotated[float, INTERNAL] = 0
 
 
 @event(needs="navigator")
@@ -84,6 +84,6 @@ class Navigate:
             raise Invalid("There is no 'self' here. Set an entity's 'navigator.goal' or '.chase'.")
         entity, goal = record(context.entity), None if self.x is None else (self.x, self.y)
         for name, value in zip(ORDERS, (goal, self.chase, self.flee), strict=True):
-            entity.set(f"navigator.{name}", value, scene.world.place)
+            entity.set(f"navigator.{name}", value, scene.world.value_context)
         if self.speed is not None:
-            entity.set("navigator.speed", self.speed, scene.world.place)
+            entity.set("navigator.speed", self.speed, scene.world.value_context)

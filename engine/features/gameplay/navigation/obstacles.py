@@ -123,10 +123,10 @@ class ObstacleMap:
         colliders = self.solids.refresh().colliders
         changes: list[tuple[float, ...]] = [bounds_of(key) for key in sorted(self._carved)]
         self._carved.clear()
-        is_agent = self.navigators.having(colliders.rows).copy()
+        is_agent = self.navigators.has_each(colliders.rows).copy()
         for nested, parents in ancestors(self.world, colliders.rows):
-            is_agent[nested] |= self.navigators.having(parents)
-        dx, dy = (step.array[colliders.rows] for step in self.world.steps[:2])
+            is_agent[nested] |= self.navigators.has_each(parents)
+        dx, dy = (step.array[colliders.rows] for step in self.world.pose_deltas[:2])
         speeds = np.hypot(dx, dy) * self.world.rate
         is_obstacle = colliders.is_kinematic & ~colliders.is_oneway & (speeds < _FASTEST)
         indices = np.flatnonzero(is_obstacle & ~is_agent)

@@ -184,7 +184,7 @@ class Planner:
         is_mutual = table["target_serial"][finder.rows] == self.world.serials.array[rows]
         has_met = (finder.rows >= 0) & is_mutual
         if has_met.any():
-            has_met &= self.store.having(finder.rows)
+            has_met &= self.store.has_each(finder.rows)
             contacts = table["target_radius"][rows] + table["collider_radius"][rows]
             contacts *= table["is_solid"][rows]
             speeds, status = self.store["speed"].array[rows], table["status"][rows]

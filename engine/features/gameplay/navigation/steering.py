@@ -18,7 +18,7 @@ from engine.features.gameplay.navigation.passages import point_along
 from engine.features.gameplay.navigation.traffic import SLOWED, give_way, record_progress
 from engine.features.gameplay.navigation.vectors import clamp_length, dot
 from engine.world.columns import Rows
-from engine.world.hierarchy import in_parents_terms
+from engine.world.hierarchy import to_parent_space
 
 _CORNER_CHECK_SECONDS = 0.15  # how often a crowded agent checks whether it can skip a waypoint
 
@@ -44,7 +44,7 @@ def steer(agents: Agents, rows: Rows, positions: Any) -> None:
     record_progress(crowd, desired, steps, np.minimum(errors, crowd.max_steps))
     agents.traffic.put(rows, crowd.state)
     table["expected_position"][index] = positions + steps
-    velocities = in_parents_terms(world, rows, steps / world.dt)
+    velocities = to_parent_space(world, rows, steps / world.dt)
     world.columns["vx"].write(rows, velocities.real)
     world.columns["vy"].write(rows, velocities.imag)
 

@@ -13,7 +13,7 @@ from engine.features.physics.colliders import ALL_GROUPS
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function, system
 from engine.schema.field_types import Amount
-from engine.world.hierarchy import places_of
+from engine.world.hierarchy import complex_positions
 
 
 @system(stage="opening", needs=Navigator)
@@ -27,7 +27,7 @@ class PrebuildNavMeshes(esper.Processor):
 class MoveNavigators(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         rows = scene.world.store(Navigator).group.rows
-        positions = places_of(scene.world, rows)
+        positions = complex_positions(scene.world, rows)
         scene.resource(Planner).plan(rows, positions)
         steer(scene.resource(Agents), rows, positions)
 

@@ -15,7 +15,7 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function, system
 from engine.world.columns import Rows
 from engine.world.entities import Entity, record
-from engine.world.hierarchy import places_of, poses
+from engine.world.hierarchy import complex_positions, poses
 from engine.world.world import Event, World
 
 Sightings = dict[Entity, list[float]]  # the [x, y] of each target in sight
@@ -26,7 +26,7 @@ _PRELOAD_DISTANCE = 4096  # px around each viewer
 def _can_see_pairs(scene: SceneInstance, viewers: Rows, targets: Rows) -> Any:
     """Whether each viewer sees the target at the same index. All viewers have a `<vision>`."""
     world, store = scene.world, scene.world.store(Vision)
-    pose, destinations = poses(world, viewers), places_of(world, targets)
+    pose, destinations = poses(world, viewers), complex_positions(world, targets)
     max_range, cone, min_light, near = (
         store[name].array[viewers] for name in ("range", "cone", "light", "near")
     )
@@ -59,7 +59,7 @@ class PreloadOccluders(esper.Processor):
     """Caches nearby terrain edges at load, so that the first ticks do not stutter."""
 
     def process(self, scene: SceneInstance) -> None:
-        positions = places_of(scene.world, scene.world.store(Vision).group.rows)
+        positions = complex_positions(scene.world, scene.world.store(Vision).group.rows)
         scene.resource(SightBlockers).edges_near(boxes_around(positions, _PRELOAD_DISTANCE))
 
 
@@ -81,7 +81,7 @@ class DetectTargets(esper.Processor):
         now: dict[int, Sightings] = defaultdict(dict)
         for selector, rows in self._viewers.items():
             candidates = world.groups[selector].rows
-            positions = places_of(world, candidates)
+            positions = complex_positions(world, candidates)
             first, second = overlaps(_cone_boxes(scene, rows), segment_boxes(positions, positions))
             if not len(first):
                 continue
@@ -137,7 +137,7 @@ def can_see(scene: SceneInstance, viewer: Entity, target: Entity | None) -> bool
     rows = np.array([[record(viewer).row], [record(target).row]])
     if scene.world.store(Vision).has(rows[0, 0]):
         return bool(_can_see_pairs(scene, *rows)[0])
-    starts, ends = (places_of(scene.world, each) for each in rows)
+    starts, ends = (complex_positions(scene.world, each) for each in rows)
     return bool(scene.resource(SightBlockers).are_clear(starts, ends, *rows)[0])
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from engine.render.painters import Drawable
 from engine.schema.decorators import event
 from engine.schema.field_types import Amount, Color, Fraction, Number, Selector
-from engine.schema.spec import KEPT
+from engine.schema.spec import INTERNAL
 from engine.world.components import component
 
 
@@ -30,8 +30,8 @@ class Vision(Drawable):
     depth: Amount = 0
     """How far `fill` reaches into walls, so that as a mask it reveals their faces."""
     # The targets now in sight, and the [x, y] of each.
-    sees: Annotated[list[Any], KEPT] = []  # noqa: RUF012
-    spots: Annotated[list[Any], KEPT] = []  # noqa: RUF012
+    sees: Annotated[list[Any], INTERNAL] = []  # noqa: RUF012
+    spots: Annotated[list[Any], INTERNAL] = []  # noqa: RUF012
 
 
 @event(has_other=True, needs="vision")

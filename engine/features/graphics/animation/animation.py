@@ -7,7 +7,7 @@ from engine.assets.clips import FrameClip, FrameSet, ping_pong
 from engine.errors import Invalid, suggest
 from engine.schema.decorators import element, event, origin_of
 from engine.schema.field_types import Amount, Number
-from engine.schema.spec import KEPT, Listed
+from engine.schema.spec import INTERNAL, ChildElements
 from engine.world.components import component
 
 Rate = Annotated[float, Number(0.001, 1000)]
@@ -58,10 +58,10 @@ class Animation:
     """2 plays twice as fast, and 0 pauses."""
     time: Amount = 0
     """Seconds into the clip. It goes back to 0 when `clip` changes."""
-    clips: Annotated[tuple[Clip, ...], Listed(Clip)] = ()
-    is_over: Annotated[bool, KEPT] = False
-    playing: Annotated[str | None, KEPT] = None  # the clip that `time` belongs to
-    stated: Annotated[str | None, KEPT] = None  # the `<state>` when a clip was last chosen
+    clips: Annotated[tuple[Clip, ...], ChildElements(Clip)] = ()
+    is_over: Annotated[bool, INTERNAL] = False
+    playing: Annotated[str | None, INTERNAL] = None  # the clip that `time` belongs to
+    stated: Annotated[str | None, INTERNAL] = None  # the `<state>` when a clip was last chosen
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:

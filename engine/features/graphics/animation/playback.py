@@ -13,7 +13,7 @@ from engine.assets.clips import FrameClip, FrameSet, HasFrames, cache_key
 from engine.compiler.catalog import STATE
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, resolve_clips, unknown_clip
-from engine.language.functions import Me
+from engine.language.functions import EntityOrSelf
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function, system
@@ -69,7 +69,7 @@ class Timelines:
             if not store.has(row):
                 self.libraries.pop(row, None)
                 continue
-            with world.records[row].blamed():
+            with world.records[row].locating_errors():
                 library = self.libraries[row] = self.library_of(row)
                 key = library, store["clip"].cells[row], store["fps"].cells[row]
                 self.timing[:, row] = self._timing_of(*key)
@@ -78,7 +78,7 @@ class Timelines:
         """After loading a save, replaces any clip that the author has since removed."""
         for row in self.store.group.tolist():
             record = self.world.records[row]
-            with record.blamed():
+            with record.locating_errors():
                 if self.store["clip"].cells[row] not in self.library_of(row).clips:
                     declared = record.archetype.constants.get("animation.clip", "")
                     self.store["clip"].put(row, declared)
@@ -155,7 +155,7 @@ class _ClipSwitcher:
             if world.records[row].archetype.variables.get("state") == STATE:
                 state = world.columns[STATE].cells[row]
                 if state != store["stated"].cells[row]:
-                    with world.records[row].blamed():
+                    with world.records[row].locating_errors():
                         if state in self.timelines.library_of(row).clips:
                             store["clip"].put(row, state)
                 store["stated"].put(row, state)
@@ -229,7 +229,7 @@ class AdvanceAnimations(esper.Processor):
 
 
 @function
-def frame_of(scene: SceneInstance, entity: Me) -> float:
+def frame_of(scene: SceneInstance, entity: EntityOrSelf) -> float:
     """The number of the frame that an entity's `<animation>` has reached."""
     found, timelines = record(entity), scene.resource(Timelines)
     if not timelines.store.has(found.row):

@@ -120,7 +120,7 @@ class DrawingPainter(EntityPainter):
         from engine.features.graphics.drawings.parts import page_size_of
 
         drawing = self.store.views[row]
-        with self.world.records[row].blamed():
+        with self.world.records[row].locating_errors():
             page = page_size_of(drawing.file.path)
         size = drawing.size or page
         self._transforms[row] = *np.divide(size, page), *np.subtract(0.5, drawing.anchor) * size
@@ -172,7 +172,7 @@ class DrawingPainter(EntityPainter):
         if len(rows := self.store.group.rows):
             self.scene.resource(Timelines).refresh()
             for row in filter(self.store.has, self.stale):
-                with self.world.records[row].blamed():
+                with self.world.records[row].locating_errors():
                     self._select_cache(row, pool)
             if not self.uniforms:
                 self.uniforms["steps"] = DataTexture(pool.context, np.float32)
@@ -183,7 +183,7 @@ class DrawingPainter(EntityPainter):
         """Writes each entity's current step to the `steps` table, as morph.glsl describes."""
         numbers, frames = self._selections[:, rows]
         key_frames = np.array([frames, frames, 0.0 * frames])  # frame, next frame, progress
-        if (is_animated := self.animations.having(rows)).any():
+        if (is_animated := self.animations.has_each(rows)).any():
             timelines = self.scene.resource(Timelines)
             key_frames[:, is_animated] = timelines.key_frames(rows[is_animated])
         start, end = key_frames[:2].astype(int)

@@ -14,7 +14,7 @@ from engine.render.passes import Pass, render_pass
 from engine.render.programs import glsl, run
 from engine.render.textures import Target
 from engine.runtime.scene import SceneInstance
-from engine.world.components import Store
+from engine.world.components import ComponentStore
 
 if TYPE_CHECKING:
     from engine.render.renderer import Renderer
@@ -72,7 +72,9 @@ class Effects(Pass):
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)
         self._stores = scene.world.stores_extending(ScreenEffect)
-        self._effects: list[tuple[Any, Store, int]] = []  # in order: each with its store and row
+        self._effects: list[
+            tuple[Any, ComponentStore, int]
+        ] = []  # in order: each with its store and row
         self._shaders: dict[tuple[Snippet, ...], Any] = {}
 
     @classmethod
@@ -127,7 +129,7 @@ class Effects(Pass):
         self._draw(stages, {"picture_": source.sampled(is_smooth), "gains_": gains})
         renderer.picture = target
 
-    def _effect_stage(self, effect: ScreenEffect, store: Store, row: int) -> Stage:
+    def _effect_stage(self, effect: ScreenEffect, store: ComponentStore, row: int) -> Stage:
         renderer = self.renderer
         snippet = effect.snippet(self.renderer)
         inputs = effect.inputs(self.renderer)
@@ -139,7 +141,7 @@ class Effects(Pass):
         binding = UniformBinding(self.scene.world, snippet, [row], component, supplied)
         return Stage(snippet, binding.values(supplied)[0], inputs)
 
-    def _warp_stage(self, warps: list[tuple[Any, Store, int]]) -> Stage:
+    def _warp_stage(self, warps: list[tuple[Any, ComponentStore, int]]) -> Stage:
         """Adds up the warps' shifts in a half-size target. Returns the stage that applies them."""
         renderer, context = self.renderer, self.renderer.context
         size = np.array(self.scene.size)

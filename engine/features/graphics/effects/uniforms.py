@@ -58,7 +58,7 @@ class UniformBinding:
                 if key:
                     self._columns.append((number, np.array(members), world.columns[key]))
                 elif not (uniform.has_default or uniform.name in supplied):
-                    raise world.records[rows[members[0]]].failure(
+                    raise world.records[rows[members[0]]].located_error(
                         missing_value_error(snippet, uniform)
                     )
 
@@ -80,10 +80,10 @@ class UniformBinding:
                 try:
                     if value is not None:
                         values[member, number] = as_vec4(
-                            uniforms[number], column.kind.to_python(value)
+                            uniforms[number], column.field_type.to_python(value)
                         )
                 except Invalid as error:
-                    raise self.world.records[self.rows[member]].failure(error) from None
+                    raise self.world.records[self.rows[member]].located_error(error) from None
         return values
 
 

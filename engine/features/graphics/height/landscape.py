@@ -23,7 +23,7 @@ from engine.schema.field_types import (
     Reference,
     WholeNumber,
 )
-from engine.schema.spec import KEPT
+from engine.schema.spec import INTERNAL
 from engine.world.components import component
 from engine.world.entities import Entity, pose_of
 from engine.world.world import World
@@ -69,8 +69,8 @@ class Landscape:
     """The colour of the water where it is deep."""
     cliff_angle: Annotated[float, Number(1, 90)] = 90
     """Ground that is steeper than this is solid too."""
-    barrier: Annotated[Entity | None, KEPT] = None  # invisible terrain over sea and cliffs
-    fenced: Annotated[int | None, KEPT] = None  # the checksum of the hills that `barrier` fits
+    barrier: Annotated[Entity | None, INTERNAL] = None  # invisible terrain over sea and cliffs
+    fenced: Annotated[int | None, INTERNAL] = None  # the checksum of the hills that `barrier` fits
 
 
 class _HeightMap:
@@ -181,7 +181,7 @@ def hills_in(world: World) -> Hills | None:
         )
         return _cached_hills(shape, complex(*pose_of(record)[:2]))
     except Invalid as error:
-        raise record.failure(error) from None
+        raise record.located_error(error) from None
 
 
 @function

@@ -29,7 +29,7 @@ from engine.geometry.outline import Outline, rings, triangles
 from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
-from engine.schema.field_types import LARGEST
+from engine.schema.field_types import MAX_NUMBER
 from engine.world.hierarchy import poses
 
 _UNKNOWN_THICKNESS = 1e9  # the thickness of a wall whose far side was not found
@@ -251,7 +251,7 @@ class ShadowCasters:
         """The terrain cells that the beams pass through, and the cells at their sunward ends."""
         if not beams:
             return [], []
-        cells = self.terrain_map.cells_over((-LARGEST, -LARGEST, LARGEST, LARGEST))
+        cells = self.terrain_map.cells_over((-MAX_NUMBER, -MAX_NUMBER, MAX_NUMBER, MAX_NUMBER))
         if cells is not self._cell_centres[0]:
             keys = np.reshape([cell.key for cell in cells], (-1, 2)) @ (1, 1j)
             self._cell_centres = cells, (keys + 0.5 + 0.5j) * CELL_SIZE
@@ -372,7 +372,7 @@ class ShadowCasters:
                 try:
                     local = _outline_geometry(silhouette(self.world, self.store, row))
                 except Invalid as error:
-                    raise record.failure(error) from None
+                    raise record.located_error(error) from None
                 if len(self._radii) <= row:
                     self._radii = np.resize(self._radii, self.store.capacity)
                 self._local[row], self._radii[row] = local, abs(local.edges).max(initial=0)

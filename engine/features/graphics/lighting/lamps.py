@@ -9,7 +9,7 @@ import numpy as np
 from engine.features.graphics.lighting.components import Light, Sun
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
-from engine.schema.field_types import LARGEST
+from engine.schema.field_types import MAX_NUMBER
 from engine.world.hierarchy import poses
 
 IMAGE_CORNER = math.sqrt(2)  # the distance to a corner of a light's image, in radii
@@ -80,7 +80,7 @@ def lamps_of(scene: SceneInstance, component: type[Light | Sun]) -> Lamps:
     else:
         image, half_cone = np.full(len(rows), None), np.full(len(rows), math.pi)
         # A sun's range is measured from an unzoomed view, so that zooming in loses no shadow.
-        ranges = [LARGEST if each is None else each for each in values["range"].tolist()]
+        ranges = [MAX_NUMBER if each is None else each for each in values["range"].tolist()]
         radius = np.add(ranges, math.hypot(*scene.size))
         softness, height = (np.tan(np.radians(values[name])) for name in ("softness", "tilt"))
     color = linear_colors(values["color"]) * values["intensity"][:, None]

@@ -54,8 +54,10 @@ class Masking(Pass):
 
     @classmethod
     def targets(cls, scene: SceneInstance) -> Iterable[str]:
-        named = scene.program.catalog.named.items()
-        return "masks", *(name for name, found in named if any("mask" in d.parts for d in found))
+        named = scene.program.catalog.by_name.items()
+        return "masks", *(
+            name for name, found in named if any("mask" in d.components for d in found)
+        )
 
     def arrange(self, layers: list[list[DrawItems]]) -> list[list[DrawItems]]:
         renderer, faded = self.renderer, {}
@@ -123,7 +125,7 @@ class Masking(Pass):
         )
         if max(width, height) > self.renderer.context.info["GL_MAX_TEXTURE_SIZE"]:
             message = "The masks in view cover more, together, than this graphics driver can hold."
-            raise self.scene.world.records[row].failure(Invalid(message))
+            raise self.scene.world.records[row].located_error(Invalid(message))
         return width, height
 
     def before_layers(self, render_mode: RenderMode) -> None:
@@ -137,7 +139,7 @@ class Masking(Pass):
             (
                 *renderer.view_of(layer),
                 layer.takes_light,
-                layer.is_level,
+                layer.moves_with_world,
                 *layer.repeat,
                 *shift,
                 *counts,

@@ -15,7 +15,7 @@ from engine.features.graphics.paints.gradients import premultiplied
 from engine.geometry.curves import Ring
 from engine.geometry.outline import rings
 from engine.render.meshes import Paint
-from engine.schema.field_types import TextType, ValueContext, outside_brackets
+from engine.schema.field_types import TextType, ValueContext, split_outside_brackets
 from engine.schema.values import NUMBER_PATTERN
 
 _TEXELS = 96  # along each side of the grid in which the blend is computed
@@ -29,7 +29,7 @@ _POINT_AND_COLOR = re.compile(
 def _entries(text: str) -> list[tuple[complex | None, Any]]:
     """Parses `colors` into pairs of a position, or None, and a premultiplied colour."""
     entries: list[tuple[complex | None, Any]] = []
-    for entry in outside_brackets(";", text):
+    for entry in split_outside_brackets(";", text):
         if match := _POINT_AND_COLOR.fullmatch(entry):
             point = complex(float(match["x"]), float(match["y"]))
             entries.append((point, premultiplied(match["color"])))
@@ -38,7 +38,9 @@ def _entries(text: str) -> list[tuple[complex | None, Any]]:
                 f"Put ; between colour points, as in '0,0 red; 40,0 blue', not '{entry}'."
             )
         else:
-            entries += [(None, premultiplied(word)) for word in outside_brackets(r"[\s,]+", entry)]
+            entries += [
+                (None, premultiplied(word)) for word in split_outside_brackets(r"[\s,]+", entry)
+            ]
     if not 0 < len(entries) <= _MAX_POINTS:
         raise Invalid(f"'colors' takes from 1 to {_MAX_POINTS} colours.")
     return entries

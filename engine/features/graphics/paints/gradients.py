@@ -10,7 +10,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.render.meshes import NOT_RADIAL, Paint
 from engine.schema.colors import pack_color
-from engine.schema.field_types import TextType, ValueContext, outside_brackets
+from engine.schema.field_types import TextType, ValueContext, split_outside_brackets
 from engine.schema.values import parse_number
 
 _SIDES = {"left": (-1, 0), "right": (1, 0), "top": (0, -1), "bottom": (0, 1), "center": (0, 0)}
@@ -58,7 +58,7 @@ def css_gradient(text: str, bounds: tuple[float, ...]) -> Gradient:
     if not call:
         raise Invalid("A gradient is written as in CSS: 'linear-gradient(to right, red, blue)'.")
     corner, size = np.array(bounds[:2]), np.maximum(np.subtract(bounds[2:], bounds[:2]), 1e-6)
-    first, *stops = outside_brackets(",", call[2]) or [""]
+    first, *stops = split_outside_brackets(",", call[2]) or [""]
     if not re.match(r"[+\-.\d]|(to|at|circle|ellipse|closest|farthest)\b", first):
         first, stops = "", [first, *stops]
     matrix, length = (_linear_matrix if call[1] == "linear" else _radial_matrix)(first, size)
@@ -121,7 +121,7 @@ def _stops(texts: list[str], length: float) -> tuple[Any, Any]:
     """Offsets and colours. As in CSS, missing offsets are evenly spaced, and none decreases."""
     stops = []
     for text in texts:
-        color, *positions = outside_brackets(r"\s+", text) or [""]
+        color, *positions = split_outside_brackets(r"\s+", text) or [""]
         for position in positions or [""]:
             offset = _length(position, length) / length if position else np.nan
             stops.append((offset, premultiplied(color)))

@@ -9,6 +9,7 @@ from engine.features.graphics.outlines import Outlined
 from engine.render.meshes import Blend
 from engine.schema.decorators import declaration
 from engine.schema.field_types import (
+    BoundedItemsType,
     Color,
     ColorType,
     Fraction,
@@ -16,7 +17,6 @@ from engine.schema.field_types import (
     Number,
     Pair,
     Reference,
-    SomeItemsType,
 )
 from engine.world.components import component
 
@@ -24,11 +24,11 @@ MAX_PARTICLES = 500_000  # of one kind on one layer; beyond this, new ones repla
 
 
 _RANGE = "a number, or the least and the most"
-NumberRange = Annotated[tuple[float, ...], SomeItemsType(Number(), label=_RANGE, max_count=2)]
+NumberRange = Annotated[tuple[float, ...], BoundedItemsType(Number(), label=_RANGE, max_count=2)]
 Lifetimes = Annotated[
-    tuple[float, ...], SomeItemsType(Number(0.001, 600), label=_RANGE, max_count=2)
+    tuple[float, ...], BoundedItemsType(Number(0.001, 600), label=_RANGE, max_count=2)
 ]
-Colors = Annotated[tuple[str, ...], SomeItemsType(ColorType(), label="up to 64 colours")]
+Colors = Annotated[tuple[str, ...], BoundedItemsType(ColorType(), label="up to 64 colours")]
 ParticlesName = Annotated[str, Reference("particles")]
 
 
@@ -50,7 +50,7 @@ class Particles:
     """Their acceleration, in pixels a second, each second."""
     damping: Annotated[float, Number(0, 100)] = 0
     """How fast they slow down: at 1, they keep about a third of their speed after a second."""
-    size: Annotated[tuple[float, ...], SomeItemsType(Number(0), label="up to 64 numbers")] = (6,)
+    size: Annotated[tuple[float, ...], BoundedItemsType(Number(0), label="up to 64 numbers")] = (6,)
     """Their width over their life, in even stages."""
     size_variety: Fraction = 0
     """The most by which a particle is randomly smaller than `size`, as a fraction of it."""

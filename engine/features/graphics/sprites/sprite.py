@@ -113,8 +113,8 @@ class SpritePainter(EntityPainter):
         # Key files by full path, since two folders may hold the same name.
         for name in ("image", "sheet", *MAPS):
             if any(fields[name]):
-                fields[name] = [file and file.where for file in fields[name]]
-        return zip(self.animations.having(rows).tolist(), *fields.values(), strict=True)
+                fields[name] = [file and file.path_text for file in fields[name]]
+        return zip(self.animations.has_each(rows).tolist(), *fields.values(), strict=True)
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         is_animated, *layout = key[:6]

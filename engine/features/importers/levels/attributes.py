@@ -12,9 +12,9 @@ from engine.assets.svg.labels import LabelValue
 from engine.document import Element
 from engine.errors import Origin
 from engine.geometry.outline import polygons
-from engine.schema.values import LONGEST
+from engine.schema.values import MAX_LENGTH
 
-_MAX_POINTS = LONGEST // 25  # in one path, so that its data fits the longest text
+_MAX_POINTS = MAX_LENGTH // 25  # in one path, so that its data fits the longest text
 _MIN_THICKNESS = 0.001  # px; rounding would leave nothing of a thinner sliver
 
 
@@ -29,7 +29,7 @@ class DrawingOrigin(Origin):
 
 
 def element(tag: str, origin: Origin, attributes: dict[str, str]) -> Element:
-    drawing_origin = DrawingOrigin(origin.source, origin.place, origin.attribute)
+    drawing_origin = DrawingOrigin(origin.source, origin.index, origin.attribute)
     return Element(tag, attributes, drawing_origin)
 
 

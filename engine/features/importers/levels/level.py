@@ -33,10 +33,10 @@ class Level:
     ) -> list[Element]:
         from engine.features.importers.levels.labels import Vocabulary
 
-        file_cache.hold(report, self.file.path)
+        file_cache.retain(report, self.file.path)
         elements, problems = _read(self.file.path, self.x, self.y, self.scale, Vocabulary(declared))
         if problems:  # do not cache: a missing image may turn up, and is not being watched
-            file_cache.forget([self.file.path])
+            file_cache.invalidate([self.file.path])
         for problem in problems:
             report.add(problem.origin, problem.message)
         return elements

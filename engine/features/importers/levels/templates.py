@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from engine.compiler.elements import DEEPEST
+from engine.compiler.elements import MAX_DEPTH
 from engine.document import Element
 from engine.features.graphics.outlines import OUTLINE_FIELDS
 
@@ -34,7 +34,7 @@ def summarise(name: str, templates: Mapping[str, Element]) -> TemplateSummary:
     summary, seen = TemplateSummary(), set()
 
     def apply(name: str, depth: int) -> None:
-        if name in seen or name not in templates or depth > DEEPEST:
+        if name in seen or name not in templates or depth > MAX_DEPTH:
             return
         seen.add(name)
         for ancestor in templates[name].attributes.get("extends", "").replace(",", " ").split():

@@ -69,9 +69,9 @@ def click_inputs(
         cause = "outside the view"
     elif is_clipped(scene, target, pixel):
         cause = "scrolled out of sight"
-    elif under and under not in (*target.lineage(), *target.family()):
+    elif under and under not in (*target.self_and_ancestors(), *target.subtree()):
         cause = f"covered by '{under.label}'"
-    elif (widget := closest_with(target, Widget)) and under not in widget.family():
+    elif (widget := closest_with(target, Widget)) and under not in widget.subtree():
         cause = "too small to hit"
     else:
         presses = [("set_button", "mouse_left", down) for down in (True, False)]

@@ -11,7 +11,7 @@ from engine.features.ui.interface.widgets import Field, Menu, Widget
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
-from engine.world.hierarchy import places_of
+from engine.world.hierarchy import complex_positions
 from engine.world.world import Event
 
 _OFF_AXIS_PENALTY = 4  # px of distance added for each px that a widget is out of line
@@ -19,7 +19,7 @@ _OFF_AXIS_PENALTY = 4  # px of distance added for each px that a widget is out o
 
 def reading_order(record: Record) -> tuple[int, ...]:
     """A sort key that orders entities as they are written: depth first, oldest first."""
-    return tuple(each.serial for each in record.lineage())[::-1]
+    return tuple(each.serial for each in record.self_and_ancestors())[::-1]
 
 
 def _scroll_to_reveal(record: Record) -> tuple[Scroll | None, float]:
@@ -124,7 +124,7 @@ class FocusManager:
             each for each in self.focusable_in(closest_with(focused, Menu)) if each is not focused
         ]
         rows = np.array([each.row for each in (focused, *others)])
-        positions = places_of(self.world, rows)
+        positions = complex_positions(self.world, rows)
         offsets = (positions[1:] - positions[0]) / direction  # real is ahead, and imag is sideways
         breadth_field = "actual_height" if direction.real else "actual_width"
         breadths = self.world.store(Rect)[breadth_field].array[rows]

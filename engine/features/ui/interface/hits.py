@@ -53,7 +53,7 @@ def _containing(scene: SceneInstance, rows: Rows, pixel: complex) -> Rows:
 
 def is_clipped(scene: SceneInstance, record: Record, pixel: complex) -> bool:
     """Whether a `<mask>` on the entity or an ancestor cuts this pixel off."""
-    masks = [r.row for r in record.lineage() if try_get(r, Mask) and try_get(r, Rect)]
+    masks = [r.row for r in record.self_and_ancestors() if try_get(r, Mask) and try_get(r, Rect)]
     return bool(masks) and len(_containing(scene, np.array(masks), pixel)) < len(masks)
 
 
@@ -63,7 +63,7 @@ def hit_test(scene: SceneInstance, pixel: complex) -> Record | None:
     rects = world.store(Rect)
     rows = rects.group.rows
     if len(rows):
-        is_interactive = world.store(Widget).having(rows) | world.store(Scroll).having(rows)
+        is_interactive = world.store(Widget).has_each(rows) | world.store(Scroll).has_each(rows)
         rows = visible(scene, rows[is_interactive | rects["blocks"].array[rows]])
     under = front_to_back(scene, _containing(scene, rows, pixel)) if len(rows) else []
     return next((record for record in under if not is_clipped(scene, record, pixel)), None)

@@ -215,7 +215,7 @@ class LayoutEngine:
     def _move(self, record: Record, middle: Vec2) -> None:
         world, row = self.world, record.row
         for key, at, offset in zip("xy", middle, self.rects["offset"].cells[row], strict=True):
-            value = at + offset + float(world.swing(key, row))
+            value = at + offset + float(world.oscillation(key, row))
             if world.columns[key].cells[row] != value:
                 world.columns[key].put(row, value)
 

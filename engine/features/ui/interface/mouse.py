@@ -98,7 +98,9 @@ class MouseHandler:
         self, record: Record, pixel: complex
     ) -> tuple[float, float, tuple[float, float]]:
         """The pointer's offset from a track's middle, the track's length, and the knob's ends."""
-        knob = next((r for r in (record.named or {}).get("knob", ()) if try_get(r, Rect)), None)
+        knob = next(
+            (r for r in (record.named_descendants or {}).get("knob", ()) if try_get(r, Rect)), None
+        )
         track = knob.parent if knob and knob.parent and try_get(knob.parent, Rect) else record
         width, height = size = size_of(get(track, Rect))
         axis, point = int(height > width), to_local(self.scene, np.array([track.row]), pixel)[0]

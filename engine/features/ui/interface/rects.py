@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from engine.errors import Invalid, suggest
 from engine.schema.field_types import Amount, ItemsType, Number, Pair, Size, ValueContext
-from engine.schema.spec import KEPT, snake_case
+from engine.schema.spec import INTERNAL, snake_case
 from engine.schema.values import ValueType, type_of
 from engine.world.components import component
 from engine.world.entities import Record
@@ -58,7 +58,9 @@ def get(record: Record, cls: type[C]) -> C:
 
 def closest_with(record: Record | None, cls: type) -> Record | None:
     """The entity itself, or its nearest ancestor, that has a component."""
-    return next((r for r in record.lineage() if try_get(r, cls)), None) if record else None
+    return (
+        next((r for r in record.self_and_ancestors() if try_get(r, cls)), None) if record else None
+    )
 
 
 def update(component: object, **values: Any) -> bool:
@@ -105,11 +107,11 @@ class Rect:
     """Moves it from where its anchor or a layout puts it. Tween this, and not `x` or `y`."""
     blocks: bool = False
     """Stops the pointer from reaching what is behind it, as a widget does."""
-    actual_width: Annotated[Amount, KEPT] = 0
+    actual_width: Annotated[Amount, INTERNAL] = 0
     """Its width as it was laid out."""
-    actual_height: Annotated[Amount, KEPT] = 0
+    actual_height: Annotated[Amount, INTERNAL] = 0
     """Its height as it was laid out."""
-    shown: Annotated[str, KEPT] = ""
+    shown: Annotated[str, INTERNAL] = ""
     """The widget's state at its last `look` event."""
 
 
@@ -138,5 +140,5 @@ class Scroll(RequiresComponent):
     """Pixels from the start. It is kept within `most`."""
     step: Amount = 48
     """Pixels for a notch of the wheel."""
-    most: Annotated[Amount, KEPT] = 0
+    most: Annotated[Amount, INTERNAL] = 0
     """The length that does not fit, and so the furthest that it can scroll."""

@@ -57,7 +57,7 @@ class UpdateInterface(esper.Processor):
 class InterfaceInput(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, game_input = scene.world, scene.world.input
-        if game_input.strokes:  # Python may have set something since the last tick
+        if game_input.button_events:  # Python may have set something since the last tick
             update_interface(scene)
         if not game_input.is_down("mouse_left"):  # the release may have gone to another scene
             scene.resource(FocusManager).move_flag("pressed", None)
@@ -73,7 +73,7 @@ class InterfaceInput(esper.Processor):
                 scene.resource(KeyHandler).handle(key_name(button))
         # If Space clicks a button that focuses a field, the space must not be typed there.
         has_clicked = False
-        for event in list(game_input.strokes):
+        for event in list(game_input.button_events):
             focused = scene.resource(FocusManager).widget_with("focused")
             if not (has_clicked and event.text == " ") and self._handle(scene, event):
                 game_input.consume(event)

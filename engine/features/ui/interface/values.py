@@ -4,7 +4,7 @@ from functools import cache, partial
 from typing import Any
 
 from engine.compiler.attributes import compile_binding
-from engine.errors import Absent
+from engine.errors import MissingEntity
 from engine.features.ui.interface.rects import get, update
 from engine.features.ui.interface.widgets import Bar, Field, Slider, Toggle
 from engine.runtime.runs import Run
@@ -30,7 +30,9 @@ class ValueBinder:
                 if path := bindings.cells[row]:
                     record = self.world.records[row]
                     try:
-                        value = self._compiled(path, bindings.kind)[0].one(Run(self.scene, record))
+                        value = self._compiled(path, bindings.field_type)[0].scalar(
+                            Run(self.scene, record)
+                        )
                         if value != values.cells[row]:
                             values.set(row, value)
                             has_changed = True
@@ -45,7 +47,7 @@ class ValueBinder:
             return
         if component.bind:
             try:
-                bind_type = self.world.store(cls)["bind"].kind
+                bind_type = self.world.store(cls)["bind"].field_type
                 if assign := self._compiled(component.bind, bind_type)[1]:
                     assign(Run(self.scene, record, local_values={"_": component.value}))
             except Exception as error:
@@ -54,5 +56,5 @@ class ValueBinder:
 
     def _raise_unless_absent(self, record: Record, error: Exception) -> None:
         """A widget bound to a destroyed entity keeps its last value, as live text does."""
-        if not isinstance(error, Absent):
-            raise Run(self.scene, record).failure(error, record.archetype.origin) from error
+        if not isinstance(error, MissingEntity):
+            raise Run(self.scene, record).located_error(error, record.archetype.origin) from error

@@ -7,8 +7,8 @@ from engine.errors import Invalid
 from engine.features.ui.interface.rects import RequiresComponent
 from engine.schema.decorators import event
 from engine.schema.field_types import Amount, Binding, ItemsType, Number, WholeNumber
-from engine.schema.spec import KEPT
-from engine.schema.values import LONGEST, ValueType
+from engine.schema.spec import INTERNAL
+from engine.schema.values import MAX_LENGTH, ValueType
 from engine.world.components import component
 
 # Bounded, since changes can be watched only in a column that has a range.
@@ -26,11 +26,11 @@ class Widget(RequiresComponent):
     listening: bool = False
     """While true, the next key or button goes only to this widget, as a `key` event. That sets this
     back to false."""
-    focused: Annotated[bool, KEPT] = False
+    focused: Annotated[bool, INTERNAL] = False
     """Whether it has the keyboard focus."""
-    hovered: Annotated[bool, KEPT] = False
+    hovered: Annotated[bool, INTERNAL] = False
     """Whether the pointer is over it."""
-    pressed: Annotated[bool, KEPT] = False
+    pressed: Annotated[bool, INTERNAL] = False
     """Whether the mouse's button went down on it, and is still down."""
 
 
@@ -38,7 +38,7 @@ class Widget(RequiresComponent):
 class Menu(RequiresComponent):
     """While this is the frontmost visible menu, one of the widgets in it has the focus."""
 
-    place: Annotated[tuple[int, ...], ItemsType(WholeNumber()), KEPT] = ()
+    place: Annotated[tuple[int, ...], ItemsType(WholeNumber()), INTERNAL] = ()
     """Which of its widgets last had the focus. The focus returns there, or to the next widget."""
 
 
@@ -88,7 +88,7 @@ class Slider(_Ranged):
     step: Amount = 0
     """The spacing of the values that it snaps to. With 0 it does not snap, and a key moves it a
     twentieth of its range."""
-    grip: Annotated[float, KEPT] = 0
+    grip: Annotated[float, INTERNAL] = 0
     """During a drag, the pointer's distance from the middle of the knob."""
 
 
@@ -110,9 +110,9 @@ class Field(RequiresComponent):
     """What it shows and sets: anything that `<set>` can name."""
     value: str = ""
     """Its text."""
-    most: Annotated[int, WholeNumber(1, LONGEST)] = 200
+    most: Annotated[int, WholeNumber(1, MAX_LENGTH)] = 200
     """How many characters can be typed."""
-    caret: Annotated[int, WholeNumber(0), KEPT] = 0
+    caret: Annotated[int, WholeNumber(0), INTERNAL] = 0
     """How many characters are before the caret."""
 
 

@@ -23,6 +23,6 @@ class BarrierRemoval(esper.Processor):
 
     def process(self, scene: SceneInstance) -> None:
         store = scene.world.store(Landscape)
-        for dying in list(scene.world.dying) if store.capacity else ():
+        for dying in list(scene.world.destroyed) if store.capacity else ():
             if store.has(dying.row) and (barrier := store["barrier"].cells[dying.row]):
                 scene.world.destroy([record(barrier)])
