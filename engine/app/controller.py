@@ -1,7 +1,7 @@
 """The part of `engine.Game` that reads and changes the simulation."""
 
 import builtins
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.simulation import python_call
 from engine.schema.field_types import NO_CONTEXT, SELECTOR, Number, Reference, TextType
 from engine.schema.values import checked_copy
-from engine.world.column_access import open_columns
+from engine.world.column_access import ColumnAccess, ColumnBlock
 from engine.world.entities import Entity, record
 from engine.world.input import Input
 from engine.world.world import Event, World
@@ -30,7 +30,7 @@ def _number(value: object) -> float:
     return float(Number().accept(value, NO_CONTEXT))
 
 
-class GameController:
+class GameController(ColumnAccess):
     state: GameState
 
     @property
@@ -210,9 +210,8 @@ class GameController:
         scene = self.scene_instance
         return _number(low) + (_number(high) - low) * scene.world.random(scene.owner.row)
 
-    def columns(self, *components: builtins.type[Any]) -> AbstractContextManager[Any]:
-        """Arrays over the entities that have all these components, for a `with` block."""
-        return open_columns(self.world, list(map(self.program.registry.resolve_class, components)))
+    def _open_columns(self, parts: Sequence[builtins.type | str]) -> ColumnBlock:
+        return ColumnBlock(self.world, parts, self.state.is_busy)
 
     def declared(self, declaration: builtins.type[T]) -> Mapping[str, T]:
         """The game's top-level elements of one kind, by name."""

@@ -20,14 +20,16 @@ from engine.schema.field_types import (
     TextType,
     WholeNumber,
 )
+from engine.world.entities import Entity
 
 MAX_DEPTH = 64  # of nested elements, includes, templates or calls
 FORMAT = 1
-MAX_ITERATIONS = 1_000_000  # of one <repeat>
+MAX_ITERATIONS = 1_000_000  # of one <repeat>from engine.world.entities import Entity
+
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
 GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
 
-Targets = Annotated[Any, TargetsType()]
+Targets = Annotated[list[Entity], TargetsType()]
 SceneName = Annotated[str, Reference("scene")]
 Words = Annotated[tuple[str, ...], ItemsType(TextType())]
 
@@ -187,7 +189,7 @@ class On:
     """In place of an event: runs once each time that this turns true."""
     if_: str | None = None
     """Runs only when this is true."""
-    with_: Targets = None
+    with_: Targets | None = None
     """Runs only when `other` is one of these."""
     control: Annotated[str, Reference("control")] | None = None
     """For `press` and `release`: the control. Any control when absent."""

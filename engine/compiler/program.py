@@ -127,9 +127,7 @@ class Program:
             for name in self.catalog.variables
             for value_type in sorted(compiler.types_of_variables(name))
         }
-        return WorldLayout(
-            self.registry[Role.COMPONENT].values(), variables, self.catalog.value_context(None)
-        )
+        return WorldLayout(self.registry, variables, self.catalog.value_context(None))
 
     def event_defaults(self, event: str) -> dict[str, Any]:
         """The default fields of an event that a game may emit. Raises for a built-in event."""

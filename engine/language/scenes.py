@@ -70,9 +70,9 @@ class Resume:
 class Reparent:
     """Gives entities another parent. They keep their position, angle and size in the world."""
 
-    parent: Targets = None
+    parent: Targets | None = None
     """The new parent. The scene when absent."""
-    target: Targets = None
+    target: Targets | None = None
     """The entities. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:

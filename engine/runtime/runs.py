@@ -31,9 +31,9 @@ _CAUSES = {
 class Context(NamedTuple):
     """Where an action is running."""
 
-    entity: Entity | None
+    entity: Entity | Any  # typed so, an action that needs `self` need not test for None
     """`self`, or None in a rule of the scene or the game."""
-    other: Entity | None
+    other: Entity | Any
     event: Mapping[str, Any]
 
     def subjects(self, targets: list[Entity] | None) -> list[Entity]:

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from engine.errors import OUT_OF_MEMORY, Invalid
 from engine.runtime.observer import Observer
 from engine.schema.spec import takes_scene
 from engine.schema.values import SceneBase
+from engine.world.column_access import ColumnAccess, ColumnBlock
 from engine.world.entities import Record
 from engine.world.input import Input
 from engine.world.variables import Variables
@@ -103,7 +104,7 @@ class GameState:
             print(message, file=sys.stderr)
 
 
-class SceneInstance(SceneBase):
+class SceneInstance(SceneBase, ColumnAccess):
     """A world, with the systems and resources that work on it.
 
     `<push>` adds an instance to the stack. `<goto>` empties the bottom instance and fills it again,
@@ -135,6 +136,9 @@ class SceneInstance(SceneBase):
             name = _parameter_for_scene(cls.__init__)
             resources[cls] = cls(**{name: self.argument_for(cls.__init__)} if name else {})
         return resources[cls]  # type: ignore[no-any-return]
+
+    def _open_columns(self, parts: Sequence[type | str]) -> ColumnBlock:
+        return ColumnBlock(self.world, parts, self.game.is_busy)
 
     def argument_for(self, function: Callable[..., Any]) -> Any:
         """This scene if the function takes `scene`, and otherwise the `engine.Game`."""

@@ -187,7 +187,7 @@ def field_type_of(annotation: Any) -> FieldType:
         if len(present) > 1:
             return FieldType()
         inner = field_type_of(present[0])
-        accepts_none = isinstance(inner, field_types.EntityType)
+        accepts_none = isinstance(inner, field_types.EntityType | field_types.TargetsType)
         return inner if accepts_none else field_types.OptionalType(inner)
     if isinstance(annotation, type) and issubclass(annotation, EntityBase):
         return field_types.EntityType()

@@ -103,6 +103,7 @@ class Column:
         "cells",
         "exclusive_fields",
         "field_type",
+        "growth_listeners",
         "key",
         "unchecked",
         "version",
@@ -123,6 +124,7 @@ class Column:
         self.unchecked = False  # a component view has written to `cells` with no range check
         self.watchers: list[set[int]] = []  # every written row is added to each of these sets
         self.exclusive_fields: list[Column] = []  # set to None when this column is set
+        self.growth_listeners: list[Callable[[], None]] = []  # called before `array` is replaced
 
     @property
     def holds_mutables(self) -> bool:
@@ -133,6 +135,8 @@ class Column:
         if isinstance(self.cells, list):
             self.cells += [None] * (capacity - len(self.cells))
         elif capacity > len(self.array):
+            for listener in self.growth_listeners.copy():
+                listener()
             holds_objects = self.array.dtype == object
             grown = (np.empty if holds_objects else np.zeros)(capacity, self.array.dtype)
             grown[: len(self.array)] = self.array
@@ -262,6 +266,12 @@ class RowGroup:
         if self._index is None:
             self._index = index_of(self.rows)
         return self._index
+
+    def filter(self, rows: Rows) -> Rows:
+        """Those of the given rows that are in this group."""
+        is_member = np.zeros(len(self.serials.array), bool)
+        is_member[self.index] = True
+        return rows[is_member.take(rows)]
 
     def tolist(self) -> list[int]:
         if self._list is None:

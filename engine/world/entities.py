@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,12 @@ from engine.world.components import REMOVED_ROW, ComponentStore
 from engine.world.operations import copy_if_same_type, record_of
 
 if TYPE_CHECKING:
+    from engine.world.entity_attributes import EntityAttributes
     from engine.world.world import World
+else:
+    EntityAttributes = EntityBase
+
+T = TypeVar("T")
 
 # What an expression can read from an entity, but not set.
 READ_ONLY = {
@@ -202,7 +207,7 @@ class Record:
         return UnknownName(f"'{self.label}' has no variable or component '{name}'.{hint}")
 
 
-class Entity(EntityBase):
+class Entity(EntityAttributes):
     """An entity, with the names that expressions use: `ball.x`, `ball.hp`, `ball.shape.fill`.
 
     It has no methods, so that every name is free for a game's variables. `id` is its esper id.
@@ -226,6 +231,16 @@ class Entity(EntityBase):
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._record.set(name, value, self._record.world.value_context)
+
+    def __getitem__(self, component: type[T]) -> T:
+        """A component by its class, so that type checkers know its fields: `ball[Drift].speed`."""
+        found = record(self)
+        store = found.world.store(component)
+        if (view := store.views[found.row]) is None:
+            raise Invalid(f"'{found.label}' has no <{store.spec.name}>.")
+        return view  # type: ignore[no-any-return]
+
+    __iter__ = None  # or Python would iterate with `__getitem__`
 
     def __bool__(self) -> bool:
         return self._record.alive and not self._record.world.is_covered

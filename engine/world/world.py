@@ -11,7 +11,8 @@ import numpy as np
 
 from engine.errors import Invalid, Origin
 from engine.schema.field_types import FieldType, Number, ValueContext, WholeNumber
-from engine.schema.spec import Spec
+from engine.schema.registry import Registry
+from engine.schema.spec import Role
 from engine.world import random_streams
 from engine.world.columns import (
     Column,
@@ -70,9 +71,10 @@ class WorldLayout:
     """The components and columns that a game's worlds can have."""
 
     def __init__(
-        self, components: Iterable[Spec], variables: Mapping[str, FieldType], context: ValueContext
+        self, registry: Registry, variables: Mapping[str, FieldType], context: ValueContext
     ) -> None:
-        self.components = {spec.name: spec for spec in components}
+        self.components = dict(registry[Role.COMPONENT])
+        self.resolve_class = registry.resolve_class
         self.variables, self.value_context = variables, context
         self.name_of = {spec.target: name for name, spec in self.components.items()}
         self.component_order = {name: at for at, name in enumerate(self.components)}
@@ -139,6 +141,7 @@ class World:
         self.by_id: dict[int, Record] = {}
         self.groups: dict[Hashable, RowGroup] = defaultdict(lambda s=self.serials: RowGroup(s))  # type: ignore[misc]
         self.nested = RowGroup(self.serials)  # the entities that have a parent
+        self.queries: dict[tuple[RowGroup, ...], Any] = {}  # the last `Query` of these groups
         self.ancestor_cache = IndexCache()
         self.nested_names: set[str] = set()  # the names that any child has had
         self.destroyed: list[Record] = []  # destroyed, but not yet removed
@@ -179,6 +182,8 @@ class World:
     def _name_of(self, component: type) -> str:
         if component not in self.layout.name_of:
             name = component_spec(component).name
+            if self.layout.resolve_class(component) in self.layout.name_of:
+                return name  # a test has imported the plugin's file for itself
             raise Invalid(f"This game has no <{name}>: none of its plugins declares it.")
         return self.layout.name_of[component]
 
@@ -535,7 +540,6 @@ class World:
         for store in self.used_stores:
             for column in store.unbounded_columns if store.views else ():
                 if column.unchecked:
-                    column.unchecked = False
                     self.check_range(column)
 
     def _apply_esper_changes(self, changed: list[int]) -> None:
@@ -566,6 +570,7 @@ class World:
         """Raises for a number that would break physics or drawing, after replacing it with 0."""
         assert isinstance(column.field_type, Number)
         column.version += 1
+        column.unchecked = False
         values, limit = column.array[: len(self.records)], column.field_type.high
         if len(values) and not (values.min() >= -limit and values.max() <= limit):
             bad = np.flatnonzero(~(abs(values) <= limit))

@@ -25,6 +25,6 @@ class Flocking(esper.Processor):
                 + (velocity[other] - velocity[me]) * boid.alignment[me]
                 - offset / abs(offset) ** 2 * boid.separation[me],
             )
-            velocity += steering / np.bincount(me, minlength=len(boid)).clip(1) * game.dt
+            velocity += steering / np.bincount(me, minlength=len(place)).clip(1) * game.dt
             velocity *= boid.speed / abs(velocity).clip(1e-9)
             transform.vx, transform.vy = velocity.real, velocity.imag

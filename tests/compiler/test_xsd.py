@@ -3,6 +3,7 @@ from helpers import ROOT, command
 from lxml import etree
 
 from engine.app.loading import built_in_registry
+from engine.compiler.entity_stub import entity_stub
 from engine.compiler.reference import reference
 from engine.compiler.xsd import xsd
 from engine.schema.spec import Role
@@ -11,7 +12,12 @@ GAMES = sorted((ROOT / "games").rglob("*.xml"))
 
 
 @pytest.mark.parametrize(
-    ("name", "make"), [("schemas/game.xsd", xsd), ("docs/reference.md", reference)]
+    ("name", "make"),
+    [
+        ("schemas/game.xsd", xsd),
+        ("docs/reference.md", reference),
+        ("engine/world/entity_attributes.pyi", entity_stub),
+    ],
 )
 def test_generated_files_are_current(name, make):
     assert (ROOT / name).read_text("utf-8") == make(built_in_registry()), "run tools/generate"

@@ -42,7 +42,7 @@ class _Push:
     """The part that acts downwards."""
     at: Pair | None = None
     """The point of the world at which it acts. The centre of mass when absent."""
-    target: Targets = None
+    target: Targets | None = None
     """The bodies. `self` when absent."""
 
 
@@ -86,7 +86,7 @@ class Shatter:
     """How fast they fly apart."""
     extends: Annotated[str, Reference("template")] | None = None
     """A template for the pieces, to give them rules, tags or another colour."""
-    target: Targets = None
+    target: Targets | None = None
     """The entities. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:

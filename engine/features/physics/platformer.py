@@ -165,7 +165,7 @@ def target_records(targets: list[Entity] | None, context: Context) -> list[Recor
 class Jump:
     """Makes a character do a full jump, if it can now or within its `buffer`."""
 
-    target: Targets = None
+    target: Targets | None = None
     """The characters. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
@@ -179,7 +179,7 @@ class Jump:
 class Drop:
     """Lets a character, mover or body fall through the one-way platforms that it rests on."""
 
-    target: Targets = None
+    target: Targets | None = None
     """The entities. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:

@@ -32,7 +32,7 @@ BASE = "_base"  # the local that holds `base` in a `<change>`; not a legal name 
 class Change(LanguageAction):
     """Gives entities the components that it holds, or takes those with `remove="true"` away."""
 
-    target: Targets = None
+    target: Targets | None = None
     """The entities. `self` when absent."""
 
     @staticmethod
@@ -164,7 +164,7 @@ class Switch(LanguageAction):
     """The rule's `id`."""
     on: bool
     """Whether it is to run."""
-    target: Targets = None
+    target: Targets | None = None
     """The entities. When absent, the owner of this rule, or else the scene or the game."""
 
     @staticmethod

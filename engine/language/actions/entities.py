@@ -33,7 +33,7 @@ class Spawn(Template, LanguageAction):
 
     name: Name | None = None  # type: ignore[assignment]
     """Its name in expressions and selectors. A name spawned again means the newest."""
-    parent: Targets = None
+    parent: Targets | None = None
     """The entity to become a child of."""
     as_: Name | None = None
     """A local that holds the new entity."""
@@ -94,7 +94,7 @@ class SpawnStep(Step):
 class Destroy(LanguageAction):
     """Destroys entities and their children."""
 
-    target: Targets = None
+    target: Targets | None = None
     """The entities. `self` when absent."""
 
     @staticmethod
@@ -126,7 +126,7 @@ class Become(LanguageAction):
 
     state: Annotated[str, Reference("state")]
     """The new state."""
-    target: Targets = None
+    target: Targets | None = None
     """The entities. `self` when absent."""
 
     @staticmethod

@@ -34,7 +34,7 @@ class Emit(LanguageAction):
 
     event: Name
     """Any name."""
-    target: Targets = None
+    target: Targets | None = None
     """Who receives it. Every listener when absent."""
 
     @staticmethod

@@ -16,7 +16,6 @@ from engine.geometry import curves
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount
-from engine.world.column_access import open_columns
 from engine.world.components import ComponentStore, Transform, component
 from engine.world.world import World
 
@@ -91,7 +90,7 @@ class FollowRoutes(esper.Processor):
         if (version := (store.group.version, store["path"].version)) != self._version:
             self._index_paths(store, scene.world)
             self._version = version
-        with open_columns(scene.world, [Route, Transform]) as (route, transform):
+        with scene.columns(Route, Transform) as (route, transform):
             waited = np.minimum(route.waiting, scene.dt)
             end = ((route.travelled + 1e-9) // self._lengths + 1) * self._lengths
             travelled = route.travelled + route.speed * (scene.dt - waited)

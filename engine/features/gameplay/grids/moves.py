@@ -60,7 +60,7 @@ class Move:
     """Quarter turns clockwise."""
     nudges: Annotated[list[Any], ListType()] | None = None
     """Extra `[columns, rows]` offsets to try, in order, if the move does not fit (wall kicks)."""
-    target: Targets = None
+    target: Targets | None = None
     """What to move. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
@@ -144,7 +144,7 @@ class Collapse:
 
     rows: Annotated[list[Any], ListType()]
     """The rows' numbers, such as `{full_rows(self)}`."""
-    target: Targets = None
+    target: Targets | None = None
     """The grid. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:

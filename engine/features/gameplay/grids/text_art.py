@@ -113,7 +113,7 @@ class Lay(_Layout):
 class Lay_(_Layout):
     """Spawns an entity for each character of some text art: in the scene, a grid or a piece."""
 
-    parent: Targets = None
+    parent: Targets | None = None
     """The entity to make them children of."""
 
     @staticmethod
@@ -174,7 +174,7 @@ class Stamp:
 
     extends: Annotated[str, _TEMPLATE]
     """The template."""
-    target: Targets = None
+    target: Targets | None = None
     """The piece, which stays as it is. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:

@@ -13,7 +13,6 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount, Color, Fraction, Number, Size
 from engine.schema.spec import snake_case
-from engine.world.column_access import open_columns
 from engine.world.components import component
 
 if TYPE_CHECKING:
@@ -151,7 +150,7 @@ class ShockwaveGrowth(esper.Processor):
     """Grows each shockwave's ring until it reaches its range."""
 
     def process(self, scene: SceneInstance) -> None:
-        with open_columns(scene.world, [Shockwave]) as waves:
+        with scene.columns(Shockwave) as waves:
             waves.radius += waves.speed * scene.dt * (waves.radius < waves.range)
 
 

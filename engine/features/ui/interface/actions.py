@@ -31,7 +31,7 @@ from engine.world.entities import Record, record
 class Focus_:
     """Gives a widget the keyboard focus, and scrolls it into view."""
 
-    target: Targets = None
+    target: Targets | None = None
     """The widget: `self` when absent. `{none}` takes the focus away."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
@@ -83,7 +83,7 @@ def click_inputs(
 class Click_:
     """Moves the pointer to something and clicks, as a player would. Fails if a player could not."""
 
-    target: Targets = None
+    target: Targets | None = None
     """One entity."""
     text: str | None = None
     """The text that the entity shows, in place of `target`."""
@@ -96,9 +96,10 @@ class Click_:
             raise Invalid("<click> takes one of 'target' and 'text'.")
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        if self.text is None and len(self.target) != 1:
-            raise Invalid(f"<click> needs one entity, and its target is {len(self.target)}.")
-        target = record(self.target[0]) if self.text is None else find_by_text(scene, self.text)
+        targets = self.target or []
+        if self.text is None and len(targets) != 1:
+            raise Invalid(f"<click> needs one entity, and its target is {len(targets)}.")
+        target = record(targets[0]) if self.text is None else find_by_text(scene, self.text)
         for call, *arguments in click_inputs(scene, target, self.at):
             getattr(scene.input, call)(*arguments)
 
