@@ -1,9 +1,7 @@
 """A 2D game runtime in which a whole game is one XML file."""
 
-from engine.app.game import Game, load
+from engine.app.game import Game, load, loads
 from engine.app.windowless import Snapshot
-from engine.compiler.elements import Targets
-from engine.errors import GameError, Invalid
 from engine.features.gameplay.navigation import Navigator
 from engine.features.gameplay.sight import Vision
 from engine.features.graphics.animation import Animation
@@ -30,22 +28,45 @@ from engine.features.ui.interface import (
     Toggle,
     Widget,
 )
-from engine.render.passes import Pass, render_pass
-from engine.runtime.runs import Context
-from engine.schema.decorators import (
+from engine.plugin import (
+    OUTLINE_FIELDS,
+    Amount,
+    Color,
+    Context,
+    Element,
+    Entity,
+    File,
+    FileType,
+    Fraction,
+    GameError,
+    Invalid,
+    Loader,
+    Number,
+    Origin,
+    Pair,
+    Pass,
+    Report,
+    Selector,
+    Targets,
+    Template,
+    Transform,
     action,
+    component,
     declaration,
     event,
+    expansion,
+    file_reader,
     function,
+    render_pass,
     saved,
     scene_settings,
+    suggest,
     system,
+    unknown,
 )
-from engine.schema.field_types import Amount, Color, Fraction, Number, Pair, Selector
-from engine.world.components import Transform, component
-from engine.world.entities import Entity
 
 __all__ = [
+    "OUTLINE_FIELDS",
     "Amount",
     "Animation",
     "Bar",
@@ -56,9 +77,12 @@ __all__ = [
     "Color",
     "Context",
     "Drawing",
+    "Element",
     "Emitter",
     "Entity",
     "Field",
+    "File",
+    "FileType",
     "Fraction",
     "Game",
     "GameError",
@@ -66,16 +90,19 @@ __all__ = [
     "Joint",
     "Layout",
     "Light",
+    "Loader",
     "Mask",
     "Menu",
     "Mover",
     "Navigator",
     "Number",
     "Occluder",
+    "Origin",
     "Pair",
     "Pass",
     "Platformer",
     "Rect",
+    "Report",
     "ScreenEffect",
     "Scroll",
     "Selector",
@@ -85,6 +112,7 @@ __all__ = [
     "Sprite",
     "Sun",
     "Targets",
+    "Template",
     "Terrain",
     "Text",
     "Toggle",
@@ -96,10 +124,15 @@ __all__ = [
     "component",
     "declaration",
     "event",
+    "expansion",
+    "file_reader",
     "function",
     "load",
+    "loads",
     "render_pass",
     "saved",
     "scene_settings",
+    "suggest",
     "system",
+    "unknown",
 ]

@@ -65,6 +65,11 @@ class Origin:
     call: "Origin | None" = field(default=None, compare=False)
     column: int = 0
 
+    @classmethod
+    def in_file(cls, path: Path, line: int) -> "Origin":
+        """A line of a text file, counting from 1."""
+        return cls(Source(path, lambda: path.read_text("utf-8-sig", "replace")), line)
+
     def at(self, attribute: str) -> "Origin":
         return Origin(self.source, self.index, attribute, self.call)
 

@@ -7,23 +7,24 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
 from engine.errors import unreadable
 
-F = TypeVar("F", bound=Callable[..., Any])
-
+P = ParamSpec("P")
+T = TypeVar("T")
 
 MAX_FILE_SIZE = 200_000_000  # bytes
 
 Version = tuple[int, ...] | None  # modification time, size and inode; None if missing
 
 
-@dataclass
+@dataclass(eq=False)
 class _Entry:
+    """One version of a file. Each reader keeps its results for as long as the entry lives."""
+
     version: Version
-    results: dict[Any, Any] = field(default_factory=dict)
     dependencies: dict[str, Version] = field(default_factory=dict)  # other files that were read
 
     def is_current(self, version: Version) -> bool:
@@ -73,9 +74,14 @@ def decoded(data: bytes) -> str:
 
 
 def track(path: Path) -> None:
-    """Records that a game depends on a file, so that live editing and packing include it."""
+    """Records that a game depends on a file, so that live editing and packing include it.
+
+    A load in progress depends on it too, even if it is missing: it may turn up.
+    """
     if (path := full_path(path)) not in tracked:
         tracked[path] = version_of(path)
+    if _reading:
+        _reading[-1].dependencies[str(path)] = version_of(path)
 
 
 def pin(is_pinned: bool) -> None:
@@ -98,12 +104,20 @@ def invalidate(paths: Collection[Path]) -> Callable[[], None]:
     return lambda: _entries.update(before)
 
 
-def asset(read: F) -> F:
-    """Caches a loader, whose first argument is a path, until that file changes."""
+def file_reader(
+    read: Callable[Concatenate[Path, P], T],
+) -> Callable[Concatenate[str | os.PathLike[str], P], T]:
+    """Caches a function whose first argument is a path, until that file changes.
+
+    The file is watched for live edits and goes into packs. Callers share the result.
+    """
+    # Held here and not in the entries, so that the results of a reloaded plugin go with it.
+    results: WeakKeyDictionary[_Entry, dict[Any, T]] = WeakKeyDictionary()
 
     @wraps(read)
-    def cached(path: Path, *arguments: Any) -> Any:
-        name, key = _key(path), (read, *arguments)
+    def cached(file: Any, /, *arguments: P.args, **options: P.kwargs) -> T:
+        path = file if isinstance(file, Path) else Path(getattr(file, "path", file))
+        name, key = _key(path), (*arguments, *options.items())
         if not (_is_pinned and name in _entries):
             track(path)
             try:
@@ -113,17 +127,18 @@ def asset(read: F) -> F:
             if name not in _entries or not _entries[name].is_current(_version(status)):
                 _entries[name] = _Entry(_version(status))
         entry = _entries[name]
-        if _reading and _reading[-1] is not entry:
-            _reading[-1].dependencies |= {**entry.dependencies, name: entry.version}
-        if key not in entry.results:
+        known = results.setdefault(entry, {})
+        if key not in known:
             _reading.append(entry)
             try:
-                entry.results[key] = read(path, *arguments)
+                known[key] = read(path, *arguments, **options)
             finally:
                 _reading.pop()
-        return entry.results[key]
+        if _reading and _reading[-1] is not entry:
+            _reading[-1].dependencies |= {**entry.dependencies, name: entry.version}
+        return known[key]
 
-    return cast(F, cached)
+    return cached
 
 
 def retain(user: object, path: Path) -> None:

@@ -1,11 +1,13 @@
 """Compiles a game file into a checked `Program`, and lists the built-in modules in order."""
 
 import importlib
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
 from engine.compiler.includes import read_game
 from engine.compiler.parser import Parser
+from engine.compiler.plugins import add_plugins
 from engine.compiler.program import Program
 from engine.errors import GameError, Report
 from engine.language.rules import compile_rule
@@ -61,22 +63,26 @@ FEATURES = (
 def built_in_registry() -> Registry:
     registry = Registry()
     for name in (*CORE, *(f"features.{feature}" for feature in FEATURES)):
-        registry.collect(importlib.import_module(f"engine.{name}"))
+        registry.collect(vars(importlib.import_module(f"engine.{name}")).values())
     return registry
 
 
 @gc_paused()
-def compile_game(path: str | PathLike[str]) -> Program:
-    """Raises one GameError that holds every mistake found."""
+def compile_game(
+    path: str | PathLike[str], plugins: Iterable[object] = (), text: str | None = None
+) -> Program:
+    """Raises one GameError that holds every mistake found. `text` stands in for the file."""
     registry, report = built_in_registry(), Report()
     with report.catching(None):
         # A throwaway esper world, so that a plugin's import-time calls cannot reach another game.
         scratch = Ecs()
-        root = read_game(Path(path), registry, report)
+        add_plugins(plugins, registry)
+        root = read_game(Path(path), registry, report, text)
         if not scratch.is_unused:
             message = "A plugin uses esper as it is imported, before there is a game."
             plugin = [element for element in root.children if element.tag == "plugin"][-1]
             advice = "Use @engine.system, and set handlers in the system's __init__."
             report.add(plugin.origin, f"{message} {advice}")
-        return Program(Parser(root, registry, report).parse(), report, compile_rule)
+        with registry.locating_plugin_errors():  # a plugin's file readers and checks run here
+            return Program(Parser(root, registry, report).parse(), report, compile_rule)
     raise GameError(*report.problems)

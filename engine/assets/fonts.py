@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.errors import Invalid
-from engine.file_cache import asset, contents
+from engine.file_cache import contents, file_reader
 
 _MAX_GLYPH_SIZE = 16  # ems
 _MEASURING_SIZE = 1024  # px; too large for hinting to matter, so layout is the same at any size
@@ -123,7 +123,7 @@ class FontFace:
         return white, (left - 2, top - 2, *size)
 
 
-face_at = asset(FontFace)
+face_at = file_reader(FontFace)
 
 
 @lru_cache

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import numpy as np
 
 from engine.errors import Invalid
-from engine.file_cache import asset
+from engine.file_cache import file_reader
 from engine.schema.field_types import File, FileType, ItemsType, WholeNumber
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ MAX_IMAGE_SIDE = 8192
 Region = tuple[int, int, int, int]  # left, top, width, height
 
 
-@asset
+@file_reader
 def read_image(path: Path) -> "Image":
     """Decodes an image file to RGBA with premultiplied alpha."""
     from PIL import Image, ImageOps

@@ -11,7 +11,7 @@ from engine.assets.clips import MAX_FRAMES, FrameClip, FrameSet, clips_by_name, 
 from engine.assets.images import MAX_IMAGE_SIDE, Frame, Region, checked_region, read_image
 from engine.document import MalformedXml, read_xml
 from engine.errors import Invalid, unreadable
-from engine.file_cache import asset, contents, track
+from engine.file_cache import contents, file_reader, track
 from engine.schema.field_types import NO_CONTEXT, File, FileType, ValueContext, WholeNumber
 
 _FORMATS = "Aseprite's or TexturePacker's JSON, or a <TextureAtlas>"
@@ -24,7 +24,7 @@ class SpriteSheet:
     image: Path
 
 
-@asset
+@file_reader
 def grid_sheet(
     image: Path, region: Region | None, grid: tuple[int, int] | None, spacing: int
 ) -> SpriteSheet:
@@ -43,7 +43,7 @@ def grid_sheet(
     return SpriteSheet(FrameSet(image.name, [""] * len(frames)), frames, image)
 
 
-@asset
+@file_reader
 def read_sheet(path: Path, image: Path | None) -> SpriteSheet:
     """`image`, if given, overrides the image that the file names."""
     try:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from engine.errors import Invalid, unreadable
-from engine.file_cache import asset, contents
+from engine.file_cache import contents, file_reader
 from engine.schema.field_types import Number, ValueContext
 
 RATE = 44_100
@@ -93,7 +93,7 @@ def _is_intact_ogg(data: bytes) -> bool:
     return True
 
 
-@asset
+@file_reader
 def check_file(path: Path) -> None:
     """Decodes only the start, so that long music loads quickly."""
     import miniaudio

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+import __main__
 from engine.compiler import nodes
 from engine.compiler.nodes import Scope, Value, Values
 from engine.compiler.syntax import keys_in
@@ -11,7 +12,7 @@ from engine.document import Element
 from engine.errors import Origin, Report, suggest
 from engine.schema.field_types import NO_CONTEXT, BoolType
 from engine.schema.registry import Registry
-from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
+from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec, spec_of
 from engine.schema.values import ValueType
 
 TOP_LEVEL = ("var", "template", "scene", "on", "routine", "test", "include", "plugin")
@@ -116,6 +117,8 @@ class ElementReader:
             return " An action goes inside an <on>, a <routine> or a <test>."
         if tag in TOP_LEVEL or tag in self.registry[Role.DECLARATION]:
             return " It goes directly inside <game>."
+        if any(spec and spec.name == tag for spec in map(spec_of, vars(__main__).values())):
+            return " This script declares it: give plugins=[__name__] when you load the game."
         return ""
 
     def hint_for_component(self, field: str, nearest: str) -> str:

@@ -73,6 +73,8 @@ class Include:
     """An XML file whose root is `<library>`."""
     library: Literal["interface", "pause"] | None = None
     """A library that comes with the engine, in place of `file`."""
+    package: str | None = None
+    """An installed Python package that holds the `file`, which is `library.xml` by default."""
 
 
 @element
@@ -82,7 +84,7 @@ class Plugin:
     file: Annotated[File, FileType()] | None = None
     """A Python file."""
     module: str | None = None
-    """An installed module, in place of `file`."""
+    """An installed module, in place of `file`. `__main__` is the running script."""
 
 
 @element

@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from engine.compiler import nodes
 from engine.compiler.element_reader import TOP_LEVEL, ElementReader
 from engine.compiler.elements import GLOBAL_NAMES, MAX_DEPTH
+from engine.compiler.expansions import Loader, Template, expand
+from engine.compiler.inheritance import Resolver
 from engine.compiler.libraries import library_of
 from engine.compiler.nodes import Scope, Value
 from engine.compiler.routines import Routines
 from engine.document import Element
-from engine.errors import Report
-from engine.schema.field_types import ValueContext
+from engine.errors import GameError, Report
 from engine.schema.registry import Registry
 from engine.schema.spec import REQUIRED, Role, Spec
 from engine.schema.values import ValueType
@@ -110,18 +113,26 @@ class Parser(ElementReader):
     def expanded(self, element: Element) -> list[Element]:
         """The elements that an expansion such as `<level>` stands for."""
         spec = self.registry[Role.EXPANSION][element.tag]
-        values = self.leaf(element, spec, Scope())
-        context = ValueContext(element.origin.source.path.parent)
-        stored = {}
-        for name, value in values.items():
-            with self.report.catching(value.origin):
-                stored[name] = spec.fields[name].field_type.parse(value.text, context)
-        if all(name in stored or f.default is not REQUIRED for name, f in spec.fields.items()):
-            with self.report.catching(element.origin):
-                built = spec.build(stored)
-                built._origin = element.origin
-                return list(built.expand(self.top_level, self.report))
-        return []
+        loader = Loader(
+            element.origin, self.report, self.top_level, lambda: self.resolved_templates
+        )
+        members = expand(spec, self.leaf(element, spec, Scope()), loader, self.registry)
+        return self.children(Element("scene", {}, element.origin, members), SCENE_MEMBER_TAGS)
+
+    @cached_property
+    def resolved_templates(self) -> dict[str, Template]:
+        """For expansions, which run before the templates that follow their scene are parsed."""
+        scratch = _ParserWithoutRules(self.root, self.registry, Report())
+        templates, resolved = scratch.game_def.templates, {}
+        with suppress(GameError):  # the main parse reports every mistake
+            for child in self.root.children:
+                if child.tag == "template":
+                    template = scratch.entity(child, "", Scope(has_self=True))
+                    templates.setdefault(child.get("name"), template)
+            resolver = Resolver(scratch.game_def, scratch.report)
+            for name in self.top_level["template"]:
+                resolved[name] = Template.of(resolver.resolve(templates[name]))
+        return resolved
 
     def test(self, element: Element) -> nodes.TestDef:
         values = self.values(element, self.elements["test"], Scope())
@@ -275,3 +286,10 @@ class Parser(ElementReader):
                 scope = spec.target.parse(self, child, action, key)
         self._depth -= 1
         return actions, scope
+
+
+class _ParserWithoutRules(Parser):
+    def rule(
+        self, element: Element, owner: nodes.EntityDef, outer: Scope, state: str | None = None
+    ) -> None:
+        pass

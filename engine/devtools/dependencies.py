@@ -19,6 +19,7 @@ from engine.compiler.program import Program
 from engine.devtools import file_mentions
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report
+from engine.schema.packages import package_of
 
 ENGINE = Path(__file__).resolve().parents[1]
 
@@ -29,7 +30,7 @@ class Dependencies:
     program: Program
     files: set[Path]
     imports: set[str]  # the plugins' import statements, other than relative ones
-    modules: set[str]  # installed plugins
+    modules: set[str]  # installed plugins and included packages
 
     @property
     def root(self) -> Path:
@@ -72,7 +73,8 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
     root = read_game(game, built_in_registry(), Report())
     authored = [element for element in root.children if not library_of(element.origin)]
     plugins = [element for element in authored if element.tag == "plugin"]
-    modules = {each.attributes["module"].strip() for each in plugins if "module" in each.attributes}
+    modules = {each.get("module") for each in plugins if "module" in each.attributes}
+    modules.update(each.get("package") for each in authored if "package" in each.attributes)
     code = dict(_parse_with_imports(_plugin_files(plugins, program)))
 
     # A string in one file may name a file from another's folder, so each is tried in every folder.
@@ -93,7 +95,9 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
             with suppress(GameError):  # reading a sprite sheet notes its image as a dependency
                 read_sheet(path, None)
     imports = {statement for tree in code.values() for statement in _absolute_imports(tree)}
-    return Dependencies(game, program, files | _files_read(), imports, modules)
+    # An included package is packed whole, as a module.
+    own_files = {game} | {path for path in files | _files_read() if package_of(path) not in modules}
+    return Dependencies(game, program, own_files, imports, modules)
 
 
 def _files_read() -> set[Path]:

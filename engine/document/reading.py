@@ -174,12 +174,15 @@ def _prefixed(name: str, default_namespace: str | None) -> str:
     return local if namespace == default_namespace else _PREFIXES.get(namespace, "other:") + local
 
 
-def read_xml(path: Path, max_depth: int, report: Report | None = None) -> Element:
+def read_xml(
+    path: Path, max_depth: int, report: Report | None = None, text: str | None = None
+) -> Element:
     """Returns the root element. Raises OSError, or GameError if the XML is not well-formed.
 
-    With a `report`, a bare `<` or `&` in an attribute is added to it, and reading goes on.
+    With a `report`, a bare `<` or `&` in an attribute is added to it, and reading goes on. `text`
+    stands in for the file's content.
     """
-    file = XmlFile.decode(path, file_cache.contents(path))
+    file = XmlFile.decode(path, file_cache.contents(path)) if text is None else XmlFile(path, text)
     try:
         return file.elements(max_depth)
     except MalformedXml:

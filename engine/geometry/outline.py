@@ -14,6 +14,7 @@ from engine.geometry.convex import Piece, merge_triangles
 from engine.geometry.curves import ROUNDING_ERROR, TOLERANCE, Polyline, Ring
 from engine.geometry.strokes import Pen, stroke_loops
 
+OUTLINE_FIELDS = ("box", "circle", "points", "path", "spline")  # a component has one of them
 MOST_CROSSINGS = 20_000
 
 

@@ -93,10 +93,9 @@ def declaration(cls: C) -> C:
 def expansion(cls: C) -> C:
     """A scene element that expands into entities at load, as `<level>` does.
 
-    `expand(self, declared, report)` returns the entities' elements. `declared` holds the game's
-    top-level elements by tag and name, and mistakes go to `report`.
+    `expand(self, loader)` returns or yields the elements, which `loader.element` makes.
     """
-    _require_method(cls, "expand", "self", "declared", "report")
+    _require_method(cls, "expand", "self", "loader")
     return _declare_class(cls, Role.EXPANSION)
 
 

@@ -9,7 +9,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -386,18 +386,12 @@ class File(str):
         return str(self.path)
 
 
-def relative_path(folder: Path, path: Path) -> str:
-    """`path` relative to `folder`, with forward slashes. Absolute if it is on another drive."""
-    same_drive = path.absolute().drive.lower() == folder.absolute().drive.lower()
-    return (Path(os.path.relpath(path, folder)) if same_drive else path.absolute()).as_posix()
-
-
 @dataclass(frozen=True)
 class FileType(TextType):
     """A path relative to the file that names it. `inspect` raises Invalid for unusable content."""
 
     label: str = "file"
-    inspect: Callable[[Path], object] | None = field(default=None, compare=False)
+    inspect: Callable[[Path], object] | None = None
 
     def accept(self, value: Any, context: ValueContext) -> File:
         if isinstance(value, File):

@@ -1,7 +1,7 @@
 """The components, actions, events, functions and systems that one game can use."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from operator import attrgetter
@@ -25,18 +25,19 @@ class Registry:
     def __init__(self) -> None:
         self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
         self._overridden: set[Spec] = set()
+        self.has_plugins = False
         self.plugin_paths: list[Path] = []
         self.plugin_modules: list[ModuleType] = []
 
     def __getitem__(self, role: Role) -> dict[str, Spec]:
         return self._specs[role]
 
-    def collect(self, module: ModuleType) -> None:
-        """Registers the decorated classes and functions that a module defines or imports.
+    def collect(self, members: Iterable[object]) -> None:
+        """Registers the decorated classes and functions among a module's members.
 
         A plugin's function or action overrides a built-in one of the same name.
         """
-        for spec in filter(None, map(spec_of, vars(module).values())):
+        for spec in filter(None, map(spec_of, members)):
             if spec.options.get("is_child_element") or spec in self._overridden:
                 continue  # a child element is reached through its parent's spec
             existing = self[spec.role].get(spec.name)
@@ -58,7 +59,7 @@ class Registry:
         return self[Role.ELEMENT].get(spec.name) if may_clash else None
 
     def resolve_class(self, cls: type[T]) -> type[T]:
-        """This game's version of a plugin's class. Each load runs the plugin again."""
+        """This game's version of a class from another run of one of its plugin files."""
         package, _, stem = getattr(cls, "__module__", "").rpartition(".")
         for module in () if package.startswith("engine.") else self.plugin_modules:
             if module.__name__.endswith(f".{stem}"):
@@ -88,10 +89,6 @@ class Registry:
         for cls in specs:
             visit(cls, ())
         return list(map(specs.__getitem__, ordered))
-
-    @property
-    def has_plugins(self) -> bool:
-        return bool(self.plugin_paths)
 
     @property
     def scene_fields(self) -> dict[str, FieldSpec]:

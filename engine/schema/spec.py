@@ -25,6 +25,7 @@ _BUILT_IN_TYPES: dict[Any, FieldType] = {
     str: field_types.TextType(),
     list: field_types.ListType(),
     dict: field_types.TableType(),
+    field_types.File: field_types.FileType(),
     Any: FieldType(),
     object: FieldType(),
 }
@@ -194,7 +195,8 @@ def field_type_of(annotation: Any) -> FieldType:
     if (built_in := _BUILT_IN_TYPES.get(origin or annotation)) is None:
         raise Invalid(
             f"The type {inspect.formatannotation(annotation)} cannot be written in XML. Use float, "
-            "int, bool, str, list, dict, Literal[…], engine.Color, engine.Pair or engine.Entity."
+            "int, bool, str, list, dict, Literal[…], engine.Color, engine.Pair, engine.File or "
+            "engine.Entity."
         )
     return built_in
 

@@ -16,7 +16,8 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from engine.errors import Invalid
 from engine.schema.colors import ColorText
-from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext, relative_path
+from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext
+from engine.schema.packages import from_portable_path, portable_path
 from engine.schema.spec import ChildElements
 from engine.world.components import REMOVED_ROW
 from engine.world.entities import Entity, Record
@@ -71,7 +72,7 @@ class Packer:
             case Record():
                 return self._entity("record", value) if value.alive else None
             case File():
-                return {"file": [str(value), relative_path(self.folder, value.path)]}
+                return {"file": [str(value), portable_path(self.folder, value.path)]}
             case ColorText():
                 return {"color": str(value)}
             case np.generic():
@@ -175,7 +176,7 @@ class Unpacker:
                 return record.handle if record else None if content else self.destroyed
             case "file":
                 file = File(content[0])
-                file.path = self.value_context.folder / content[1]
+                file.path = from_portable_path(self.value_context.folder, content[1])
                 if not file.path.is_file():
                     raise Invalid(f"There is no file '{file}'.")
                 return file

@@ -9,7 +9,8 @@ from engine.features.audio.sounds import Group, Sound, SoundAction, SoundFile, S
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, function, saved
-from engine.schema.field_types import NO_CONTEXT, Fraction, Number, relative_path
+from engine.schema.field_types import NO_CONTEXT, Fraction, Number
+from engine.schema.packages import from_portable_path, portable_path
 from engine.schema.spec import field_type_of
 
 VolumeGroup = Literal["master", Group]
@@ -71,7 +72,7 @@ class Playlist:
     def _file_of(self, sound: Sound) -> str | None:
         if sound.name or not sound.file:
             return None
-        return relative_path(self._context.folder, sound.file.path)
+        return portable_path(self._context.folder, sound.file.path)
 
     def restore(self, state: dict[str, Any]) -> None:
         for group in filter(state.__contains__, get_args(Group)):
@@ -83,7 +84,8 @@ class Playlist:
         """None if the game no longer has the sound."""
         with suppress(Invalid):
             if file:
-                return Sound(name="", file=field_type_of(SoundFile).accept(file, self._context))
+                path = from_portable_path(self._context.folder, file)
+                return Sound(name="", file=field_type_of(SoundFile).accept(path, self._context))
         return self._sounds.get(name)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from engine.errors import Invalid
 from engine.geometry import curves
+from engine.geometry.outline import OUTLINE_FIELDS as OUTLINE_FIELDS
 from engine.geometry.outline import Box, Outline, Polygon, check_crossings
 from engine.schema.field_types import (
     Amount,
@@ -21,7 +22,6 @@ from engine.schema.spec import OneOf
 from engine.schema.values import ValueType, parse_numbers, wrong_type
 from engine.world.components import ComponentStore
 
-OUTLINE_FIELDS = ("box", "circle", "points", "path", "spline")
 # These two are for error messages.
 CHOOSE_ONE = "one of 'box', 'circle', 'points', 'path' and 'spline'"
 NO_AREA = "This outline encloses no area, so nothing could meet it."

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 from engine.compiler.elements import Targets
+from engine.compiler.expansions import Loader
 from engine.document import Element
-from engine.errors import Invalid, Report
+from engine.errors import Invalid
 from engine.features.gameplay.grids.board import (
     Board,
     CellSize,
@@ -16,7 +17,7 @@ from engine.features.gameplay.grids.board import (
 from engine.runtime.factory import Factory
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import action, expansion, origin_of
+from engine.schema.decorators import action, expansion
 from engine.schema.field_types import Reference, TextType, ValueContext
 from engine.world.entities import Entity, Record, record
 
@@ -94,18 +95,11 @@ class _Layout:
 class Lay(_Layout):
     """An entity for each character of some text art, in the middle of its square."""
 
-    def expand(self, declared: Any, report: Report) -> list[Element]:
-        origin = origin_of(self)
-        assert origin
-        entities = []
+    def expand(self, loader: Loader) -> Iterator[Element]:
         for square, symbol, name in _parse_art(self.art, self.legend):
             position = self.centre_of(square)
-            variable = {"name": "symbol", "type": "text", "value": symbol}
-            attributes = {"extends": name, "x": str(position.real), "y": str(position.imag)}
-            entities.append(
-                Element("entity", attributes, origin, [Element("var", variable, origin)])
-            )
-        return entities
+            variable = loader.element("var", name="symbol", value=symbol)
+            yield loader.element("entity", variable, extends=name, x=position.real, y=position.imag)
 
 
 # `<lay>` inside a rule. The underscore is not part of the tag.

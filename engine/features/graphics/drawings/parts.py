@@ -18,7 +18,7 @@ from engine.assets.svg.reader import PaintedArea, SvgObject, SvgReader, geometry
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report
 from engine.features.graphics.paints.gradients import Gradient, premultiplied
-from engine.file_cache import asset
+from engine.file_cache import file_reader
 from engine.geometry import curves
 
 Subpaths = list[tuple[Any, bool]]  # each is (n, 4) cubic control points, and whether it is closed
@@ -70,7 +70,7 @@ class DrawingPart:
 # In drawing order. A part has the same key in every key frame: its path of object names, each with
 # a count to tell equal names apart, and then "fill" or "stroke".
 PartsByKey = dict[tuple[Any, ...], DrawingPart]
-_document = asset(read_svg)
+_document = file_reader(read_svg)
 
 
 def _name(node: Element) -> str:
@@ -100,12 +100,12 @@ def _key_frames(document: SvgFile) -> list[Element]:
     return [node for node in layers or groups if not _label(node)]
 
 
-@asset
+@file_reader
 def page_size_of(path: Path) -> tuple[float, float]:
     return coords.page_size(_document(path).root)
 
 
-@asset
+@file_reader
 def frame_set_of(path: Path) -> FrameSet:
     names = [_name(node) or node.get("id") for node in _key_frames(_document(path))]
     if not names:
@@ -113,7 +113,7 @@ def frame_set_of(path: Path) -> FrameSet:
     return FrameSet(path.name, names, clips_by_name(names))
 
 
-@asset
+@file_reader
 def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
     """The parts of each key frame; or without key frames, of the one picture a browser shows."""
     document, report = _document(path), Report()

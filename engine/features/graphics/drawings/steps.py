@@ -28,7 +28,7 @@ from engine.features.graphics.drawings.meshes import (
 )
 from engine.features.graphics.drawings.parts import DrawingPart, parts_of, tolerance_at
 from engine.features.graphics.paints.gradients import Gradient, premultiplied
-from engine.file_cache import asset
+from engine.file_cache import file_reader
 from engine.geometry.curves import Polyline
 from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.geometry.strokes import Pen
@@ -83,7 +83,7 @@ def _area_quads(area: Any, options: MeshOptions) -> Any:
     return area_quads(area)
 
 
-@asset
+@file_reader
 def still_steps(path: Path, frame: int | None, options: MeshOptions) -> MorphSteps:
     """A single step that shows one key frame, or for None the whole picture."""
     if options.outline:
@@ -314,7 +314,7 @@ def _lerp(start: Any, end: Any, fraction: Any) -> Any:
     return start + (end - start) * fraction
 
 
-@asset
+@file_reader
 def morph_steps(path: Path, start: int | None, end: int | None, options: MeshOptions) -> MorphSteps:
     """The steps from one key frame to another. None stands for the whole picture."""
     frames = parts_of(path, start is not None, options.detail)

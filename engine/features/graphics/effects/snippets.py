@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.errors import GameError, Invalid, Origin, Problem, Source
-from engine.file_cache import asset, contents, decoded
+from engine.file_cache import contents, decoded, file_reader
 from engine.render.programs import program
 
 UNSET = 1e30  # sent in place of a uniform's value, so that it keeps its default from the GLSL
@@ -134,6 +134,6 @@ class Snippet:
 snippet_of = lru_cache(maxsize=256)(Snippet)
 
 
-@asset
+@file_reader
 def read_snippet(path: Path) -> Snippet:
     return snippet_of(decoded(contents(path)), path)

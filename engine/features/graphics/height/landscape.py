@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
-from engine.file_cache import asset
+from engine.file_cache import file_reader
 from engine.geometry.noise import fractal_noise
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
@@ -80,7 +80,7 @@ class _HeightMap:
         self.grey = read_image(path).convert("RGBA").convert("F")
 
 
-_height_map_at = asset(_HeightMap)
+_height_map_at = file_reader(_HeightMap)
 
 
 class LandscapeShape(NamedTuple):

@@ -7,14 +7,10 @@ from typing import Any
 import numpy as np
 import shapely
 
-from engine.assets.svg.coords import Area, Matrix, decompose
-from engine.assets.svg.labels import LabelValue
-from engine.document import Element
-from engine.errors import Origin
-from engine.geometry.outline import polygons
-from engine.schema.values import MAX_LENGTH
+from engine.plugin import Element, Origin
+from engine.svg import Area, LabelValue, Matrix, decompose, polygons
 
-_MAX_POINTS = MAX_LENGTH // 25  # in one path, so that its data fits the longest text
+_MAX_POINTS = 40_000  # in one path, so that its data fits in a text of 1,000,000 characters
 _MIN_THICKNESS = 0.001  # px; rounding would leave nothing of a thinner sliver
 
 

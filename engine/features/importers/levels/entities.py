@@ -9,13 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from engine.assets.svg.coords import Matrix, decompose, pose_matrix, transform_points
-from engine.assets.svg.labels import Label, LabelValue, merge_labels, value_of
-from engine.assets.svg.opacity import cut_overlaps
-from engine.assets.svg.reader import SvgObject, geometry_errors
-from engine.document import Element
-from engine.errors import GameError, Invalid, Report, suggest
-from engine.features.graphics.outlines import OUTLINE_FIELDS
 from engine.features.importers.levels import attributes, labels
 from engine.features.importers.levels.attributes import element, override
 from engine.features.importers.levels.labels import Vocabulary
@@ -25,12 +18,27 @@ from engine.features.importers.levels.pieces import (
     attach_pieces,
     terrain_pieces,
 )
-from engine.features.importers.levels.templates import TemplateSummary
+from engine.plugin import OUTLINE_FIELDS, Element, GameError, Invalid, Report, Template, suggest
+from engine.svg import (
+    Label,
+    LabelValue,
+    Matrix,
+    SvgObject,
+    cut_overlaps,
+    decompose,
+    geometry_errors,
+    merge_labels,
+    pose_matrix,
+    transform_points,
+    value_of,
+)
 
 _ENTITY_KEYS = ("template", "name", "route")  # on a group, these make it one entity
 _PLAIN_TERRAIN_KEYS = {"material", "cut", "solid", "layer", "z"}
 _MOTION_KEYS = ("route", "vx", "vy", "spin", "body", "mover", "collider")
 _GENERATED_COMPONENTS = ("terrain", "shape", "sprite", "joint", "route")
+_WITH_OUTLINES = {"shape", "collider", "terrain"}
+_MOTION_COMPONENTS = {"body", "mover", "route"}
 
 
 class EntityBuilder:
@@ -84,21 +92,21 @@ class EntityBuilder:
         self._report_problems(item)
         materials = self.vocabulary.materials
         return list(
-            terrain_pieces(item, label, materials, TemplateSummary(), to_parent, single_solid=False)
+            terrain_pieces(item, label, materials, Template(), to_parent, single_solid=False)
         )
 
     def _object(self, item: SvgObject, label: Label, to_parent: Matrix) -> Element:
         """One entity for an item: an instance of a template, a moving shape, or named terrain."""
-        template = value_of(label, "template")
-        summary = self.vocabulary.templates.get(template, TemplateSummary())
-        drawn = value_of(label, "drawn") if template else ""
-        is_drawn = drawn == "true" if drawn else summary.takes_drawing
+        template_name = value_of(label, "template")
+        template = self.vocabulary.templates.get(template_name, Template())
+        drawn = value_of(label, "drawn") if template_name else ""
+        is_drawn = drawn == "true" if drawn else _takes_drawing(template)
         # What moves gets a collider: moving terrain would not carry or push what stands on it.
-        is_moving = not template and any(key.split(".")[0] in _MOTION_KEYS for key in label)
+        is_moving = not template_name and any(key.split(".")[0] in _MOTION_KEYS for key in label)
         if is_moving and value_of(label, "solid") != "false":
-            summary = TemplateSummary({"collider": set()})
+            template = Template({"collider": {}})
         angle, scale, flip = decompose(item.matrix)
-        if not template and value_of(label, "oneway") != "true":
+        if not template_name and value_of(label, "oneway") != "true":
             angle, flip = 0, False
         to_level = pose_matrix(_centre(item), angle, 1 if is_drawn else scale / self.unit, flip)
         entity = element("entity", item.node.origin, attributes.pose(to_parent @ to_level))
@@ -109,7 +117,7 @@ class EntityBuilder:
             for member, member_label in members
             if not _is_own_entity(member, item)
         ]
-        if template:
+        if template_name:
             override(entity, "extends", label["template"])
             if is_drawn:
                 entity.attributes.setdefault("scale", "1")
@@ -118,24 +126,24 @@ class EntityBuilder:
         if is_drawn:
             for member, _ in own_members:
                 self._report_problems(member)
-            if (template or is_moving) and "terrain" not in summary.components:
-                apply_drawing(entity, summary, own_members, to_local)
+            if (template_name or is_moving) and "terrain" not in template.components:
+                apply_drawing(entity, template, own_members, to_local)
             else:
-                self._add_terrain(entity, summary, own_members, to_local, value_of(label, "tags"))
+                self._add_terrain(entity, template, own_members, to_local, value_of(label, "tags"))
         for member, member_label in members:
             if _is_own_entity(member, item):
                 entity.children += self._build(member, member_label, to_local)
         if "route" in label:
             self._route(entity, label, to_level, to_parent)
         self._apply_label(
-            label if len(own_members) == len(members) else _as_inherited(label), entity, summary
+            label if len(own_members) == len(members) else _as_inherited(label), entity, template
         )
         return entity
 
     def _add_terrain(
         self,
         entity: Element,
-        summary: TemplateSummary,
+        template: Template,
         members: list[tuple[SvgObject, Label]],
         to_parent: Matrix,
         tags: str,
@@ -144,7 +152,7 @@ class EntityBuilder:
         pieces = [
             p
             for m, label in members
-            for p in terrain_pieces(m, label, materials, summary, to_parent, single_solid=True)
+            for p in terrain_pieces(m, label, materials, template, to_parent, single_solid=True)
         ]
         attach_pieces(entity, pieces)
         piece_tags = [tag for tag in tags.replace(",", " ").split() if not tag.startswith("-")]
@@ -174,8 +182,8 @@ class EntityBuilder:
         entity.children.append(joint)
         if "template" in label:
             override(entity, "extends", label["template"])
-        summary = self.vocabulary.templates.get(value_of(label, "template"), TemplateSummary())
-        self._apply_label(label, entity, summary)
+        template = self.vocabulary.templates.get(value_of(label, "template"), Template())
+        self._apply_label(label, entity, template)
         return entity
 
     def _route(self, entity: Element, label: Label, to_level: Matrix, to_parent: Matrix) -> None:
@@ -201,21 +209,21 @@ class EntityBuilder:
                 override(route, key.removeprefix("route."), setting)
         entity.children.append(route)
 
-    def _apply_label(self, label: Label, entity: Element, summary: TemplateSummary) -> None:
+    def _apply_label(self, label: Label, entity: Element, template: Template) -> None:
         """Sets what a label says. An inherited setting is skipped where it does not apply."""
-        present = {*summary.components, *(child.tag for child in entity.children)}
+        present = {*template.components, *(child.tag for child in entity.children)}
         for key, setting in label.items():
             tag, _, name = key.rpartition(".")
             if key in labels.ATTRIBUTES:
                 override(entity, key, setting)
-            elif key in summary.variables and key not in labels.KEYS:
+            elif key in template.variables and key not in labels.KEYS:
                 variable = element("var", setting.origin, {"name": key, "value": setting.value})
                 entity.children.append(variable)
             elif tag:
                 if tag in present or not setting.inherited or tag not in self.known_components:
                     _set_field(entity, tag, name, setting)
             elif key in TERRAIN_KEYS:
-                if "terrain" in summary.components:
+                if "terrain" in template.components:
                     _set_field(entity, "terrain", key, setting)
                 elif "collider" in present and key in ("material", "oneway"):
                     _set_field(entity, "collider", key, setting)
@@ -229,12 +237,25 @@ class EntityBuilder:
             ]:
                 _set_field(entity, components[0], key, setting)
             elif key not in labels.KEYS and not setting.inherited:
-                hint = suggest(key, summary.variables) or " Name a template that has."
+                hint = suggest(key, template.variables) or " Name a template that has."
                 self.report.add(setting.origin, f"This object has no '{key}' to set.{hint}")
 
     def _report_problems(self, item: SvgObject) -> None:
         with self.report.catching(None):
             raise GameError(*item.problems)
+
+
+def _takes_drawing(template: Template) -> bool:
+    """Whether an instance takes its outline and colours from the object that is drawn for it.
+
+    It does not if the template has its own outline or sprite, or needs none, like a light.
+    """
+    components = template.components
+    fields = set[str]().union(*(components.get(tag, ()) for tag in _WITH_OUTLINES))
+    if "sprite" in components or not fields.isdisjoint(OUTLINE_FIELDS):
+        return False
+    is_bare = not template.has_children and components.keys() <= _MOTION_COMPONENTS
+    return is_bare or not _WITH_OUTLINES.isdisjoint(components)
 
 
 def _as_inherited(label: Label, without: tuple[str, ...] = ()) -> Label:

@@ -1,14 +1,10 @@
 """Parses the labels of SVG objects into settings. A word is shorthand: `ice` is `material=ice`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from engine.assets.svg.labels import Label, LabelValue, merge_labels
-from engine.document import Element
-from engine.errors import Invalid, Report, suggest, unknown
-from engine.features.importers.levels.templates import summarise
-from engine.schema.field_types import NO_CONTEXT, BoolType, Choice
-from engine.world.components import Transform
+from engine.plugin import Element, Invalid, Loader, Report, Template, Transform, suggest, unknown
+from engine.svg import Label, LabelValue, merge_labels
 
 ATTRIBUTES = ("name", "tags", *Transform.__annotations__)
 JOINTS_AT_POINTS = ("pivot", "weld", "motor")
@@ -30,19 +26,17 @@ _TOKEN = re.compile(
 class Vocabulary:
     """The game's names that labels can use. A cached level is reused while this stays equal."""
 
-    def __init__(self, declared: Mapping[str, Mapping[str, Element]]) -> None:
-        self.materials = {  # by name: the fields that each sets
-            name: set(element.attributes) for name, element in declared.get("material", {}).items()
-        }
-        templates = declared.get("template", {})
-        self.templates = {name: summarise(name, templates) for name in templates}
+    def __init__(self, loader: Loader) -> None:
+        # Only which fields are set matters, so that tuning a value does not read the level again.
+        self.materials = {name: set(fields) for name, fields in loader.declared("material").items()}
+        self.templates = {name: _without_values(t) for name, t in loader.templates.items()}
         declared_words: dict[str, list[tuple[str, str]]] = {}
         for tag in ("material", "layer", "template"):
-            for name in declared.get(tag, {}):
+            for name in loader.declared(tag):
                 declared_words.setdefault(name.lower(), []).append((tag, name))
         self.words = _WORDS | declared_words  # the game's own names win, as for `spring`
         self.keys = {*KEYS, *ATTRIBUTES}.union(
-            *SHORT_FIELDS.values(), *(summary.variables for summary in self.templates.values())
+            *SHORT_FIELDS.values(), *(template.variables for template in self.templates.values())
         )
 
     def __eq__(self, other: object) -> bool:
@@ -93,8 +87,12 @@ class Vocabulary:
         if key == "template" and value not in self.templates:
             raise unknown("template", value, self.templates)
         if key in _FLAGS:
-            return str(BoolType().parse(value, NO_CONTEXT)).lower()
-        return Choice(*JOINTS).accept(value, NO_CONTEXT) if key == "joint" else value
+            if value.lower() not in ("true", "false"):
+                raise Invalid(f"Expected true or false, not '{value}'.")
+            return value.lower()
+        if key == "joint" and value not in JOINTS:
+            raise unknown("joint", value, JOINTS)
+        return value
 
     @staticmethod
     def _check_no_conflict(key: str, first: str, second: str) -> None:
@@ -103,6 +101,11 @@ class Vocabulary:
                 f"This label names two of a kind: the {key} '{first}' and the {key} '{second}'. "
                 "Remove one, or put it after a #."
             )
+
+
+def _without_values(template: Template) -> Template:
+    components = {tag: dict.fromkeys(fields, "") for tag, fields in template.components.items()}
+    return Template(components, dict.fromkeys(template.variables, ""), template.has_children)
 
 
 def _is_typo(word: str, known: str, in_phrase: bool) -> bool:

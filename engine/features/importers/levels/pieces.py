@@ -6,16 +6,21 @@ from typing import Any
 import numpy as np
 import shapely
 
-from engine.assets.svg.coords import Area, Matrix, decompose, pose_matrix, transform_area
-from engine.assets.svg.labels import Label, value_of
-from engine.assets.svg.pictures import Picture
-from engine.assets.svg.reader import SvgObject
-from engine.document import Element
-from engine.errors import Invalid
 from engine.features.importers.levels import attributes
 from engine.features.importers.levels.attributes import element, override
-from engine.features.importers.levels.templates import TemplateSummary
-from engine.geometry.outline import filled
+from engine.plugin import Element, Invalid, Template
+from engine.svg import (
+    Area,
+    Label,
+    Matrix,
+    Picture,
+    SvgObject,
+    decompose,
+    filled,
+    pose_matrix,
+    transform_area,
+    value_of,
+)
 
 TERRAIN_KEYS = ("material", "oneway", "cut", "solid")
 
@@ -24,7 +29,7 @@ def terrain_pieces(
     item: SvgObject,
     label: Label,
     materials: Mapping[str, set[str]],
-    summary: TemplateSummary,
+    template: Template,
     to_parent: Matrix,
     single_solid: bool,
 ) -> Iterator[Element]:
@@ -36,9 +41,9 @@ def terrain_pieces(
     """
     is_cut, solid = value_of(label, "cut") == "true", value_of(label, "solid")
     material = materials.get(value_of(label, "material"))
-    preset_fields = {*summary.components.get("terrain", ()), *(material or ())}
+    preset_fields = {*template.components.get("terrain", ()), *(material or ())}
     has_own_fill = not preset_fields.isdisjoint(["fill", "texture", "material"])
-    is_terrain = is_cut or solid == "true" or (bool(material or summary.components) and not solid)
+    is_terrain = is_cut or solid == "true" or (bool(material or template.components) and not solid)
 
     def piece(area: Area, color: str | None, **forced: str) -> Iterator[Element]:
         for portion in attributes.split_to_fit(transform_area(area, to_parent)):
@@ -86,7 +91,7 @@ def _is_bordered(item: SvgObject) -> bool:
 
 def apply_drawing(
     entity: Element,
-    summary: TemplateSummary,
+    template: Template,
     members: list[tuple[SvgObject, Label]],
     to_parent: Matrix,
 ) -> None:
@@ -115,15 +120,15 @@ def apply_drawing(
                 _with_label(_entity_with(element("shape", item.node.origin, fields)), label)
             )
     is_shape_first = pieces and pieces[0].children[0].tag == "shape" and not pieces[0].attributes
-    if not is_shape_first and (not pieces or "shape" in summary.components):
+    if not is_shape_first and (not pieces or "shape" in template.components):
         invisible = element(
             "shape", entity.origin, attributes.outline(footprint) | {"fill": "none"}
         )
         pieces.insert(0, _entity_with(invisible))
-    for name in summary.components.get("shape", set()) & {"fill", "stroke", "stroke_width"}:
+    for name in template.components.get("shape", {}).keys() & {"fill", "stroke", "stroke_width"}:
         pieces[0].children[0].attributes.pop(name, None)
     attach_pieces(entity, pieces)
-    if "collider" in summary.components:
+    if "collider" in template.components:
         entity.children.append(element("collider", entity.origin, attributes.outline(footprint)))
 
 

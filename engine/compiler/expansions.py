@@ -1,0 +1,146 @@
+"""Runs importers and generators, which turn one element of a scene into many as the game loads."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from engine import file_cache
+from engine.compiler.elements import MAX_DEPTH
+from engine.compiler.inheritance import Definition
+from engine.compiler.nodes import Values
+from engine.document import MAX_ELEMENTS, Element, XmlFile
+from engine.errors import GameError, Invalid, Origin, Report
+from engine.schema.field_types import File, ValueContext
+from engine.schema.registry import Registry
+from engine.schema.spec import REQUIRED, Spec
+from engine.schema.values import checked_copy, to_literal
+
+
+@dataclass
+class Template:
+    """What an instance of a template has, after inheritance. Values are as they were written."""
+
+    components: dict[str, dict[str, str]] = field(default_factory=dict)  # by tag, then by field
+    variables: dict[str, str] = field(default_factory=dict)
+    has_children: bool = False
+
+    @classmethod
+    def of(cls, definition: Definition) -> "Template":
+        return cls(
+            {
+                tag: {name: value.text for name, value in component.values.items()}
+                for tag, component in definition.components.items()
+            },
+            {name: v.value.text if v.value else "" for name, v in definition.variables.items()},
+            bool(definition.children),
+        )
+
+
+@dataclass
+class Loader:
+    """What an expansion is given: the game's templates and declarations, and makers of elements."""
+
+    origin: Origin  # of the element that is being expanded
+    report: Report
+    _top_level: Mapping[str, Mapping[str, Element]]
+    _templates: Callable[[], Mapping[str, Template]]
+
+    @property
+    def templates(self) -> Mapping[str, Template]:
+        """By name. Those of the engine's libraries are left out."""
+        return self._templates()
+
+    def declared(self, tag: str) -> dict[str, dict[str, str]]:
+        """The attributes of each top-level element with this tag, such as `material`, by name."""
+        return {name: dict(each.attributes) for name, each in self._top_level.get(tag, {}).items()}
+
+    def element(self, tag: str, /, *children: Element, **attributes: object) -> Element:
+        """An element from Python values. Text is never evaluated, and `None` is left out."""
+        given = {name.removesuffix("_"): v for name, v in attributes.items() if v is not None}
+        if tag == "var" and isinstance(given.get("value"), str):
+            given.setdefault("type", "text")  # or "12" would be a number
+        written = {name: _attribute_text(value) for name, value in given.items()}
+        return Element(tag, written, self.origin, list(map(_checked, children)))
+
+    def parse(self, xml: str) -> Element:
+        """An element from XML text, which can hold expressions and rules."""
+        try:
+            root = XmlFile(Path("<string>"), xml).elements(MAX_DEPTH)
+        except GameError as error:
+            raise Invalid(f"The XML given to parse() is wrong. {error}") from None
+        for element in root.walk():
+            element.origin = self.origin
+        return root
+
+
+def _attribute_text(value: object) -> str:
+    if isinstance(value, File):
+        value = value.path
+    if isinstance(value, Path):
+        value = str(value.absolute())
+    if isinstance(value := checked_copy(value), str):
+        return value.replace("{", "{{").replace("}", "}}")
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return f"{{{to_literal(value)}}}" if isinstance(value, list | dict) else to_literal(value)
+
+
+def _checked(element: object) -> Element:
+    if not isinstance(element, Element):
+        raise Invalid(f"Expected an element from loader.element() or parse(), not {element!r}.")
+    return element
+
+
+def expand(spec: Spec, values: Values, loader: Loader, registry: Registry) -> list[Element]:
+    """The elements that an expansion stands for, or none if it has a mistake."""
+    report, stored = loader.report, {}
+    context = ValueContext(loader.origin.source.path.parent)
+    for name, value in values.items():
+        with report.catching(value.origin), _blaming_plugins(registry):
+            if "{" in value.text.replace("{{", ""):
+                raise Invalid(f"'{name}' is fixed when the game loads, so it cannot be computed.")
+            text = value.text.replace("{{", "{").replace("}}", "}")
+            stored[name] = spec.fields[name].field_type.parse(text, context)
+            if isinstance(stored[name], File):
+                file_cache.retain(report, stored[name].path)
+    if any(name not in stored and f.default is REQUIRED for name, f in spec.fields.items()):
+        return []
+    with report.catching(loader.origin), _blaming_plugins(registry):
+        expansion = spec.build(stored)
+        with _seeded(getattr(expansion, "seed", 0)):
+            result = expansion.expand(loader)
+            if not isinstance(result, Element | Iterable):
+                raise Invalid(f"{spec.target.__name__}.expand() must return or yield elements.")
+            elements = []
+            for element in [result] if isinstance(result, Element) else result:
+                elements.append(_checked(element))
+                if len(elements) > MAX_ELEMENTS:
+                    raise Invalid(f"This makes over {MAX_ELEMENTS:,} elements.")
+            return elements
+    return []
+
+
+@contextmanager
+def _blaming_plugins(registry: Registry) -> Iterator[None]:
+    """A plugin's `Invalid` is about the XML, and stays as it is. Its other errors are its own."""
+    try:
+        yield
+    except GameError:
+        raise
+    except Exception:
+        with registry.locating_plugin_errors():
+            raise
+
+
+@contextmanager
+def _seeded(seed: Any) -> Iterator[None]:
+    """Makes `random` repeat on each load, or saves and recordings would not fit the level."""
+    state = random.getstate()
+    random.seed(str(seed))
+    try:
+        yield
+    finally:
+        random.setstate(state)

@@ -1,0 +1,72 @@
+"""The public names that a plugin builds with. `engine` has them all, and the built-in components.
+
+Built-in features that are written as plugins import from here, since `engine` imports them.
+"""
+
+from engine.compiler.elements import Targets
+from engine.compiler.expansions import Loader, Template
+from engine.document import Element
+from engine.errors import GameError, Invalid, Origin, Report, suggest, unknown
+from engine.file_cache import file_reader
+from engine.geometry.outline import OUTLINE_FIELDS
+from engine.render.passes import Pass, render_pass
+from engine.runtime.runs import Context
+from engine.schema.decorators import (
+    action,
+    declaration,
+    event,
+    expansion,
+    function,
+    saved,
+    scene_settings,
+    system,
+)
+from engine.schema.field_types import (
+    Amount,
+    Color,
+    File,
+    FileType,
+    Fraction,
+    Number,
+    Pair,
+    Selector,
+)
+from engine.world.components import Transform, component
+from engine.world.entities import Entity
+
+__all__ = [
+    "OUTLINE_FIELDS",
+    "Amount",
+    "Color",
+    "Context",
+    "Element",
+    "Entity",
+    "File",
+    "FileType",
+    "Fraction",
+    "GameError",
+    "Invalid",
+    "Loader",
+    "Number",
+    "Origin",
+    "Pair",
+    "Pass",
+    "Report",
+    "Selector",
+    "Targets",
+    "Template",
+    "Transform",
+    "action",
+    "component",
+    "declaration",
+    "event",
+    "expansion",
+    "file_reader",
+    "function",
+    "render_pass",
+    "saved",
+    "scene_settings",
+    "suggest",
+    "system",
+    "unknown",
+]
