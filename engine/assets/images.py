@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.file_cache import file_reader
-from engine.schema.field_types import File, FileType, ItemsType, WholeNumber
+from engine.schema.field_types import FileName, FileType, ItemsType, WholeNumber
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -39,7 +39,7 @@ def read_image(path: Path) -> "Image":
 
 
 IMAGE_FILE = FileType("image file", read_image)
-ImageFile = Annotated[File, IMAGE_FILE]
+ImageFile = Annotated[FileName, IMAGE_FILE]
 ImageRegion = Annotated[Region, ItemsType(WholeNumber(0), 4, "left, top, width and height")]
 
 

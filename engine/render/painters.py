@@ -13,7 +13,7 @@ from engine.render.meshes import Blend, Mesh
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import attach_spec
+from engine.schema.decorators import attach_spec, shared_fields
 from engine.schema.field_types import Fraction, Pair
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows, copy_at, rows_of
@@ -24,6 +24,7 @@ _MOST_ROWS = 4096  # meshed at a time, to bound memory: a key is larger than its
 P = TypeVar("P", bound=type["Painter"])
 
 
+@shared_fields
 class Drawable:
     """The fields that every drawable component has."""
 
@@ -36,6 +37,7 @@ class Drawable:
     """Keeps its own colours, whatever the light."""
 
 
+@shared_fields
 class UprightDrawable(Drawable):
     """The fields of a drawable that can stand up in an isometric view."""
 
@@ -44,6 +46,7 @@ class UprightDrawable(Drawable):
     """In an isometric view, it faces the camera. False lays it flat on the ground."""
 
 
+@shared_fields
 class AnchoredDrawable(UprightDrawable):
     """The fields of a drawable that can be placed by any of its points."""
 

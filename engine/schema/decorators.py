@@ -69,6 +69,12 @@ def _declare_class(cls: C, role: Role, **options: Any) -> C:
     return cls
 
 
+@dataclass_transform()
+def shared_fields(cls: C) -> C:
+    """A base class whose fields components inherit. This only tells type checkers about them."""
+    return cls
+
+
 @dataclass_transform(kw_only_default=True)
 def element(cls: C) -> C:
     """A structural element such as `<scene>`, or an element of a `ChildElements` field."""

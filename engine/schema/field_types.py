@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -423,6 +423,7 @@ def _missing(file: File) -> Invalid:
     return Invalid(f"There is no file '{file}'.{hint if 'Did you' in hint else ''}")
 
 
+FileName: TypeAlias = File | Any  # a field that is set to text or a `Path`, and read as a `File`
 Color = Annotated[str, ColorType()]
 Pair = Annotated[tuple[float, float], ItemsType(Number(), 2, "two numbers")]
 Size = Annotated[tuple[float, float], ItemsType(Number(0), 2, "width and height")]

@@ -17,16 +17,21 @@ With: TypeAlias = AbstractContextManager[_T, None]
 MYPY = False  # mypy takes this name to be true
 
 if MYPY:
-    # A name must exist in both halves of the union, so the component rules out the wrong ones. Its
-    # type is `float | _Array`, which collapses to `_Array`, as an empty protocol covers any type.
-    class _Array(NDArray[Any], Protocol): ...  # type: ignore[misc]
+    # A name must exist in each member of a union, so the component rules out the wrong ones. The
+    # field's type is then `_Cover | float | _Array`, which mypy simplifies by dropping subtypes.
+    # `_Cover` is a protocol that fits any field but not `_Array`, and is itself an `_Array`.
+    class _Array(NDArray[Any]):
+        __sizeof__: None  # type: ignore[assignment]
 
-    class _Columns:
-        def __getattr__(self, name: str) -> _Array: ...
-        def __setattr__(self, name: str, values: _Array) -> None: ...
+    class _Cover(_Array, Protocol):  # type: ignore[misc]
+        def __sizeof__(self) -> int: ...  # type: ignore[override]
+
+    class _Columns(Generic[_T]):
+        def __getattr__(self, name: str) -> _T: ...
+        def __setattr__(self, name: str, values: object) -> None: ...
 
     Component: TypeAlias = type[_T]
-    ColumnsOf: TypeAlias = _T | _Columns
+    ColumnsOf: TypeAlias = _Columns[_Cover] | _T | _Columns[_Array]
 
 else:
     # A component counts as a dataclass, whose `__match_args__` lists its fields as literals.

@@ -54,6 +54,7 @@ def columns(game: engine.Game) -> None:
         drift.speed = np.zeros(len(drift.speed))
         drift.tint[drift.turns > 2] = "blue"
         transform.spin = 0
+        transform.spin[drift.on] = abs(1j * drift.speed)[drift.on].sum()
         transform.xx += 1  # wrong
         transform.xx = 1  # wrong
         print(drift.sped)  # wrong
@@ -81,6 +82,7 @@ def entities(game: engine.Game) -> None:
     ball.x += ball.hp + ball.parent.world_x
     ball.hp = 3
     ball.shape.fill = "gold"
+    ball.sprite.image = "b.png"
     if ball.sprite is None:
         print(ball.name.upper(), [child.id for child in ball.children])
     print(ball.transform.xx)  # wrong
@@ -94,7 +96,9 @@ def entities(game: engine.Game) -> None:
 
 def components() -> None:
     esper.create_entity(engine.Shape(circle=3), engine.Transform(x=1), Drift(3, on=False))
-    engine.Shape(rect=(10, 20), fill="red")
+    engine.Shape(box=(10, 20), fill="red", opacity=0.5)
+    engine.Shape(points=[(0, 0), (10, 0), (0, 10)])
+    engine.Drawing(file="a.svg")
     engine.Text(value="Hi")
     engine.Collider(circle=3)
     engine.Sprite(image="a.png")

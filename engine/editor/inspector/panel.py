@@ -66,7 +66,7 @@ class ListView:
 
     @property
     def top(self) -> int:
-        return round(self._scroller.slider.value)  # type: ignore[no-any-return]
+        return round(self._scroller.slider.value)
 
     def scroll_to(self, top: int) -> None:
         update(self._scroller.slider, value=max(top, 0))

@@ -9,6 +9,7 @@ from engine.errors import Invalid
 from engine.geometry import curves
 from engine.geometry.outline import OUTLINE_FIELDS as OUTLINE_FIELDS
 from engine.geometry.outline import Box, Outline, Polygon, check_crossings
+from engine.schema.decorators import shared_fields
 from engine.schema.field_types import (
     Amount,
     FieldType,
@@ -73,6 +74,7 @@ class SvgPathType(TextType):
 Points = Annotated[curves.Ring, PointsType()]
 
 
+@shared_fields
 class Outlined:
     """The base of a component or an action that takes an outline. At most one field is set."""
 

@@ -9,11 +9,12 @@ from engine.features.graphics.animation.playback import AdvanceAnimations
 from engine.features.graphics.camera import Bounds, view_of
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import system
+from engine.schema.decorators import shared_fields, system
 from engine.world.components import ComponentStore, component
 from engine.world.hierarchy import complex_positions, to_parent_space
 
 
+@shared_fields
 class _Bounded:
     __slots__ = ()
     bounds: Bounds | None = None

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 from engine.assets.clips import FrameSet, FrameType, HasFrames
 from engine.features.graphics.animation.animation import check_animation
 from engine.render.painters import AnchoredDrawable
-from engine.schema.field_types import Amount, Color, File, FileType, Number, Size
+from engine.schema.field_types import Amount, Color, FileName, FileType, Number, Size
 from engine.world.components import component
 
 
@@ -16,7 +16,7 @@ class Drawing(AnchoredDrawable, HasFrames):
 
     frame_set_fields: ClassVar[tuple[str, ...]] = ("file",)
 
-    file: Annotated[File, FileType("SVG file")]
+    file: Annotated[FileName, FileType("SVG file")]
     """The SVG file. With an `<animation>`, its layers are key frames."""
     frame: Annotated[Any, FrameType()] | None = None
     """One layer to show alone, while there is no `<animation>`."""

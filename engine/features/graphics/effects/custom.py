@@ -25,7 +25,8 @@ from engine.render.passes import Pass, render_pass
 from engine.render.quads import CustomShader
 from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
-from engine.schema.field_types import File, FileType
+from engine.schema.decorators import shared_fields
+from engine.schema.field_types import File, FileName, FileType
 from engine.world.components import component
 
 if TYPE_CHECKING:
@@ -45,11 +46,12 @@ def _check_no_discard(snippet: Snippet) -> None:
         raise snippet.error_at(snippet.discard_line, message)
 
 
+@shared_fields
 class _CustomGlsl:
     """The fields that `<effect>` and `<shader>` share."""
 
     __slots__ = ()
-    file: Annotated[File, FileType("GLSL file", read_snippet)]
+    file: Annotated[FileName, FileType("GLSL file", read_snippet)]
     """It defines `vec4 effect(vec2 at)`. Its uniforms are the entity's variables of those names."""
     image: ImageFile | None = None
     """A repeating image, for `uniform sampler2D image`."""

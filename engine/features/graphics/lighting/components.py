@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from engine.assets.images import ImageFile
 from engine.features.graphics.outlines import Outlined
 from engine.features.graphics.silhouettes import check_silhouette
-from engine.schema.decorators import scene_settings
+from engine.schema.decorators import scene_settings, shared_fields
 from engine.schema.field_types import Amount, Color, Number
 from engine.world.components import component
 
@@ -21,6 +21,7 @@ class Ambience:
     """The ambient light where a normal map faces down."""
 
 
+@shared_fields
 class _LampFields:
     """The fields that `<light>` and `<sun>` share."""
 

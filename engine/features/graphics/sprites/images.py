@@ -14,6 +14,7 @@ from engine.geometry.boxes import pack
 from engine.render.atlas import Atlas
 from engine.render.meshes import ImageHeader, Mesh, QuadMode, flipbook_quads, image_quads
 from engine.render.pool import MeshPool, StateField
+from engine.schema.decorators import shared_fields
 from engine.schema.field_types import File
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class ImageTextures:
         return self._textures[path, repeats]
 
 
+@shared_fields
 class LightingMaps:
     """The fields that describe an image's surface to lights. Each map has the image's size."""
 

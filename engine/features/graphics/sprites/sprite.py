@@ -19,7 +19,7 @@ from engine.render.painters import AnchoredDrawable, EntityPainter, painter
 from engine.render.pool import MeshPool
 from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
-from engine.schema.field_types import Color, File, FileType, ItemsType, Size, WholeNumber
+from engine.schema.field_types import Color, FileName, FileType, ItemsType, Size, WholeNumber
 from engine.schema.spec import OneOf
 from engine.world.columns import Rows
 from engine.world.components import component
@@ -55,7 +55,7 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
     """The size of one frame. Frames are numbered from 0, along each row in turn."""
     spacing: Annotated[int, WholeNumber(0)] = 0
     """Pixels between the frames of a grid."""
-    sheet: Annotated[Annotated[File, FileType("sheet file")] | None, _LAYOUT] = None
+    sheet: Annotated[Annotated[FileName, FileType("sheet file")] | None, _LAYOUT] = None
     """Aseprite's or TexturePacker's JSON, or an XML atlas. `image` overrides the image it names."""
     frame: Annotated[Any, FrameType()] = 0
     """The frame to show while there is no `<animation>`."""

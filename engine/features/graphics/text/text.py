@@ -15,7 +15,16 @@ from engine.render.painters import EntityPainter, UprightDrawable, painter
 from engine.render.placement import Placement
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
-from engine.schema.field_types import Amount, Color, File, FileType, LiveText, Number, Pair
+from engine.schema.field_types import (
+    Amount,
+    Color,
+    File,
+    FileName,
+    FileType,
+    LiveText,
+    Number,
+    Pair,
+)
 from engine.world.columns import Rows
 from engine.world.components import component
 from engine.world.entities import Entity, record
@@ -52,7 +61,7 @@ class Text(UprightDrawable):
     """The weight of the built-in font."""
     italic: bool = False
     """Slants the built-in font."""
-    font: Annotated[File, FileType("font file", face_at)] | None = None
+    font: Annotated[FileName, FileType("font file", face_at)] | None = None
     """A TrueType or OpenType file. The built-in font has Latin, Greek and Cyrillic."""
 
     @staticmethod

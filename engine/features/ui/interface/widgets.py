@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from engine.errors import Invalid
 from engine.features.ui.interface.rects import RequiresComponent
-from engine.schema.decorators import event
+from engine.schema.decorators import event, shared_fields
 from engine.schema.field_types import Amount, Binding, ItemsType, Number, WholeNumber
 from engine.schema.spec import INTERNAL
 from engine.schema.values import MAX_LENGTH, ValueType
@@ -54,6 +54,7 @@ class Toggle(RequiresComponent):
     """Whether it is on."""
 
 
+@shared_fields
 class _Ranged(RequiresComponent):
     __slots__ = ()
     value: Level = 0
