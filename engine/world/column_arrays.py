@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import Invalid
-from engine.schema.field_types import NO_CONTEXT
+from engine.schema.field_types import MAX_NUMBER, NO_CONTEXT
 from engine.schema.values import copy_if_mutable, wrong_type
 from engine.world.columns import Column, copy_at, is_unbounded
 from engine.world.entities import Record
 from engine.world.queries import Query
+
+_MIN_SHARED = 2048  # a shorter array is copied, so that a column that is only read stays unchanged
 
 
 class ColumnArray:
@@ -66,39 +68,41 @@ class NumberArray(ColumnArray):
 
     def __init__(self, name: str, query: Query, column: Column, may_share: bool) -> None:
         self._query, self._column = query, column
-        self._original: NDArray[Any] | None = None  # None while the memory is shared
+        self._original: bytes | None = None  # None while the memory is shared
         is_variable = query.world.layout.fields[column.key] is None
-        may_share = may_share and not is_variable and is_unbounded(column.field_type)
-        if may_share and isinstance(query.index, slice):
+        may_share = may_share and len(query.rows) >= _MIN_SHARED and isinstance(query.index, slice)
+        if may_share and is_unbounded(column.field_type):
             super().__init__(name, column.array[query.index], is_variable)
             column.growth_listeners.append(self._note_original)
         else:
             super().__init__(name, copy_at(column.array, query.index), is_variable)
-            self._original = self.values.copy()
+            self._original = self.values.tobytes()
 
     def _note_original(self) -> None:
         """The column is moving to a larger array, which leaves `values` a mere copy."""
         self._column.growth_listeners.remove(self._note_original)
         self._column.unchecked = True
-        self._original = self.values.copy()
+        self._original = self.values.tobytes()
 
     def store(self) -> None:
         query, column, values = self._query, self._column, self.values
         if self._original is None:
             column.growth_listeners.remove(self._note_original)
             values.flags.writeable = False  # a later write would go unchecked
-            query.world.check_range(column)
+            column.version += 1
+            if not (values.min() >= -MAX_NUMBER and values.max() <= MAX_NUMBER):
+                query.world.check_range(column)
             return
         if column.unchecked:
             query.world.check_range(column)
+        if values.tobytes() == self._original:
+            return
         bits = f"u{values.itemsize}"  # as numbers, -0.0 would equal 0.0
-        changed = values.view(bits) != self._original.view(bits)
+        changed = values.view(bits) != np.frombuffer(self._original, bits)
         if not query.is_current:
             changed &= query.still_exist(query.rows)
-        if not (count := np.count_nonzero(changed)):
-            return
         try:
-            if count == len(values):
+            if np.count_nonzero(changed) == len(values):
                 column.write(query.index, values)
             else:
                 column.write(query.rows[changed], values[changed])

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.errors import Invalid, MissingEntity, suggest
 from engine.schema.decorators import attach_spec
-from engine.schema.field_types import Amount, BoolType, Reference, ValueContext, non_optional
+from engine.schema.field_types import NO_CONTEXT, Amount, BoolType, Number, Reference, ValueContext, non_optional
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec, class_fields, snake_case, spec_of
 from engine.schema.values import copy_if_mutable, to_literal, wrong_type
 from engine.world.columns import Column, Index, RowGroup, is_unbounded, notify_watchers
@@ -26,22 +26,15 @@ class _RemovedRow:
 REMOVED_ROW: Any = _RemovedRow()
 
 
-class ComponentColumns(list[Column]):
-    """A component's columns in field order, with the context for validating their values."""
-
-    __slots__ = ("value_context",)
-    value_context: ValueContext
-
-
 def column_key(component: str, field: str) -> str:
     return field if component == "transform" else f"{component}.{field}"
 
 
-def make_columns(spec: Spec, context: ValueContext) -> ComponentColumns:
-    columns = ComponentColumns(
+def make_columns(spec: Spec) -> list[Column]:
+    """A component's columns, in field order."""
+    columns = [
         Column(column_key(spec.name, name), field.field_type) for name, field in spec.fields.items()
-    )
-    columns.value_context = context
+    ]
     for at, others in spec.exclusive_positions:
         columns[at].exclusive_fields = [columns[other] for other in others]
     return columns
@@ -50,7 +43,7 @@ def make_columns(spec: Spec, context: ValueContext) -> ComponentColumns:
 class ComponentView:
     """The base class of components. An instance with no entity has its own one-row columns."""
 
-    __slots__ = ("_columns", "_row")
+    __slots__ = ("_columns", "_context", "_row")
     __engine_spec__: ClassVar[Spec]
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
@@ -71,7 +64,7 @@ class ComponentView:
             setattr(self, name, value)
 
     def _make_standalone(self, stored: list[Any]) -> None:
-        self._columns, self._row = make_columns(self.__engine_spec__, ValueContext()), 0
+        self._columns, self._context, self._row = make_columns(self.__engine_spec__), NO_CONTEXT, 0
         for column, value in zip(self._columns, stored, strict=True):
             column.cells = [copy_if_mutable(value)]
 
@@ -86,7 +79,7 @@ class ComponentView:
 def _accessor(position: int, field: FieldSpec) -> property:
     """The property for one field. Unbounded numbers skip validation until `World.sync`."""
 
-    def get_number(self: ComponentView) -> Any:
+    def get_plain(self: ComponentView) -> Any:
         return self._columns[position].cells[self._row]
 
     def set_number(self: ComponentView, value: Any) -> None:
@@ -101,11 +94,11 @@ def _accessor(position: int, field: FieldSpec) -> property:
         return field.field_type.to_python(self._columns[position].cells[self._row.__index__()])
 
     def set_other(self: ComponentView, value: Any) -> None:
-        self._columns[position].set(self._row.__index__(), value, self._columns.value_context)
+        self._columns[position].set(self._row.__index__(), value, self._context)
 
-    if is_unbounded(field.field_type):
-        return property(get_number, set_number)
-    return property(get_other, set_other)
+    is_plain = isinstance(field.field_type, Number | BoolType)  # stored as Python sees it
+    setter = set_number if is_unbounded(field.field_type) else set_other
+    return property(get_plain if is_plain else get_other, setter)
 
 
 @overload
@@ -171,7 +164,7 @@ class ComponentViews(dict[int, Any]):
         if not store.has(row):
             return None
         view = self[row] = object.__new__(store.type)
-        view._columns, view._row = store.columns, row
+        view._columns, view._context, view._row = store.columns, store.context, row
         return view
 
 
@@ -187,7 +180,7 @@ class ComponentStore:
     ) -> None:
         self.spec = spec
         self.type: type[ComponentView] = spec.target
-        self.columns = make_columns(spec, context)
+        self.columns, self.context = make_columns(spec), context
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
         self.unbounded_columns = [
             column for column in self.columns if is_unbounded(column.field_type)
@@ -252,11 +245,11 @@ class ComponentStore:
             )
             column.put(
                 row,
-                column.field_type.accept(value, self.columns.value_context) if checked else value,
+                column.field_type.accept(value, self.context) if checked else value,
             )
-        if view._columns.value_context.names is not None:  # only an attached view has names
+        if view._context.names is not None:  # only an attached view has names
             view = object.__new__(self.type)
-        view._columns, view._row = self.columns, row
+        view._columns, view._context, view._row = self.columns, self.context, row
         self.views[row], self.present.cells[row] = view, True
         self.group.add([row])
         return view

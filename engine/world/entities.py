@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from engine.errors import GameError, Invalid, MissingEntity, Origin, UnknownName, suggest
 from engine.geometry.pose import IDENTITY, Pose
-from engine.schema.field_types import ValueContext
+from engine.schema.field_types import FieldType, ValueContext
 from engine.schema.values import EntityBase, ValueType, copy_if_mutable, wrong_type
 from engine.world.columns import Column, Rows
-from engine.world.components import REMOVED_ROW, ComponentStore
+from engine.world.components import REMOVED_ROW, ComponentStore, Transform, component_spec
 from engine.world.operations import copy_if_same_type, record_of
 
 if TYPE_CHECKING:
@@ -164,7 +165,7 @@ class Record:
 
     def set(self, name: str, value: Any, context: ValueContext) -> None:
         if column := self.column(name):
-            if column.field_type.type is ValueType.ANY and name in self.archetype.variables:
+            if type(column.field_type) is FieldType and name in self.archetype.variables:
                 value = copy_if_same_type(name, column.cells[self.row], value)
             column.set(self.row, value, context)
         elif "." in name:
@@ -185,10 +186,10 @@ class Record:
         if self.row is REMOVED_ROW:
             raise self.missing_error()
         variables = self.archetype.variables
-        component, dot, _ = name.partition(".")
-        if not dot:
+        if "." not in name:
             key = variables.get(name, name)
             return self.world.columns[key] if key in self.world.layout.fields else None
+        component = name.partition(".")[0]
         if component in variables or component not in self.world.layout.components:
             return None
         if not self.world.stores[component].has(self.row):
@@ -223,11 +224,7 @@ class Entity(EntityAttributes):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        record = self._record
-        value = record.get(name)
-        if name in record.world.stores and name not in record.archetype.variables:
-            return record.world.stores[name].views[record.row] if value else None
-        return record.id if name == "id" else copy_if_mutable(value)
+        return _read(name, self)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._record.set(name, value, self._record.world.value_context)
@@ -255,6 +252,25 @@ class Entity(EntityAttributes):
 
     def __repr__(self) -> str:
         return f"<{'entity' if self else 'destroyed entity'} {self._record.label}>"
+
+
+def _read(name: str, entity: Entity) -> Any:
+    record = entity._record
+    world, variables = record.world, record.archetype.variables
+    if record.row is REMOVED_ROW:
+        raise record.missing_error()
+    if column := world.columns.get(variables.get(name, name)):
+        value = column.cells[record.row]
+        if type(value) is float:
+            return value
+    if name in world.layout.components and name not in variables:
+        return world.stores[name].views[record.row]
+    return record.id if name == "id" else copy_if_mutable(record.get(name))
+
+
+# Python reaches `__getattr__` only after raising an exception, so the usual names are properties.
+for _name in ("transform", *component_spec(Transform).fields, *READ_ONLY):
+    setattr(Entity, _name, property(partial(_read, _name)))
 
 
 def record(entity: object, world: "World | None" = None) -> Record:

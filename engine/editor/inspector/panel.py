@@ -162,7 +162,7 @@ class Panel(Overlay):
         y = self.input.pointer[1]
         for name, view in self.lists.items():
             is_shown = self["page"].visible == (name == "page")
-            if is_shown and 2 * abs(y - view.entity.world_y) <= view.entity.rect.height:
+            if is_shown and 2 * abs(y - view.entity.world_y) <= (view.entity.rect.height or 0):
                 view.scroll_to(view.top + notches * _ITEMS_PER_NOTCH)
 
     def show_clock(self, status: str, is_paused: bool, slowdown: int) -> None:
@@ -177,6 +177,6 @@ class Panel(Overlay):
 
     def show_note(self, note: str, color: str = DIM) -> None:
         text = self["note"].text
-        lines = default_face("regular", False).lay_out(note[:600], text.wrap / text.size, 0)
+        lines = default_face("regular", False).lay_out(note[:600], (text.wrap or 0) / text.size, 0)
         shown = "\n".join(characters for characters, _ in lines[:_NOTE_LINES])
         update(text, value=shown, fill=color)

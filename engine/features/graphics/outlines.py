@@ -71,7 +71,7 @@ class SvgPathType(TextType):
         return value
 
 
-Points = Annotated[curves.Ring, PointsType()]
+Points = Annotated[curves.Ring | Any, PointsType()]  # `Any`: lists are accepted too
 
 
 @shared_fields

@@ -10,7 +10,7 @@ from engine.features.physics.topdown import TopdownControl
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount
-from engine.world.components import component
+from engine.world.components import Transform, component
 from engine.world.hierarchy import to_parent_space
 
 
@@ -40,15 +40,14 @@ class Follow:
 class FollowTargets(_TargetSystem):
     def process(self, scene: SceneInstance) -> None:
         finder, world = self.finder(scene, Follow), scene.world
-        offsets = finder.offsets()[finder.has_target]
-        rows, distances = finder.store.group.rows[finder.has_target], abs(offsets)
-        speed, smoothing, distance = (
-            finder.store[name].array[rows] for name in ("speed", "smoothing", "distance")
-        )
-        speed = np.clip((distances - distance) / (smoothing + scene.dt), 0, speed)
-        velocities = to_parent_space(world, rows, offsets * speed / np.maximum(distances, 1e-12))
-        world.columns["vx"].write(rows, velocities.real)
-        world.columns["vy"].write(rows, velocities.imag)
+        offsets = finder.offsets()
+        with scene.columns(Transform, Follow) as (transform, follow):
+            distances = abs(offsets)
+            speed = (distances - follow.distance) / (follow.smoothing + scene.dt)
+            velocity = offsets * np.clip(speed, 0, follow.speed) / np.maximum(distances, 1e-12)
+            velocity = to_parent_space(world, finder.store.group.rows, velocity)
+            np.copyto(transform.vx, velocity.real, where=finder.has_target)
+            np.copyto(transform.vy, velocity.imag, where=finder.has_target)
 
 
 @component

@@ -16,7 +16,7 @@ class Drawing(AnchoredDrawable, HasFrames):
 
     frame_set_fields: ClassVar[tuple[str, ...]] = ("file",)
 
-    file: Annotated[FileName, FileType("SVG file")]
+    file: Annotated[FileName, FileType("SVG file")]  # type: ignore[misc]
     """The SVG file. With an `<animation>`, its layers are key frames."""
     frame: Annotated[Any, FrameType()] | None = None
     """One layer to show alone, while there is no `<animation>`."""

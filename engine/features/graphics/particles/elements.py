@@ -87,7 +87,7 @@ class Particles:
 class Emitter(Outlined):
     """Gives off particles while visible: from anywhere in its outline, or else from one point."""
 
-    particles: ParticlesName
+    particles: ParticlesName  # type: ignore[misc]
     """The name of the `<particles>` to give off."""
     rate: Annotated[float, Number(0, 1_000_000)] = 20
     """How many a second."""
