@@ -31,6 +31,7 @@ from engine.schema.field_types import (
     Pair,
     Selector,
 )
+from engine.world.column_access import EntityColumns
 from engine.world.components import Transform, component
 from engine.world.entities import Entity
 
@@ -41,6 +42,7 @@ __all__ = [
     "Context",
     "Element",
     "Entity",
+    "EntityColumns",
     "File",
     "FileType",
     "Fraction",

@@ -60,14 +60,14 @@ class ColumnArray:
             raise wrong_type(expected, wrong[:1].tolist()[0])
 
     def store(self) -> None:
-        """Stores the items that have changed. Whatever else has set the others stays."""
+        """Stores the items that have changed, except where the entity itself was set meanwhile."""
 
 
 class NumberArray(ColumnArray):
     """A column of numbers or bools. With `may_share`, it may be the column's own memory."""
 
     def __init__(self, name: str, query: Query, column: Column, may_share: bool) -> None:
-        self._query, self._column = query, column
+        self._query, self._column, self._version = query, column, column.version
         self._original: bytes | None = None  # None while the memory is shared
         is_variable = query.world.layout.fields[column.key] is None
         may_share = may_share and len(query.rows) >= _MIN_SHARED and isinstance(query.index, slice)
@@ -98,7 +98,10 @@ class NumberArray(ColumnArray):
         if values.tobytes() == self._original:
             return
         bits = f"u{values.itemsize}"  # as numbers, -0.0 would equal 0.0
-        changed = values.view(bits) != np.frombuffer(self._original, bits)
+        original = np.frombuffer(self._original, bits)
+        changed = values.view(bits) != original
+        if column.version != self._version:
+            changed &= column.array[query.index].view(bits) == original
         if not query.is_current:
             changed &= query.still_exist(query.rows)
         try:
@@ -127,8 +130,10 @@ class ValueArray(ColumnArray):
         write: Callable[[Record, Any], None] | None,
         may_be_numbers: bool,
     ) -> None:
-        self._records, self._write = query.records(), write
-        self._original = [None if each.removed else read(each) for each in self._records]
+        self._records, self._read, self._write = query.records(), read, write
+        self._original = [
+            None if each.removed else copy_if_mutable(read(each)) for each in self._records
+        ]
         types = set(map(type, self._original)) if may_be_numbers else ()
         dtype = next((each for each in (float, int, bool) if types == {each}), object)
         copies = map(copy_if_mutable, self._original)
@@ -139,12 +144,17 @@ class ValueArray(ColumnArray):
         for record, old, new in zip(
             self._records, self._original, self.values.tolist(), strict=True
         ):
-            is_same = new is old or (type(new) is type(old) and new == old)
-            if self._write and not is_same and not record.removed:
+            if _is_same(new, old) or record.removed:
+                continue
+            if self._write and _is_same(self._read(record), old):
                 try:
                     self._write(record, new)
                 except Invalid as error:
                     raise Invalid(f"In '{record.label}': {error}") from None
+
+
+def _is_same(a: Any, b: Any) -> bool:
+    return a is b or (type(a) is type(b) and a == b)
 
 
 def _as_objects(values: Any) -> NDArray[Any]:

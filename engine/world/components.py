@@ -8,7 +8,15 @@ import numpy as np
 
 from engine.errors import Invalid, MissingEntity, suggest
 from engine.schema.decorators import attach_spec
-from engine.schema.field_types import NO_CONTEXT, Amount, BoolType, Number, Reference, ValueContext, non_optional
+from engine.schema.field_types import (
+    NO_CONTEXT,
+    Amount,
+    BoolType,
+    Number,
+    Reference,
+    ValueContext,
+    non_optional,
+)
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec, class_fields, snake_case, spec_of
 from engine.schema.values import copy_if_mutable, to_literal, wrong_type
 from engine.world.columns import Column, Index, RowGroup, is_unbounded, notify_watchers
@@ -135,10 +143,11 @@ def component(
 def _as_component(cls: C, options: dict[str, Any]) -> C:
     """Rebuilds the class with a property for each field and no `__dict__`."""
     fields = class_fields(cls)
-    dropped = {"__dict__", "__weakref__"}
-    if is_dataclass(cls):  # as esper's components usually are
-        dropped |= {"__init__", "__eq__", "__hash__", "__repr__", "__dataclass_fields__"}
+    dropped = {"__dict__", "__weakref__", "__dataclass_fields__"}
     members = {name: member for name, member in vars(cls).items() if name not in dropped}
+    if is_dataclass(cls):  # as esper's components usually are; or its base class is
+        generated = "__init__", "__eq__", "__hash__", "__repr__"
+        members |= {name: getattr(ComponentView, name) for name in generated}
     members |= {f.python_name: _accessor(i, f) for i, f in enumerate(fields.values())}
     members |= {"__slots__": (), "__qualname__": cls.__qualname__}
     bases = tuple(base for base in cls.__bases__ if base is not object)

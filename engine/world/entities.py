@@ -259,10 +259,10 @@ def _read(name: str, entity: Entity) -> Any:
     world, variables = record.world, record.archetype.variables
     if record.row is REMOVED_ROW:
         raise record.missing_error()
-    if column := world.columns.get(variables.get(name, name)):
-        value = column.cells[record.row]
-        if type(value) is float:
-            return value
+    key = variables.get(name)
+    column = world.columns[key] if key else world.transform.by_name.get(name)
+    if column and type(value := column.cells[record.row]) is float:
+        return value
     if name in world.layout.components and name not in variables:
         return world.stores[name].views[record.row]
     return record.id if name == "id" else copy_if_mutable(record.get(name))
