@@ -35,7 +35,7 @@ class GameDriver:
             with self.game.acting():
                 prepare_set(self.game.state.top, *arguments)()
         else:
-            raise ValueError(f"'{call}' is no input")
+            raise ValueError(f"Unknown input call '{call}'")
 
     def step(self) -> None:
         self.game.step()
@@ -59,7 +59,7 @@ class Session:
         return self
 
     def __exit__(self, error_type: type | None, *_: Any) -> None:
-        self.game.keep()
+        self.game.save_persistent()
         has_failed = error_type is not None and issubclass(error_type, Exception)
         self.driver.close(has_crashed=has_failed and self.game.elapsed > 0)
 
@@ -69,7 +69,7 @@ class Session:
 
     @property
     def size(self) -> tuple[int, int]:
-        """The size of all that the window shows, in game pixels. Tools go to the game's right."""
+        """What the window shows, in game pixels. A subclass widens it for the inspector."""
         return self.game.size
 
     @property

@@ -166,7 +166,7 @@ class GameLoop:
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         key = pyglet.window.key
         if symbol in (key.LCOMMAND, key.RCOMMAND):  # Cmd+Q kills the process at once
-            self.game.keep()
+            self.game.save_persistent()
         toggles = symbol == key.F11 or (symbol == key.ENTER and bool(modifiers & key.MOD_ALT))
         if toggles:
             self.input_proxy.set_fullscreen(not self.window.fullscreen)

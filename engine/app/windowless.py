@@ -106,20 +106,20 @@ class WindowlessGame(GameController):
         second = state.elapsed // state.top.world.rate
         simulation.step(state, WholeNumber(0).accept(ticks, NO_CONTEXT))
         if state.elapsed // state.top.world.rate != second:
-            self.keep()
+            self.save_persistent()
 
     def _refuse_within_tick(self, method: str) -> None:
         if self.state.is_busy:
             raise Invalid(f"{method}() cannot be called from within a tick.")
 
-    def keep(self) -> None:
+    def save_persistent(self) -> None:
         """Stores the persistent variables now. Playing does so every second, and when it ends."""
         self.store.keep(self.program, self.state.variables)
 
     def reset(self, seed: int | None = None) -> None:
         """Starts again as `engine.load` would, with the same seed unless another is given."""
         self._refuse_within_tick("reset")
-        self.keep()
+        self.save_persistent()
         old, files = self.state, self._initial_files
         store = SaveStore(files if isinstance(files, Folder) else dict(files))
         try:
@@ -173,16 +173,18 @@ class WindowlessGame(GameController):
             raise Invalid(f"Cannot restore {path}. {error_reason(error)}") from error
 
     def _restore_snapshot(self, snapshot: Snapshot) -> None:
-        state, keeps_player = self.state, self.store.is_on_disk
+        state, keeps_persistent = self.state, self.store.is_on_disk
         if snapshot.program is state.program:
-            Restorer(state, snapshot.data, keeps_player).restore(state.program)
+            Restorer(state, snapshot.data, keeps_persistent).restore(state.program)
         else:  # from another load of the game, whose files may have changed since
             restore_save(
-                state, to_save(WindowlessGame(snapshot.program).state, snapshot.data), keeps_player
+                state,
+                to_save(WindowlessGame(snapshot.program).state, snapshot.data),
+                keeps_persistent,
             )
             self.world.ecs.activate()
         state.finished = snapshot.finished
-        if not keeps_player:
+        if not keeps_persistent:
             self.store.files = dict(snapshot.slots)
 
     @property

@@ -61,7 +61,7 @@ class FontFace:
         with _reporting_damage(path):
             self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
         # Cached, since each overlay scene has its own atlas and so asks for the same glyphs again.
-        self.small_glyph = lru_cache(maxsize=1024)(self.glyph)
+        self.cached_glyph = lru_cache(maxsize=1024)(self.glyph)
         self._advance = lru_cache(maxsize=8192)(_reporting_damage(path)(self._measure_advance))
 
     def line(self, characters: str, tracking: float) -> TextLine:

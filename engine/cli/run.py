@@ -17,7 +17,7 @@ def run(
     scene: Annotated[str | None, Option(metavar="NAME", help="The scene to start in.")] = None,
     seed: Annotated[
         int | None,
-        Option(metavar="N", help="Fixes the random numbers. Else 0 headless, and new in a window."),
+        Option(metavar="N", help="The random seed. Default: 0 if headless, or else a random one."),
     ] = None,
     settings: Settings = None,
     headless: Annotated[bool, Option("--headless", help="No window, and at full speed.")] = False,

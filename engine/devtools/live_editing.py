@@ -67,7 +67,7 @@ class LiveEditor:
         try:
             program, before = compile_game(game.program.path), game.program
             _finish_failed_tick(game)
-            game.keep()
+            game.save_persistent()
             with game.acting(before=False):
                 saved, commands = _as_save(game), game.state.commands
                 switch_program(game.state, program, saved)
@@ -102,7 +102,7 @@ class LiveEditor:
         assert self._last_good
         game, (program, self._pending, restore_cache) = self.game, self._last_good
         self.error, self._last_good = error, None
-        game.keep()
+        game.save_persistent()
         # persistent variables keep their latest values
         for name, packed in game.store.written.items():
             if name in self.saved["variables"]:

@@ -34,7 +34,7 @@ class RuleCost(NamedTuple):
         if not self.unbatched:
             return "on columns"
         mode = "one by one" if self.unbatched == self.entities else "partly one by one"
-        return mode if self.batch_blocker else f"{mode}: under {MIN_BATCH_SIZE} at once"
+        return mode if self.batch_blocker else f"{mode}: fewer than {MIN_BATCH_SIZE} entities"
 
     @property
     def reason(self) -> str:

@@ -28,7 +28,8 @@ class WithTransition:
 
 @action
 class Goto(WithTransition):
-    """Rebuilds a scene, even the current one, when the tick ends. Game variables stay."""
+    """Switches to a fresh copy of a scene, even the current one, when the tick ends. The game's
+    variables stay."""
 
     scene: SceneName
     """The scene. It replaces all that are on the stack."""
@@ -71,7 +72,7 @@ class Reparent:
     """Gives entities another parent. They keep their position, angle and size in the world."""
 
     parent: Targets = None
-    """The new parent. The scene when absent."""
+    """The new parent. Leave it out to take the entity from its parent."""
     target: Targets = None
     """The entities. `self` when absent."""
 

@@ -27,7 +27,7 @@ class InputEvents(esper.Processor):
 class TimersAndWaits(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         now, scheduler = scene.world.tick, scene.resource(Scheduler)
-        scheduler.remainders.clear()
+        scheduler.wait_remainders.clear()
         if now not in scheduler.timers and now not in scheduler.waits:
             return
         # Entries stay in the scheduler while they run, for `cancel` and `postpone_overdue` to find.
@@ -55,9 +55,10 @@ class TimersAndWaits(esper.Processor):
         fired, scheduler = due.pop(rule), scene.resource(Scheduler)
         if rule.every:
             scheduler.repeat_timers(rule, rule.every, fired)
-        scheduler.firing_remainders = fired
+        # A state that is entered now inherits the timer's rounding error.
+        scheduler.timer_remainders = fired
         scene.resource(Dispatcher).flush()
-        scheduler.firing_remainders = {}
+        scheduler.timer_remainders = {}
 
 
 @system(stage="rules")

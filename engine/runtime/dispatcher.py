@@ -84,7 +84,7 @@ class Dispatcher:
         if waits:
             self.scheduler.suspend(rule, run)
         elif run.remainder and rule.loops:
-            self.scheduler.remainders[rule, run.record] = run.remainder
+            self.scheduler.wait_remainders[rule, run.record] = run.remainder
 
     def flush(self) -> None:
         """Delivers the queued events. Those that a rule raises go before the next rule runs."""
@@ -137,7 +137,7 @@ class Dispatcher:
         if not rule.state:
             return records
         if rule.event == "exit":
-            return records if self.states.numbers[data["state"]] == rule.state else []
+            return records if self.states.state_ids[data["state"]] == rule.state else []
         return [record for record in records if self.world.states.cells[record.row] == rule.state]
 
     def _run_group(self, rule: Rule, other: Record | None, data: Mapping[str, Any]) -> None:
@@ -172,14 +172,14 @@ class Dispatcher:
 
     def _run_each(self, rule: Rule, records: list[Record], other: Record | None, data: Any) -> None:
         if not (records and (observer := self.scene.game.observer)):
-            return self._run_in_turn(rule, records, other, data)
+            return self._run_unobserved(rule, records, other, data)
         batch_blocker = (
             self._batch_blocker(rule, records) if len(records) >= MIN_BATCH_SIZE else None
         )
         with observer.rule(rule, len(records), batch_blocker=batch_blocker):
-            return self._run_in_turn(rule, records, other, data)
+            return self._run_unobserved(rule, records, other, data)
 
-    def _run_in_turn(
+    def _run_unobserved(
         self, rule: Rule, records: list[Record], other: Record | None, data: Any
     ) -> None:
         scheduler, body = self.scheduler, rule.body
@@ -190,8 +190,8 @@ class Dispatcher:
                 skips_if_waiting and (rule, record) in scheduler.waiting
             ):
                 run = self._new_run(rule, record, other, data)
-                if skips_if_waiting:
-                    run.remainder = scheduler.remainders.get((rule, record), 0.0)
+                if skips_if_waiting:  # carry over the rounding of its last wait
+                    run.remainder = scheduler.wait_remainders.get((rule, record), 0.0)
                 if (rule.other is None or self._other_matches(rule, run)) and body.run(run):
                     scheduler.suspend(rule, run)
 
@@ -213,7 +213,7 @@ class Dispatcher:
         return Problem(cause) if cause else None
 
     def _runtime_blocker(self, rule: Rule, index: Index) -> str:
-        """How one entity of this batch could affect another, in ways that loading cannot see."""
+        """Why this batch is unsafe, for reasons unknown at compile time. Empty if it is safe."""
         world = self.world
         for name in rule.traits.entity_names:
             named = world.find(name)
@@ -223,9 +223,7 @@ class Dispatcher:
                 return f"it names '{name}', which is a child or one of several"
         needs_roots = rule.destroys or rule.traits.reads_world_pose
         if needs_roots and world.nested.count and (world.parents.array[index] >= 0).any():
-            return (
-                "it destroys, or reads a place in the world, and some of its entities are children"
-            )
+            return "it destroys or reads world positions, and some of its entities are children"
         used = {path.partition(".")[0] for path in rule.traits.self_names if "." in path}
         for name in used & world.layout.components.keys():
             if not world.stores[name].all_have(index):

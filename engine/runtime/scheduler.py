@@ -36,9 +36,9 @@ class Scheduler:
         self.waits: dict[int, dict[Rule, list[Run]]] = defaultdict(lambda: defaultdict(list))
         self.waiting: set[tuple[Rule, Record]] = set()
         # The remainder of a `tick` rule's last wait, for its next run, later in the same tick.
-        self.remainders: dict[tuple[Rule, Record], float] = {}
+        self.wait_remainders: dict[tuple[Rule, Record], float] = {}
         # The firing timer's remainders, so that a state which it leads to starts at the exact time.
-        self.firing_remainders: dict[Record, float] = {}
+        self.timer_remainders: dict[Record, float] = {}
         self._when_states: dict[Rule, Any] = {}
 
     def when_states(self, rule: Rule) -> Any:

@@ -87,9 +87,9 @@ class Restorer:
     `engine.saving` subclasses this to load a save into a game that has been edited since.
     """
 
-    def __init__(self, game: GameState, data: Data, keeps_player: bool) -> None:
-        """`keeps_player` leaves the persistent variables, settings and input as they are now."""
-        self.game, self.data, self.keeps_player = game, data, keeps_player
+    def __init__(self, game: GameState, data: Data, keeps_persistent: bool) -> None:
+        """`keeps_persistent` leaves persistent variables, settings and input as they are."""
+        self.game, self.data, self.keeps_persistent = game, data, keeps_persistent
         self.unpacker = Unpacker()
 
     @gc_paused()
@@ -100,7 +100,7 @@ class Restorer:
         with self._replacing_state(program):
             self.unpacker.value_context = program.catalog.value_context(None)
             scenes = [self.open_scene(saved) for saved in data["stack"]]
-            if not self.keeps_player:
+            if not self.keeps_persistent:
                 game.input.bindings = {}, {}, {}
                 game.top.resource(Systems).run_stage("setup")
             worlds = [self.world_state(*pair) for pair in zip(scenes, data["stack"], strict=True)]
@@ -147,7 +147,7 @@ class Restorer:
         """A `@saved` resource is recreated, because a snapshot leaves an empty state out."""
         spec = spec_of(resource)
         is_saved = spec is not None and spec.role is Role.SAVED
-        return not is_saved or (self.keeps_player and getattr(resource, "is_setting", False))
+        return not is_saved or (self.keeps_persistent and getattr(resource, "is_setting", False))
 
     def _fill_scene(self, scene: SceneInstance, saved: Data, world_state: Data) -> None:
         world, compiled = scene.world, scene.program.scenes[scene.name]
@@ -166,7 +166,7 @@ class Restorer:
                     scene.resource(spec.target).restore(states[name])
 
     def _restore_input(self, state: Data) -> None:
-        if self.keeps_player:
+        if self.keeps_persistent:
             self.game.input.consume_used(or_polled=False)
             self.game.input.release_stale_controls(state)
         else:
@@ -174,7 +174,7 @@ class Restorer:
 
     def players_variables(self, program: Program) -> dict[str, Any]:
         """The current values of the game variables that the snapshot must not overwrite."""
-        kept = program.persistent if self.keeps_player else ()
+        kept = program.persistent if self.keeps_persistent else ()
         return {name: self.game.variables.stored[name] for name in kept}
 
     def open_scene(self, saved: Data) -> SceneInstance:

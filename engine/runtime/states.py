@@ -18,12 +18,12 @@ class States:
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.scheduler = scene.world, scene.resource(Scheduler)
-        self.numbers = scene.program.catalog.states
-        self._names = {number: name for name, number in self.numbers.items()}
+        self.state_ids = scene.program.catalog.states  # by name; 0 is no state
+        self._names = {number: name for name, number in self.state_ids.items()}
         self.changed: set[int] = set()
         # Entities between states, and the state that each left.
         self.entering: dict[Record, str] = {}
-        if self.numbers:
+        if self.state_ids:
             self.world.columns[STATE].watchers.append(self.changed)
 
     def leave(self) -> None:
@@ -36,13 +36,13 @@ class States:
                 continue
             if wanted not in record.archetype.states:
                 raise record.located_error(unknown("state", wanted, record.archetype.states))
-            if active[row] != self.numbers[wanted]:
+            if active[row] != self.state_ids[wanted]:
                 previous = self.entering.setdefault(record, self._names.get(active[row], ""))
                 if active[row]:
                     leaving[previous, wanted].append(record)
                 active[row] = 0
         for (previous, wanted), records in leaving.items():
-            self.scheduler.cancel(records, self.numbers[previous])
+            self.scheduler.cancel(records, self.state_ids[previous])
             world.events.append(Event("exit", records, data={"state": previous, "next": wanted}))
 
     def enter(self) -> None:
@@ -51,11 +51,13 @@ class States:
         for record in sorted(entering, key=by_age):
             if record.alive:
                 state = world.columns[STATE].cells[record.row]
-                number = world.states.cells[record.row] = self.numbers[state]
+                number = world.states.cells[record.row] = self.state_ids[state]
                 arrivals[entering[record], state].append(record)
                 for rule in record.archetype.rules.get("timer", ()):
                     if rule.state == number:
-                        remainder = self.scheduler.firing_remainders.get(record, 0.0)
+                        # Carry over the rounding of the timer that led here, so that a chain of
+                        # states does not drift.
+                        remainder = self.scheduler.timer_remainders.get(record, 0.0)
                         self.scheduler.start_timers(rule, [record], max(remainder, -0.5))
         for (previous, state), records in arrivals.items():
             data = {"state": state, "previous": previous}

@@ -2,7 +2,8 @@
 
 A *fingerprint* is a short hash of a value. A *schema* describes one blueprint: its templates, tags,
 components and position, a fingerprint of each value, and an entry for each rule and child. An
-entity's *identity* is its name, or else a space and then the templates that it extends.
+entity's *identity* is its name. One with no name is known by the templates that it extends, after a
+`" "` so that they cannot clash with a name.
 """
 
 import hashlib
@@ -216,9 +217,9 @@ class GameDescriber:
     @cached_property
     def templates(self) -> dict[str, list[str]]:
         """Each template's hashed features, by which to recognise it after a rename."""
-        draft = self.program.blueprints.compile
+        blueprint_of = self.program.blueprints.compile
         return {
-            name: list(map(short_hash, self.features(draft(template))))
+            name: list(map(short_hash, self.features(blueprint_of(template))))
             for name, template in self.program.catalog.templates.items()
         }
 
@@ -230,7 +231,7 @@ class GameDescriber:
                 "key": node.key,
                 "name": node.name or "",
                 "extends": ["{}"] if is_computed(node.extends) else words(node.extends),
-                "written": self.identity_and_hashes(node)[1],
+                "written": self.identity_and_hashes(node)[1],  # hashes of its attributes
                 "templates": definition.templates,
                 "tags": words(node.tags),
                 "components": ["transform", *definition.components],
@@ -245,6 +246,7 @@ class GameDescriber:
             return {node.tag: node.name}
         return {
             "spawn": [*self.identity_and_hashes(node), node.key],
+            # The templates that a computed `extends` chose.
             "chosen": blueprint.computed_templates and list(blueprint.computed_templates),
             "name": node.name or "",
             "own_tags": words(node.tags),
@@ -288,12 +290,12 @@ class GameDescriber:
         columns, fingerprints = self.game.top.world.columns, {}
         computed = blueprint.initial | blueprint.final
         sources = value_nodes(blueprint)
-        listed = [
+        child_element_keys = [
             f"{name}.{component.spec.child_elements[0]}"
             for name, component in blueprint.definition.components.items()
             if component.spec.child_elements
         ]
-        for key in (*sources, *listed):
+        for key in (*sources, *child_element_keys):
             if key in blueprint.live:
                 fingerprints[key] = COMPUTED + fingerprint(_source_texts(sources[key]))
             elif key in computed:

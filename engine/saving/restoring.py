@@ -23,25 +23,27 @@ from engine.world.entities import Record
 from engine.world.variables import Variables
 
 
-def restore_save(game: GameState, saved: Data, keeps_player: bool) -> list[str]:
+def restore_save(game: GameState, saved: Data, keeps_persistent: bool) -> list[str]:
     """Returns a warning for each thing that was dropped or guessed because the game has changed.
 
-    `keeps_player` leaves the persistent variables, the settings and the input as they are.
+    `keeps_persistent` leaves the persistent variables, the settings and the input as they are.
     """
-    return _SaveRestorer(game, saved, keeps_player, force_edits=False).run(game.program)
+    return _SaveRestorer(game, saved, keeps_persistent, force_edits=False).run(game.program)
 
 
 def switch_program(game: GameState, program: Program, saved: Data) -> None:
     """Continues a game with edited files. An edited value wins even over one that play changed."""
-    _SaveRestorer(game, saved, keeps_player=False, force_edits=True).run(program)
+    _SaveRestorer(game, saved, keeps_persistent=False, force_edits=True).run(program)
     game.top.resource(SaveStore).begin(program, game.variables)
 
 
 class _SaveRestorer(Restorer):
     """With `force_edits`, an edited declaration replaces a value even if play has changed it."""
 
-    def __init__(self, game: GameState, saved: Data, keeps_player: bool, force_edits: bool) -> None:
-        super().__init__(game, saved, keeps_player)
+    def __init__(
+        self, game: GameState, saved: Data, keeps_persistent: bool, force_edits: bool
+    ) -> None:
+        super().__init__(game, saved, keeps_persistent)
         self.force_edits = force_edits
         self.edited: set[str] = set()  # variables, as `game.name` or `scene.name`
         self._migrators: dict[SceneInstance, SceneMigrator] = {}

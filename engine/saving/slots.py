@@ -133,7 +133,7 @@ def _load(game: GameState, store: SaveStore, file: str) -> list[str]:
         raise Invalid("There is no such save.")
     is_finished = game.finished
     try:
-        losses = load_save(game, store.files[file], store.files, file, keeps_player=True)
+        losses = load_save(game, store.files[file], store.files, file, keeps_persistent=True)
     except GameError:
         with suppress(OSError):
             back_up(store.files, file, "refused")
@@ -143,11 +143,15 @@ def _load(game: GameState, store: SaveStore, file: str) -> list[str]:
 
 
 def load_save(
-    game: GameState, data: bytes, files: MutableMapping[str, bytes], name: str, keeps_player: bool
+    game: GameState,
+    data: bytes,
+    files: MutableMapping[str, bytes],
+    name: str,
+    keeps_persistent: bool,
 ) -> list[str]:
     """If the game has changed so that part of the save is lost, warns and backs the file up."""
     saved = container.from_bytes("save", data)
-    losses = restore_save(game, migrate(saved, saved["version"]), keeps_player)
+    losses = restore_save(game, migrate(saved, saved["version"]), keeps_persistent)
     if losses:
         lines = [f"The game has changed since {name} was saved.", *losses[:_MAX_WARNINGS]]
         if len(losses) > _MAX_WARNINGS:

@@ -133,3 +133,29 @@ def test_a_run_that_is_interrupted_within_a_tick_replays(write, monkeypatch):
     replay = Replay(compile_game("game.xml"), Path("run.recording"))
     replay.step()
     assert replay.is_over and not replay.divergence
+
+
+def test_a_recording_notes_the_snapshots_that_rebuilt_its_bodies(write):
+    write("""<game title="Tumble"><scene name="main" gravity="0 900">
+      <entity x="400" y="580"><collider box="800 40"/></entity>
+      <repeat count="12" as="i">
+        <entity x="{400 + i * 3}" y="{540 - i * 24}" angle="{i * 9}"><collider box="30 14"/><body/></entity>
+      </repeat>
+      <on event="timer" after="1.2"><save/></on>
+    </scene></game>""")
+
+    def played(snapshot_at, record=None):
+        driver = start(compile_game("game.xml"), 5, record=record)
+        with Session(driver.game, driver=driver) as session:
+            for tick in range(120):
+                if tick in snapshot_at:
+                    driver.game.snapshot()
+                session.step()
+        return driver.game.state_hash()
+
+    original = played((30, 45), Path("run.recording"))
+    assert original != played(())
+    replay = Replay(compile_game("game.xml"), Path("run.recording"))
+    while not replay.is_over:
+        replay.step()
+    assert replay.game.state_hash() == original

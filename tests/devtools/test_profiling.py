@@ -30,7 +30,7 @@ def test_it_prints_systems_passes_and_why_a_rule_runs_one_by_one(write):
         "TickRules T",
         "Layers T T",
         "game.xml:3 tick T 10 300 on columns",
-        "game.xml:8 tick T 10 10 one by one: under 24 at once",
+        "game.xml:8 tick T 10 10 one by one: fewer than 24 entities",
     } < {*lines}
     assert lines[lines.index("game.xml:4 tick T 10 300 one by one") + 1] == (
         "because at game.xml:5, it sets 'game.total', which is not a plain number or bool of self"

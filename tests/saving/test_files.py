@@ -209,7 +209,7 @@ def test_persistent_variables_outlive_the_game(load, data_folder):
     retyped = load(top=SCORES.replace('"best" value="0"', '"best" value="[]"'), keep=True)
     assert retyped.eval("[game.best, game.runs]") == [[], 2]
     overridden = load(top=SCORES, keep=True, variables={"best": 999})
-    overridden.keep()
+    overridden.save_persistent()
     assert load(top=SCORES, keep=True).eval("game.best") == 12
 
 
@@ -221,11 +221,11 @@ def test_without_keep_nothing_of_the_players_is_read_or_written(load, data_folde
 
 
 def test_damaged_variables_are_set_aside(load, data_folder, capsys):
-    load(top=SCORES, keep=True).keep()
+    load(top=SCORES, keep=True).save_persistent()
     (file,) = data_folder.rglob("*.data")
     file.write_bytes(b"oops")
     game = load(top=SCORES, keep=True)
-    game.keep()
+    game.save_persistent()
     assert game.eval("game.runs") == 1 and "is damaged" in capsys.readouterr().err
     assert file.with_suffix(".data.refused-1").read_bytes() == b"oops"
 
@@ -293,7 +293,7 @@ def test_variables_are_written_later_if_the_file_is_busy(load, monkeypatch, caps
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", refuse)
         game.step(120)
-    game.keep()
+    game.save_persistent()
     assert capsys.readouterr().err.count("Access is denied") == 1
     assert load(top=SCORES, keep=True).eval("game.best") == 12
 

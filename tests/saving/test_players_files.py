@@ -26,7 +26,7 @@ def save(game, gold):
     game.set("game.gold", gold)
     game.press("save")
     game.step()
-    game.keep()
+    game.save_persistent()
 
 
 def saved_gold(game):

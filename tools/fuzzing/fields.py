@@ -27,6 +27,8 @@ WORDS = {
     "layers": ["back", "main back", ""],
     "group's name": ["team"],
     "groups": ["team", ""],
+    "controls": ["jump"],
+    "axes": ["move"],
     "axis's name": ["move"],
     "control's name": ["jump"],
     "sound's name": ["beep"],
@@ -89,6 +91,7 @@ USUAL = {
     "control": {"name": "jump", "keys": "space"},
     "axis": {"name": "move", "negative": "left", "positive": "right"},
     "clip": {"name": "a", "frames": "0"},
+    "gym": {"controls": "jump", "observation": "[game.n]", "reward": "1"},
     "play": {"sound": "beep"},
     "music": {"sound": "beep"},
 }

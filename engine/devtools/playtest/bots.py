@@ -1,13 +1,15 @@
 """What plays during a playtest: random input, or the author's own bot."""
 
+import importlib.util
 import inspect
 import random
 import runpy
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from engine.app.game import Game
 from engine.errors import GameError, Invalid, Origin, Problem, Source
@@ -22,7 +24,7 @@ _MENU_KEYS = ("up", "down", "left", "right", "enter", "tab", "escape")
 _MEAN_SECONDS_BETWEEN_INPUTS = 0.15
 
 
-def play_randomly(game: Game) -> Iterator[int]:
+def play_randomly(game: Game, chance: random.Random) -> Iterator[int]:
     """Holds and releases the game's keys, clicks its buttons, and now and then tries any key."""
     game_keys = [key for control in game.declared(Control).values() for key in control.keys[:1]]
     game_keys = [key for key in game_keys if key != "escape"]  # or it would mostly be paused
@@ -40,31 +42,33 @@ def play_randomly(game: Game) -> Iterator[int]:
             "mouse": 4,
             "any key": 0.5,
         }
-        match random.choices(list(weights), list(weights.values()))[0]:
+        match chance.choices(list(weights), list(weights.values()))[0]:
             case "key":
-                held ^= {key := random.choice(game_keys)}
+                held ^= {key := chance.choice(game_keys)}
                 game.send_input("set_button", key, key in held)
             case "control":
-                random.choice([game.press, game.release])(random.choice(keyless))
+                chance.choice([game.press, game.release])(chance.choice(keyless))
             case "axis":
-                game.set_axis(random.choice(axes), random.choice([-1, 0, 1, random.uniform(-1, 1)]))
+                game.set_axis(chance.choice(axes), chance.choice([-1, 0, 1, chance.uniform(-1, 1)]))
             case "widget":
                 with suppress(Invalid):  # it is covered, or out of sight
-                    game.click(game.world.records[random.choice(widgets)].handle)
-                game.type(random.choice(["", "", "a", "Zoë 7"]))
+                    game.click(game.world.records[chance.choice(widgets)].handle)
+                game.type(chance.choice(["", "", "a", "Zoë 7"]))
             case "menu key":
-                yield from _tap(game, random.choice(_MENU_KEYS))
+                yield from _tap(game, chance, chance.choice(_MENU_KEYS))
             case "mouse":
-                game.point(*(random.uniform(0, side) for side in game.size))
-                yield from _tap(game, random.choices(["mouse_left", "mouse_right"], [4, 1])[0])
+                game.point(*(chance.uniform(0, side) for side in game.size))
+                yield from _tap(
+                    game, chance, chance.choices(["mouse_left", "mouse_right"], [4, 1])[0]
+                )
             case "any key":
-                yield from _tap(game, random.choice(KEYS))
-        yield 1 + int(random.expovariate(game.dt / _MEAN_SECONDS_BETWEEN_INPUTS))
+                yield from _tap(game, chance, chance.choice(KEYS))
+        yield 1 + int(chance.expovariate(game.dt / _MEAN_SECONDS_BETWEEN_INPUTS))
 
 
-def _tap(game: Game, key: str) -> Iterator[int]:
+def _tap(game: Game, chance: random.Random, key: str) -> Iterator[int]:
     game.send_input("set_button", key, True)
-    yield random.randint(1, 6)
+    yield chance.randint(1, 6)
     game.send_input("set_button", key, False)
 
 
@@ -72,7 +76,7 @@ class BotError(GameError):
     """A mistake in the author's bot, and not in the game."""
 
 
-def load_bot(path: Path) -> Bot:
+def load_bot(path: Path, seed: int) -> Bot:
     """The file's `play(game)`: a generator, or a plain function to call before every tick.
 
     The file runs afresh for each playthrough, so that its globals cannot carry over.
@@ -80,7 +84,7 @@ def load_bot(path: Path) -> Bot:
 
     def bot(game: Game) -> Iterator[int | None]:
         try:
-            if not callable(play := runpy.run_path(str(path)).get("play")):
+            if not callable(play := _run_with_own_random(path, seed).get("play")):
                 raise Invalid("A bot's file defines a function play(game).")
             while not inspect.isgenerator(turns := play(game)):
                 yield 1
@@ -93,6 +97,19 @@ def load_bot(path: Path) -> Bot:
             raise _located(error, path) from error
 
     return bot
+
+
+def _run_with_own_random(path: Path, seed: int) -> dict[str, Any]:
+    """`import random` gives the bot a seeded copy, since Dask's threads draw from the real one."""
+    assert random.__spec__ and random.__spec__.loader
+    copy = importlib.util.module_from_spec(random.__spec__)
+    random.__spec__.loader.exec_module(copy)
+    copy.seed(seed)
+    sys.modules["random"] = copy
+    try:
+        return runpy.run_path(str(path))
+    finally:
+        sys.modules["random"] = random
 
 
 def _located(error: Exception, path: Path) -> BotError:

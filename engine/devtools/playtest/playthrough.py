@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -80,15 +81,15 @@ def check_plan(program: Program, plan: Plan) -> None:
 
 def play(program: Program, plan: Plan, seed: int) -> Outcome:
     """Random input that quits the game starts it again, until the run's time is up."""
-    random.seed(seed)  # for bots
-    np.random.seed(seed % 2**32)
+    chance = random.Random(seed)
+    np.random.seed(seed % 2**32)  # for bots
     outcome, total_ticks = Outcome(seed), round(plan.seconds * program.settings.rate)
-    bot = load_bot(plan.bot) if plan.bot else play_randomly
+    bot = load_bot(plan.bot, seed) if plan.bot else partial(play_randomly, chance=chance)
     while True:
         _Playthrough(plan, outcome).run(program, seed, bot, total_ticks)
         if plan.bot or outcome.failure or outcome.ticks >= total_ticks:
             return outcome
-        seed = random.getrandbits(32)
+        seed = chance.getrandbits(32)
 
 
 class _Playthrough(Observer):

@@ -121,7 +121,7 @@ def draw_contacts(canvas: GizmoCanvas) -> None:
     owners = np.pad(edges.owners, (0, ground.shape[1]), constant_values=len(edges.rows))
     proxies = [physics.colliders.by_row.get(row) for row in edges.rows.tolist()]
     is_active = np.array(
-        [bool(p and (p.response or p.is_body or p.listens)) for p in proxies] + [False]
+        [bool(p and (p.response or p.is_body or p.has_contact_rules)) for p in proxies] + [False]
     )
     active_edges = np.flatnonzero(is_active[owners])
     first, second = shapely.STRtree(lines).query(lines[active_edges], "dwithin", _CONTACT_DISTANCE)
@@ -136,7 +136,7 @@ def draw_contacts(canvas: GizmoCanvas) -> None:
             touching, owners[first[touching]], owners[second[touching]], strict=True
         )
         if b == len(proxies)
-        or (proxies[b] and proxies[a].meets(proxies[b]) and (a < b or not is_active[b]))
+        or (proxies[b] and proxies[a].collides_with(proxies[b]) and (a < b or not is_active[b]))
     ]
     gaps = shapely.shortest_line(lines[first[touching]], lines[second[touching]])
     points = shapely.get_coordinates(gaps)[::2] @ (1, 1j)

@@ -103,7 +103,7 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
     view = View(
         projection=settings["view"],
         camera_height=settings["eye_height"],
-        height_field=hills_of(scene),
+        height_field=hills_of(scene.world),
     )
     if not cameras.group.count:
         return view

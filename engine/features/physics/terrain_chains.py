@@ -9,7 +9,7 @@ from engine.features.terrain.cells import CELL_SIZE, Edge
 from engine.geometry.curves import Point
 
 SEGMENT_RADIUS = 0.5  # with none, bodies snag at vertices; segments are inset by this much
-_LONGEST = 16 * CELL_SIZE  # px; longer straight stretches are split, to bound the work of a carve
+_TILE_SIZE = 16 * CELL_SIZE  # px; edges merge only within a tile, which bounds a carve's work
 _STRAIGHT = 0.004  # px by which rounding may put a vertex out of line
 
 _Vertex = tuple[float, float, Point | None]  # x, y, and the up vector of one-way terrain
@@ -80,7 +80,7 @@ class TerrainChains:
             return False
         if edge.normal[0] * seed.normal[0] + edge.normal[1] * seed.normal[1] < 0.9999:
             return False
-        if [c // _LONGEST for c in edge.start] != [c // _LONGEST for c in seed.start]:
+        if [c // _TILE_SIZE for c in edge.start] != [c // _TILE_SIZE for c in seed.start]:
             return False
         first, last = (edge, edges[-1]) if far_end is edge.start else (edges[0], edge)
         (ax, ay), (bx, by) = first.start, last.end
@@ -103,13 +103,13 @@ class TerrainChains:
         ends, neighbours = [], []
         sides = (start, self._before(edges[0]), 1), (end, self._after(edges[-1]), -1)
         for corner, neighbour, inwards in sides:
-            other = complex(*neighbour.normal) if neighbour else normal
+            neighbour_normal = complex(*neighbour.normal) if neighbour else normal
             # Stop short at a convex corner, so that the round end stays inside the outline.
-            bend = other / normal
+            bend = neighbour_normal / normal
             inset = max(-inwards * bend.imag, 0) / max(1 + bend.real, 1e-9)
             inset = min(inset * SEGMENT_RADIUS, length / 2.01)
             tip = corner - normal * SEGMENT_RADIUS + along * inwards * inset
-            beyond = tip - other * 1j * inwards * bool(neighbour)
+            beyond = tip - neighbour_normal * 1j * inwards * bool(neighbour)
             ends.append((tip.real, tip.imag))
             neighbours.append((beyond.real, beyond.imag))
         shape = pymunk.Segment(self.body, ends[0], ends[1], SEGMENT_RADIUS)

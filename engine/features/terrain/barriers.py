@@ -5,7 +5,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.features.graphics.height.landscape import Hills, Landscape, hills_in
+from engine.features.graphics.height.landscape import Hills, Landscape, hills_of
 from engine.geometry.outline import polygons, rings
 from engine.world.components import Transform
 from engine.world.entities import record
@@ -49,7 +49,7 @@ def _barrier_path(hills: Hills) -> str:
 
 def update_barrier(world: World) -> None:
     """Creates the barrier of the newest landscape, unless it is already up to date."""
-    if (hills := hills_in(world)) is None:
+    if (hills := hills_of(world)) is None:
         return
     store = world.store(Landscape)
     landscape = store.views[store.group.rows[-1]]

@@ -25,9 +25,9 @@ _CORNER_CHECK_SECONDS = 0.15  # how often a crowded agent checks whether it can 
 
 def steer(agents: Agents, rows: Rows, positions: Any) -> None:
     world, table, crowd = agents.world, agents.table, Crowd(agents, rows, positions)
-    waiting, index = agents.store["waiting"].array, crowd.index
-    is_pausing = waiting[index] >= world.dt / 2
-    waiting[index] = np.maximum(waiting[index] - world.dt, 0)
+    pause_left, index = agents.store["waiting"].array, crowd.index  # seconds, at a patrol's stop
+    is_pausing = pause_left[index] >= world.dt / 2
+    pause_left[index] = np.maximum(pause_left[index] - world.dt, 0)
     # How far physics or a rule has moved each agent from where its last step should have ended.
     errors = abs(positions - crowd.field("expected_position"))
     crowd.state["clearance"] = np.maximum(crowd.state["clearance"] - crowd.max_steps - errors, 0)
@@ -39,7 +39,8 @@ def steer(agents: Agents, rows: Rows, positions: Any) -> None:
             agents.request_path(row)
             crowd.state[rows == row] = 0
     give_way(crowd, is_pausing)
-    desired = _desired_steps(crowd, is_pausing | (crowd.state["wait"] > 0))
+    is_giving_way = crowd.state["wait"] > 0
+    desired = _desired_steps(crowd, is_pausing | is_giving_way)
     steps = avoid(crowd, desired)
     record_progress(crowd, desired, steps, np.minimum(errors, crowd.max_steps))
     agents.traffic.put(rows, crowd.state)
@@ -49,20 +50,21 @@ def steer(agents: Agents, rows: Rows, positions: Any) -> None:
     world.columns["vy"].write(rows, velocities.imag)
 
 
-def _desired_steps(crowd: Crowd, is_waiting: Any) -> Any:
+def _desired_steps(crowd: Crowd, is_stopped: Any) -> Any:
     """Each agent's step along its path, ignoring other agents."""
     agents, max_steps, field = crowd.agents, crowd.max_steps, crowd.field
     to_waypoint, is_last_leg = field("waypoint") - crowd.positions, field("is_last_leg")
-    is_moving = ~(np.isnan(to_waypoint) | is_waiting)
+    is_moving = ~(np.isnan(to_waypoint) | is_stopped)
     to_waypoint[~is_moving] = 0
     stops_short = is_last_leg & ~field("is_fleeing")
     stop_distances = agents.store["distance"].array[crowd.index] * stops_short
     # The path may already end short of the target, and a solid chaser stops on touching it.
     stop_distances = np.fmax(stop_distances - abs(field("target") - field("waypoint")), 0)
     can_touch = field("is_solid") & is_last_leg & (field("target_radius") > 0)
-    touching = (field("target_radius") + crowd.radii) * can_touch
-    counts = _crowding(crowd) if len(crowd.neighbours.agent) or crowd.state["slowdown"].any() else 0
-    tolerances = counts * crowd.spacings / 2 + np.maximum(touching - stop_distances, 0)
+    contact_distances = (field("target_radius") + crowd.radii) * can_touch
+    is_crowded = len(crowd.neighbours.agent) or crowd.state["slowdown"].any()
+    in_radii = _tolerance_in_radii(crowd) if is_crowded else 0
+    tolerances = in_radii * crowd.spacings / 2 + np.maximum(contact_distances - stop_distances, 0)
     steps = clamp_length(to_waypoint, max_steps)
     ranges = max_steps + stop_distances + tolerances
     lengths = abs(to_waypoint)
@@ -80,8 +82,8 @@ def _desired_steps(crowd: Crowd, is_waiting: Any) -> Any:
     return steps
 
 
-def _crowding(crowd: Crowd) -> Any:
-    """How many radii from a waypoint each agent may be, and still count as having reached it."""
+def _tolerance_in_radii(crowd: Crowd) -> Any:
+    """How near a waypoint counts as reaching it: one radius for each close neighbour."""
     pairs = crowd.neighbours
     is_last_leg = crowd.field("is_last_leg")
     is_slowed = crowd.state["slowdown"] > SLOWED
@@ -92,17 +94,26 @@ def _crowding(crowd: Crowd) -> Any:
 
 
 def _step_past_waypoint(
-    agents: Agents, row: int, start: complex, max_step: float, short_by: float, tolerance: float
+    agents: Agents,
+    row: int,
+    start: complex,
+    max_step: float,
+    stop_distance: float,
+    tolerance: float,
 ) -> complex:
-    """The step of an agent that reaches a waypoint in this tick. `short_by` is for the last one."""
+    """The step of an agent that reaches a waypoint in this tick.
+
+    It stops `stop_distance` short of its final waypoint.
+    """
     path, position, agent = agents.path(row), start, agents.table[row]
     if (agent["is_off_path"] or agent["status"] == PLANNING) and path[1:]:
-        # The step will be checked as a straight line, so it must not go far round the corner.
+        # Avoidance tests the step against walls as one straight line, so it must not go far round
+        # the corner.
         max_step = min(max_step, max(abs(path[0] - position), agent["radius"] / 2 + 2))
     while path[1:] and (gap := abs(path[0] - position)) <= max_step:
         position, max_step = path.pop(0), max_step - gap
     gap = abs(path[0] - position)
-    remaining = max(gap - short_by, 0) if len(path) == 1 else gap
+    remaining = max(gap - stop_distance, 0) if len(path) == 1 else gap
     position += (path[0] - position) / (gap or 1) * min(max_step, remaining)
     is_finished = len(path) == 1 and remaining <= max_step + tolerance + 1e-9
     if is_finished and not agent["is_fleeing"]:

@@ -14,7 +14,7 @@ from engine.errors import Invalid
 from engine.features.graphics.effects.chain import ScreenEffect
 from engine.features.graphics.effects.snippets import Snippet, read_snippet
 from engine.features.graphics.effects.uniforms import (
-    SUPPLIED,
+    BUILT_IN_UNIFORMS,
     UniformBinding,
     as_vec4,
     missing_value_error,
@@ -63,7 +63,7 @@ class _CustomGlsl:
         for uniform in snippet.uniforms:
             if variables.get(uniform.name, ...) is not ...:
                 as_vec4(uniform, variables[uniform.name])
-            elif not (uniform.name in (*variables, *SUPPLIED) or uniform.has_default):
+            elif not (uniform.name in (*variables, *BUILT_IN_UNIFORMS) or uniform.has_default):
                 raise missing_value_error(snippet, uniform)
 
 

@@ -14,7 +14,8 @@ from engine.world.columns import Column
 from engine.world.entities import Archetype
 from engine.world.world import World
 
-SUPPLIED = ("time", "view_size", "origin")  # unless the entity has a variable of the name
+# The engine sets these, unless the entity has a variable of the same name.
+BUILT_IN_UNIFORMS = ("time", "view_size", "origin")
 
 
 def as_vec4(uniform: Uniform, value: Any) -> list[float]:
@@ -43,7 +44,7 @@ class UniformBinding:
         snippet: Snippet,
         rows: list[int],
         component: str = "",
-        supplied: Collection[str] = SUPPLIED,
+        supplied: Collection[str] = BUILT_IN_UNIFORMS,
     ) -> None:
         self.world, self.snippet, self.rows = world, snippet, np.array(rows)
         by_archetype: dict[Archetype, list[int]] = defaultdict(list)

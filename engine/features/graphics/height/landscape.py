@@ -164,11 +164,7 @@ class Hills:
 _cached_hills = lru_cache(maxsize=4)(Hills)
 
 
-def hills_of(scene: SceneInstance) -> Hills | None:
-    return hills_in(scene.world)
-
-
-def hills_in(world: World) -> Hills | None:
+def hills_of(world: World) -> Hills | None:
     """The hills of the newest `<landscape>`, if there is one."""
     store = world.store(Landscape)
     if not store.group.count:
@@ -187,12 +183,12 @@ def hills_in(world: World) -> Hills | None:
 @function
 def height_at(scene: SceneInstance, x: float, y: float) -> float:
     """The height of the `<landscape>` at a point, or 0 if there is none."""
-    hills = hills_of(scene)
+    hills = hills_of(scene.world)
     return float(hills.sample(hills.heights, np.complex128(x, y))) if hills else 0.0
 
 
 @function
 def slope_at(scene: SceneInstance, x: float, y: float) -> float:
     """The slope of the `<landscape>` at a point in degrees, or 0 if there is none."""
-    hills = hills_of(scene)
+    hills = hills_of(scene.world)
     return float(hills.sample(hills.slopes, np.complex128(x, y))) if hills else 0.0

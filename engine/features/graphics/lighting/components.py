@@ -48,7 +48,7 @@ class Light(_LampFields):
     softness: Amount = 5
     """The radius of the lamp itself, which blurs its shadows. 0 makes them hard."""
     height: Annotated[float, Number(1)] = 80
-    """How far it is in front of the picture. A lower light brings out more of a normal map."""
+    """Pixels above the plane of the scene. A lower light brings out more of a normal map."""
 
 
 @component
@@ -56,7 +56,7 @@ class Sun(_LampFields):
     """Lights the whole scene with parallel rays, which travel in the entity's own +x direction."""
 
     tilt: Annotated[float, Number(1, 90)] = 45
-    """Its elevation above the picture, in degrees. A lower sun brings out a normal map."""
+    """Degrees above the plane of the scene. A lower sun brings out a normal map."""
     softness: Annotated[float, Number(0, 45)] = 2
     """Degrees by which the edges of its shadows spread. 0 makes them hard."""
     range: Annotated[float, Number(0, 100_000)] | None = None

@@ -2,6 +2,7 @@
 
 A *group* is a mask and the content that it clips. The two are drawn in separate *slots* of an
 offscreen texture, the mask atlas: group n has slot 2n for its content, and 2n + 1 for its mask.
+A translucent drawing is a group too, with an opacity and no mask.
 """
 
 from typing import Any
@@ -49,7 +50,7 @@ class Groups:
         self.parent_slots = np.where(
             self.clips_layers, outer_slots, self._inherit(matte_slots, self.rows, self.layers)
         )
-        self.mask_count = len(self.rows)  # the groups after these are translucent drawings
+        self.mask_count = len(self.rows)  # `add_translucent` appends groups with no mask
         self.opacities = np.ones(len(self.rows))
         self.levels = np.zeros(len(self.rows), int)  # how many other groups each is nested in
         slots = self.parent_slots
@@ -57,7 +58,7 @@ class Groups:
             self.levels += is_nested
             slots = np.where(is_nested, self.parent_slots[np.maximum(slots, 0) // 2], UNMASKED)
 
-    def add_faded(self, rows: Any, parent_slots: Any, opacities: Any) -> Any:
+    def add_translucent(self, rows: Any, parent_slots: Any, opacities: Any) -> Any:
         """Adds groups that have an opacity and no mask. Returns their indices."""
         indices = len(self.rows) + np.arange(len(rows))
         levels = np.append(self.levels + 1, 0)[np.where(parent_slots >= 0, parent_slots // 2, -1)]

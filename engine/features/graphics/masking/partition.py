@@ -79,7 +79,7 @@ class Partition:
         """
         items, drawings = items.take(np.arange(len(slots))), items.take(at)  # both are copies
         opacities = (drawings.entries[:, EntryField.FILL] >> 24) / 255
-        new_groups = self.groups.add_faded(drawings.rows, slots[at], opacities)
+        new_groups = self.groups.add_translucent(drawings.rows, slots[at], opacities)
         drawings.entries[:, EntryField.FILL] |= 0xFF000000
         items.entries[at, EntryField.QUAD], items.counts[at] = self._group_quads[0], 1
         items.entries[at, EntryField.GROUP] = new_groups

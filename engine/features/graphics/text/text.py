@@ -37,7 +37,7 @@ class Text(UprightDrawable):
     fill: Color = "white"
     """Its colour."""
     align: Literal["left", "center", "right"] = "center"
-    """Which part of each line is at the entity's `x`; or with an `anchor`, how lines line up."""
+    """Aligns each line to the entity's `x`, or with an `anchor`, within the text's box."""
     span: Amount = 0
     """Aligns the text within this width around the entity, not at its `x`. A `<rect>` sets it."""
     anchor: Pair | None = None
@@ -106,7 +106,7 @@ def _rasterise(
     face: FontFace, character: str, ppem: float, shift: float
 ) -> tuple[dict[str, Any], Any]:
     """A glyph's image for the atlas, and its box relative to the pen. `ppem` is pixels per em."""
-    image, box = (face.small_glyph if ppem < 48 else face.glyph)(character, ppem, shift)
+    image, box = (face.cached_glyph if ppem < 48 else face.glyph)(character, ppem, shift)
     return {"colors": image}, box
 
 
@@ -168,19 +168,19 @@ class TextPainter(EntityPainter):
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         face, value, size, wrap, tracking, align, line_height, span, anchor, raster_scale = key
-        affordable = (_MAX_GLYPH_AREA / (len(set(value)) or 1)) ** 0.5 // 1
-        ppem = min(max(size * raster_scale, 1), _MAX_GLYPH_SIZE, affordable)  # pixels per em
+        max_ppem = (_MAX_GLYPH_AREA / (len(set(value)) or 1)) ** 0.5 // 1
+        ppem = min(max(size * raster_scale, 1), _MAX_GLYPH_SIZE, max_ppem)  # pixels per em
         lines = _lines(face, value, size, wrap, tracking) if size and raster_scale else []
-        top = (face.cap_height - (len(lines) - 1) * line_height) / 2
+        first_baseline = (face.cap_height - (len(lines) - 1) * line_height) / 2
         phases = phases_at(ppem)
         width, (anchor_x, anchor_y) = span / (size or 1), anchor or (0.5, 0.5)
         if anchor and not span:
             width = max((line.offsets[-1] for line in lines), default=0)
         shift = (_ALIGNMENTS[align] - anchor_x) * width
-        top += (0.5 - anchor_y) * len(lines) * line_height
+        first_baseline += (0.5 - anchor_y) * len(lines) * line_height
         quads, pens, pages = [], [], []
         for number, (characters, offsets) in enumerate(lines):
-            pen_y = round((top + number * line_height) * ppem)
+            pen_y = round((first_baseline + number * line_height) * ppem)
             # Each line starts on a whole pixel, so that a pixel font stays crisp.
             start = round((shift - offsets[-1] * _ALIGNMENTS[align]) * ppem)
             for character, offset in zip(characters, offsets, strict=False):

@@ -39,7 +39,9 @@ class SidesType(ItemsType):
         return super().accept([value] * 2 if type_of(value) is ValueType.NUMBER else value, place)
 
 
-Anchor = Annotated[tuple[float, float], AnchorType(Number(), 2, "a side, a corner or two parts")]
+Anchor = Annotated[
+    tuple[float, float], AnchorType(Number(), 2, "a side, a corner or two fractions")
+]
 Sides = Annotated[tuple[float, float], SidesType(Number(0), 2, "one number, or across and down")]
 
 
@@ -100,7 +102,7 @@ class Rect:
     margin: Sides = (0, 0)
     """With `anchor`: how far it stays from the edges."""
     cover: Size = (0, 0)
-    """With `anchor`: its size, as fractions of what it is anchored to. 0 leaves a side alone."""
+    """With `anchor`: its size, as fractions of what it is anchored to. A 0 keeps the usual one."""
     grow: Amount = 0
     """In a layout: its share of the room that is left over."""
     offset: Pair = (0, 0)
@@ -112,7 +114,7 @@ class Rect:
     actual_height: Annotated[Amount, INTERNAL] = 0
     """Its height as it was laid out."""
     shown: Annotated[str, INTERNAL] = ""
-    """The widget's state at its last `look` event."""
+    """Whether it was hovered, pressed and so on at its last `look` event."""
 
 
 @component
@@ -137,7 +139,7 @@ class Scroll(RequiresComponent):
     requires: ClassVar[str] = "layout"
 
     at: Amount = 0
-    """Pixels from the start. It is kept within `most`."""
+    """Pixels from the start. It cannot pass the end of the content."""
     step: Amount = 48
     """Pixels for a notch of the wheel."""
     most: Annotated[Amount, INTERNAL] = 0
