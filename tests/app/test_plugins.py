@@ -193,7 +193,7 @@ def cost(game, spell: str) -> int:
         (system("game['e'].drift.speed = float('nan')"), "extra.py:7: In S: 'drift.speed' of 'e'"),
         (
             system("with game.columns(engine.Transform) as t:\n    t.x += float('inf')"),
-            "extra.py:8: 'x' of 'e' was set to inf",
+            "extra.py:8: Cannot set 'x' of 'e'. .* not inf",
         ),
     ],
 )

@@ -86,6 +86,15 @@ def test_only_what_was_edited_changes(live_game):
     assert live.game.eval("game.score") == 500
 
 
+def test_columns_follow_an_edit(live_game):
+    live = live_game()
+    with live.game.columns("thing") as before:
+        before.color = "lime"
+    live.edit("</scene>", '<entity extends="thing"/></scene>')
+    with live.game.columns("thing") as things:
+        assert things.color.tolist() == ["lime", "red"]
+
+
 def test_a_backdrop_added_first_is_drawn_behind(live_game):
     picture = live_game().edit(
         "<entity ", '<entity x="100" y="50"><shape box="200 100" fill="blue"/></entity><entity '
