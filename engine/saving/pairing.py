@@ -87,6 +87,10 @@ class Pairing:
 
     def pair_trees(self, old: DiffItem, new: DiffItem) -> None:
         """Pairs two roots and their descendants, even descendants that have changed parent."""
+        if old.signature == new.signature:  # the usual case: nothing in the tree has been edited
+            for old_item, new_item in zip(old.subtree(), new.subtree(), strict=True):
+                self.pair(old_item, new_item)
+            return
         self.pair(old, new)
         self._descend(old, self._pair_unchanged)
         olds, news = list(_descendants(old)), list(_descendants(new))

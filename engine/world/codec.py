@@ -43,6 +43,7 @@ class Packer:
     def __init__(self, worlds: Sequence[World], folder: Path) -> None:
         self.levels = {world: level for level, world in enumerate(worlds)}
         self.folder = folder
+        self._paths: dict[str, str] = {}  # a cache of `portable_path`, which is slow
 
     def value(self, value: Any) -> Any:
         if type(value) in _JSON_SCALARS:
@@ -72,7 +73,9 @@ class Packer:
             case Record():
                 return self._entity("record", value) if value.alive else None
             case File():
-                return {"file": [str(value), portable_path(self.folder, value.path)]}
+                if value.path_text not in self._paths:
+                    self._paths[value.path_text] = portable_path(self.folder, value.path)
+                return {"file": [str(value), self._paths[value.path_text]]}
             case ColorText():
                 return {"color": str(value)}
             case np.generic():
