@@ -1,3 +1,5 @@
+import functools
+
 import pytest
 from helpers import ROOT, command
 from lxml import etree
@@ -33,11 +35,20 @@ def test_everything_is_described():
             )
 
 
+@functools.cache
+def schema_of(game):
+    return command("schema", game).stdout
+
+
 @pytest.mark.parametrize("path", GAMES, ids=lambda path: path.name)
 def test_bundled_games_fit_the_schema_with_their_plugins(path):
-    text = command("schema", ROOT / "games/examples/flock_loop.xml").stdout
+    has_plugin = "<plugin " in path.read_text("utf-8")
+    text = schema_of(path if has_plugin else ROOT / "games/examples/flock_loop.xml")
     etree.XMLSchema(etree.fromstring(text.encode())).assertValid(etree.parse(path))
-    assert "How far away it notices others" in text
+
+
+def test_a_plugins_docstrings_reach_the_schema():
+    assert "How far away it notices others" in schema_of(ROOT / "games/examples/flock_loop.xml")
 
 
 @pytest.mark.parametrize(
