@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -164,10 +164,11 @@ def polygons(geometry: Any, smallest: float = 0) -> Any:
     """Only the polygons larger than `smallest`: boolean operations leave stray lines and points."""
     import shapely
 
-    if geometry.geom_type == "Polygon":
+    if isinstance(geometry, shapely.Polygon):
         return geometry if geometry.area > smallest else shapely.Polygon()
     parts = shapely.get_parts(shapely.get_parts(geometry))
-    return shapely.MultiPolygon(list(parts[shapely.area(parts) > smallest]))
+    parts = parts[shapely.area(parts) > smallest]
+    return shapely.multipolygons(parts) if len(parts) else shapely.MultiPolygon()
 
 
 def area_from_wkb(wkb: bytes) -> Any:
@@ -185,24 +186,52 @@ def triangles(area: Any) -> Any:
     import shapely
 
     try:
-        parts = shapely.get_parts(shapely.constrained_delaunay_triangles(area))
+        found = shapely.constrained_delaunay_triangles(area)
     except shapely.errors.GEOSException:
         if (clean := cleaned(area)).equals_exact(area, 0):
             raise Invalid("An outline is too thin or too tangled to be filled.") from None
         return triangles(clean)
-    corners = shapely.get_coordinates(parts).reshape(-1, 4, 2)[:, :3]
+    corners = shapely.get_coordinates(found).reshape(-1, 4, 2)[:, :3]
     (ax, ay), (bx, by) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
     return np.where((ax * by < ay * bx)[:, None, None], corners[:, ::-1], corners)
+
+
+def _oriented_rings(area: Any) -> Any:
+    import shapely
+
+    area = shapely.orient_polygons(area)
+    return shapely.get_rings(area if isinstance(area, shapely.Polygon) else shapely.get_parts(area))
 
 
 def rings(area: Any) -> Iterable[Any]:
     """Each boundary as an (n, 2) array, running so that (dy, -dx) points out of the area."""
     import shapely
 
-    for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area))):
+    for ring in _oriented_rings(area):
         yield shapely.get_coordinates(ring)[:-1]
 
 
 def edges_of(loops: list[Any]) -> tuple[Any, Any]:
     """The starts and the ends of all the edges of these rings."""
     return np.concatenate(loops), np.concatenate([np.roll(loop, -1, axis=0) for loop in loops])
+
+
+class Boundary(NamedTuple):
+    """The edges of all an area's `rings`, less any of no length."""
+
+    starts: Any  # (n, 2)
+    ends: Any
+    previous: Any  # the index of the edge before each, in its ring
+    next: Any
+
+
+def boundary_of(area: Any) -> Boundary:
+    import shapely
+
+    points, ring = shapely.get_coordinates(_oriented_rings(area), return_index=True)
+    at = ((ring[1:] == ring[:-1]) & (points[1:] != points[:-1]).any(axis=1)).nonzero()[0]
+    ring, indices = ring[at], np.arange(len(at))
+    first, last = ring.searchsorted(ring), ring.searchsorted(ring, "right") - 1
+    previous = np.where(indices == first, last, indices - 1)
+    following = np.where(indices == last, first, indices + 1)
+    return Boundary(points[at], points[at + 1], previous, following)

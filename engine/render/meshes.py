@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from engine.geometry.outline import cleaned, polygons, rings, triangles
+from engine.geometry.outline import Boundary, boundary_of, cleaned, polygons, triangles
 
 Blend = Literal["normal", "add", "multiply", "erase", "replace"]
 BLENDS: tuple[Any, ...] = (*get_args(Blend), "opaque")
@@ -186,52 +186,46 @@ def area_quads(
     `is_seam(starts, ends)` picks the edges at which another mesh continues the shape. Those get no
     fringe, and `thickness` should then be that of the whole shape.
     """
-    area = polygons(area)
+    import shapely
+
     # Parts are meshed separately, since a point that two share has a different mitre in each.
-    parts = [area] if area.geom_type == "Polygon" else area.geoms
+    parts = [area] if isinstance(area, shapely.Polygon) else shapely.get_parts(polygons(area))
     quads = [_polygon_quads(part, is_stroke, is_seam, thickness) for part in parts if part.area]
     return np.concatenate([np.empty((0, QUAD_TEXELS, 4)), *quads])
+
+
+def _mitres(boundary: Boundary, has_fringe: Any) -> Any:
+    """The outward mitre vector at the start of each edge, as a complex number."""
+    along = (boundary.ends - boundary.starts).view(complex)[:, 0]
+    after = along * -1j / abs(along)  # the normals of the edges after and before each point
+    before, had_fringe = after[boundary.previous], has_fringe[boundary.previous]
+    bend = after * before.conj()
+    mitres = (before + after) / np.maximum(1 + bend.real, 1e-9)
+    if not has_fringe.all():  # a point on a seam moves only along it, so that no gap opens there
+        slides = (has_fringe != had_fringe) & (abs(bend.imag) > 1e-9)
+        along_seam = np.where(has_fringe, before, -after) * 1j / np.where(slides, bend.imag, np.inf)
+        mitres = np.where(has_fringe & had_fringe, mitres, along_seam)
+    return mitres / np.maximum(abs(mitres) / LONGEST_MITRE, 1)
 
 
 def _polygon_quads(
     area: Any, is_stroke: bool, is_seam: Callable[[Any, Any], Any] | None, thickness: float | None
 ) -> Any:
-    edges, points = [], []  # each point is an x and y, then its outward mitre vector
-    for ring in rings(area):
-        ring = ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)]
-        following = np.roll(ring, -1, axis=0)
-        has_fringe = ~is_seam(ring, following) if is_seam else np.ones(len(ring), bool)
-        # The outward normals of the edges after and before each point.
-        along = following - ring
-        after = along[:, ::-1] * (1, -1) / np.hypot(*along.T)[:, None]
-        before = np.roll(after, 1, axis=0)
-        mitre = (before + after) / np.maximum(1 + (before * after).sum(1), 1e-9)[:, None]
-        # A point on a seam moves only along the seam, so that no gap opens there.
-        for at in np.flatnonzero(~(has_fringe & np.roll(has_fringe, 1))):
-            normal, seam = (after[at], before[at]) if has_fringe[at] else (before[at], after[at])
-            along_seam = seam[::-1] * (1, -1)
-            cosine = along_seam @ normal if has_fringe[at] or has_fringe[at - 1] else 0
-            mitre[at] = along_seam / cosine if abs(cosine) > 1e-9 else 0
-        mitre /= np.maximum(np.hypot(*mitre.T) / LONGEST_MITRE, 1)[:, None]
-        start = np.hstack([ring, mitre])
-        end = np.roll(start, -1, axis=0)
-        edges.append(np.stack([start, end, end, start], axis=1)[has_fringe])
-        points.append(start)
+    starts, ends, _, following = boundary = boundary_of(area)
+    has_fringe = ~is_seam(starts, ends) if is_seam else np.ones(len(starts), bool)
     # Looks up each triangle's corners among the outline's points, to give them their mitres.
-    outline_points = np.concatenate(points)
-    keys = outline_points[:, 0] + 1j * outline_points[:, 1]
-    order, corners = np.argsort(keys), triangles(area)[:, [0, 1, 2, 2]]
-    corner_keys = corners[..., 0] + 1j * corners[..., 1]
-    found = order.take(np.searchsorted(keys, corner_keys, sorter=order), mode="clip")
-    if (
-        keys[found] != corner_keys
-    ).any():  # the triangulation had to clean the area, and moved points
+    points = starts.view(complex)[:, 0]
+    order, corners = points.argsort(), triangles(area).view(complex)[:, [0, 1, 2, 2], 0]
+    inside = order.take(points.searchsorted(corners, sorter=order), mode="clip")
+    if (points[inside] != corners).any():  # the triangulation had to clean the area
         return area_quads(cleaned(area), is_stroke, is_seam, thickness)
-    inside = outline_points[found]
-    fringe = np.concatenate(edges)
-    corners = np.concatenate([inside, fringe])
+    edges = has_fringe.nonzero()[0]
+    fringe = np.array([edges, following[edges], following[edges], edges]).T
+    indices = np.concatenate([inside, fringe])
     thickness = thickness or 2 * area.area / area.length
-    header = PolygonHeader(QuadMode.SOLID, USE_STROKE if is_stroke else 0, float(thickness))
-    headers = np.tile(header, (len(corners), 1))
-    headers[len(inside) :, HeaderField.MODE] = QuadMode.FRINGE
-    return np.concatenate([headers[:, None], corners], axis=1)
+    quads = np.empty((len(indices), QUAD_TEXELS, 4))
+    quads[:, 0] = PolygonHeader(QuadMode.SOLID, USE_STROKE if is_stroke else 0, float(thickness))
+    quads[len(inside) :, 0, HeaderField.MODE] = QuadMode.FRINGE
+    vectors = quads.view(complex)[:, 1:]  # each corner is a point and its mitre
+    vectors[..., 0], vectors[..., 1] = points[indices], _mitres(boundary, has_fringe)[indices]
+    return quads

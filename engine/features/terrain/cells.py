@@ -7,7 +7,7 @@ A *piece* is one entity's terrain. A *fragment* is the part of a piece that lies
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -17,7 +17,7 @@ from engine.features.graphics.materials import Material
 from engine.geometry.caching import cache_by_geometry
 from engine.geometry.convex import Piece
 from engine.geometry.curves import Point
-from engine.geometry.outline import polygons, rings
+from engine.geometry.outline import Boundary, boundary_of, polygons
 from engine.schema.field_types import MAX_NUMBER
 from engine.world.entities import Record
 
@@ -51,14 +51,14 @@ def cell_count(left: float, top: float, right: float, bottom: float) -> float:
     return ((right - left) / CELL_SIZE + 2) * ((bottom - top) / CELL_SIZE + 2)
 
 
-def bounds_of(key: Key) -> Bounds:
+def bounds_of(key: Key, margin: float = 0) -> Bounds:
     left, top = key[0] * CELL_SIZE + _OFFSET, key[1] * CELL_SIZE + _OFFSET
-    return left, top, left + CELL_SIZE, top + CELL_SIZE
+    return left - margin, top - margin, left + CELL_SIZE + margin, top + CELL_SIZE + margin
 
 
 def on_border(key: Key, starts: Any, ends: Any) -> Any:
     """A mask of the edges that lie along the cell's border, and so are not real surfaces."""
-    box = np.reshape(bounds_of(key), (2, 1, 2))
+    box = np.array(bounds_of(key)).reshape(2, 1, 2)
     return ((abs(starts - box) < 1e-7) & (abs(ends - box) < 1e-7)).any(axis=(0, 2))
 
 
@@ -127,6 +127,29 @@ def fused(areas: list[Any]) -> Any:
     )
 
 
+@cache_by_geometry
+def union_of(*fragments: Any) -> Any:
+    """`fused`, for fragments: physics, shadows, fills, strips and decals all need the same unions.
+
+    Its rounding is turned off, with which a thin buffer would vanish.
+    """
+    import shapely
+
+    return shapely.set_precision(fused(list(fragments)), 0)
+
+
+class CellOutline(NamedTuple):
+    boundary: Boundary
+    is_exposed: Any  # for each edge: false if it only follows the cell's border
+
+
+@cache_by_geometry
+def outline_in(key: Key, area: Any) -> CellOutline:
+    """The outline of an area that lies within one cell."""
+    boundary = boundary_of(area)
+    return CellOutline(boundary, ~on_border(key, boundary.starts, boundary.ends))
+
+
 @dataclass(eq=False)
 class TerrainPiece:
     """One entity's terrain, in world space."""
@@ -177,6 +200,7 @@ class TerrainCell:
     def __init__(self, key: Key) -> None:
         self.key = key
         self.fragments: dict[TerrainPiece, Any] = {}  # oldest first
+        self.placings = 0  # how often a piece has been put here or taken away, other than by carving
         self.edges: list[Edge] = []
         self.walls: Any = np.zeros((4, 0))  # x1, y1, x2, y2 of the edges that are not one-way
 
@@ -223,22 +247,17 @@ def _outline_edges(key: Key, up: Point | None, *fragments: Any) -> list[tuple[Po
     """The edges of the fragments' union, each with the index of the fragment that it belongs to."""
     import shapely
 
-    edges: list[Any] = []
-    for starts in rings(fused(list(fragments))):
-        ends = np.roll(starts, -1, axis=0)
-        keep = ~on_border(key, starts, ends)
-        if up:  # one-way terrain has only the edges that face roughly up
-            dx, dy = (ends - starts).T
-            keep &= dy * up[0] - dx * up[1] > 0.4 * np.hypot(dx, dy)
-        starts, ends = starts[keep], ends[keep]
-        owners = np.zeros(len(starts), int)
-        if fragments[1:]:  # the newest fragment just inside an edge's midpoint owns it
-            directions = ends - starts
-            inwards = directions[:, ::-1] * (-1, 1) / np.hypot(*directions.T)[:, None]
-            x, y = ((starts + ends) / 2 + inwards * 4 * _PRECISION).T
-            for index, fragment in enumerate(fragments):
-                owners[shapely.intersects_xy(fragment, x, y)] = index
-        edges += zip(
-            map(tuple, starts.tolist()), map(tuple, ends.tolist()), owners.tolist(), strict=True
-        )
-    return edges
+    (starts, ends, *_), keep = outline_in(key, union_of(*fragments))
+    if up:  # one-way terrain has only the edges that face roughly up
+        dx, dy = (ends - starts).T
+        keep = keep & (dy * up[0] - dx * up[1] > 0.4 * np.hypot(dx, dy))
+    starts, ends = starts[keep], ends[keep]
+    owners = np.zeros(len(starts), int)
+    if fragments[1:]:  # the newest fragment just inside an edge's midpoint owns it
+        directions = ends - starts
+        inwards = directions[:, ::-1] * (-1, 1) / np.hypot(*directions.T)[:, None]
+        x, y = ((starts + ends) / 2 + inwards * 4 * _PRECISION).T
+        for index, fragment in enumerate(fragments):
+            owners[shapely.intersects_xy(fragment, x, y)] = index
+    points = (map(tuple, each.tolist()) for each in (starts, ends))
+    return list(zip(*points, owners.tolist(), strict=True))

@@ -1,6 +1,8 @@
 """The `<decal>` component: stains, cracks and pictures that show only where there is terrain."""
 
 from collections.abc import Iterable, Mapping
+from functools import reduce
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,11 @@ from engine.features.graphics.outlines import (
     rectangle,
 )
 from engine.features.graphics.sprites.images import AtlasImage
-from engine.features.terrain.cells import Bounds, fused
+from engine.features.terrain.backlog import Backlog
+from engine.features.terrain.cells import Bounds, fused, union_of
 from engine.features.terrain.terrain_map import TerrainMap, local_area, placed_area
 from engine.geometry.boxes import overlaps
+from engine.geometry.caching import cache_by_geometry
 from engine.geometry.outline import polygons
 from engine.render.atlas import Atlas
 from engine.render.meshes import HeaderField, Mesh, area_quads
@@ -49,6 +53,14 @@ class Decal(Drawable, Outlined):
             raise Invalid(f"<decal> needs an 'image', or {CHOOSE_ONE}.")
 
 
+@cache_by_geometry
+def _overlap(terrain: Any, area: bytes) -> Any:
+    """`area` is WKB. Most of a decal's cells are as they were when it is clipped again."""
+    import shapely
+
+    return polygons(terrain & shapely.from_wkb(area))
+
+
 @painter
 class DecalPainter(EntityPainter):
     component = Decal
@@ -63,10 +75,13 @@ class DecalPainter(EntityPainter):
         self._visibility_changes = scene.world.transform.watch("visible")
         self._placements: Any = np.zeros((6, 0))  # by row: a pose, then a layer index
         self._bounds: Any = np.zeros((4, 0))  # by row, in world space
+        self._outdated: dict[int, None] = {}  # the rows under which terrain has changed
+        self._backlog, self._placings = Backlog(scene.world), 0
 
     def update_view(self, placement: Placement) -> None:
         """Marks a decal for rebuilding if it has moved, or the terrain under it has changed."""
         rows, self._layers = self.store.group.rows, placement.layers
+        self._backlog.begin_frame(placement)
         if len(rows):
             if (missing := self.store.capacity - self._placements.shape[1]) > 0:
                 self._placements, self._bounds = (
@@ -77,9 +92,16 @@ class DecalPainter(EntityPainter):
             toggled = self.terrain_map.pieces_under(self._visibility_changes)
             self._dirty_rects += [piece.bounds for piece in toggled]
             if self._dirty_rects:
-                is_stale[overlaps(self._bounds[:, rows], np.transpose(self._dirty_rects))[0]] = True
+                over = overlaps(self._bounds[:, rows], np.transpose(self._dirty_rects))[0]
+                self._outdated |= dict.fromkeys(rows[over].tolist())
             self._placements[:, rows] = placements
             self.stale.update(rows[is_stale].tolist())
+        # A stain can lag behind a carve, as its crater does, but not behind terrain that moves.
+        can_wait, self._placings = self._placings == self.terrain_map.placings, self.terrain_map.placings
+        count = self._backlog.due(len(self._outdated), 0) if can_wait else None
+        for row in list(self._outdated)[:count]:
+            self.stale.add(row)
+            del self._outdated[row]
         self._dirty_rects.clear()
         self._visibility_changes.clear()
 
@@ -89,7 +111,7 @@ class DecalPainter(EntityPainter):
             size = image and (size or read_image(image.path).size)
             outlines = filter(None, [outline_of(*fields), rectangle(size)])
             areas = [outline.area for outline in outlines]
-            area = areas and self._clip_to_terrain(row, polygons(areas[0] & areas[-1]))
+            area = areas and self._clip_to_terrain(row, polygons(reduce(and_, areas)))
             keys.append((area or None, image and image.path, size))
         return keys
 
@@ -100,14 +122,12 @@ class DecalPainter(EntityPainter):
         if (area := placed_area(area, pose)).is_empty:
             return None
         self._bounds[:, row] = area.bounds
-        cells = self.terrain_map.cells_over(area.bounds)
-        fragments = [
-            fragment
-            for cell in cells
-            for piece, fragment in cell.fragments.items()
-            if piece.layer == layer.name and piece.is_visible
-        ]
-        clipped = polygons(area & fused(fragments), 1e-3).simplify(1e-3)
+        parts, wkb = [], area.wkb
+        for cell in self.terrain_map.cells_over(area.bounds):
+            pieces = [each for each in cell.fragments if each.layer == layer.name and each.is_visible]
+            if pieces:
+                parts.append(_overlap(union_of(*map(cell.fragments.get, pieces)), wkb))
+        clipped = polygons(fused(parts), 1e-3).simplify(1e-3)
         return local_area(clipped, pose)
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:

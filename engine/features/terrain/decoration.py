@@ -6,30 +6,33 @@ numbers, and multiplying by a number of length 1 rotates them.
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.assets.images import read_image
-from engine.features.graphics.materials import Strip
+from engine.features.graphics.materials import Material, Strip
 from engine.features.terrain.cells import (
-    Bounds,
     Key,
     TerrainCell,
     TerrainPiece,
     bounds_of,
     fused,
     on_border,
+    outline_in,
+    union_of,
 )
 from engine.features.terrain.terrain_map import TerrainMap
 from engine.geometry.caching import cache_by_geometry
-from engine.geometry.outline import edges_of, polygons, rings
+from engine.geometry.outline import polygons
 from engine.render.meshes import area_quads, mapped_quads
 
 # Every strip is built as if it were on top: its side is rotated to face up, and then back.
 _ROTATION_TO_TOP = {"top": 1, "bottom": -1, "left": 1j, "right": -1j}
+_OVERLAP = 0.01  # px by which areas overlap, so that rounding leaves no crack between them
+_SLIVER = 1e-3  # square pixels
 
 
 class Decoration(NamedTuple):
@@ -98,13 +101,12 @@ def _profiles(strip: _StripShape, left: float, right: float) -> list[tuple[Any, 
     return [flat, flat]
 
 
-def _band(x: Any, upper: Any, lower: Any) -> Any:
-    """The area between two curves that share their x values."""
+def _band(x: Any, upper: Any, lower: Any, rotation: complex = 1) -> Any:
+    """The area between two curves that share their x values and never meet."""
     import shapely
 
-    return polygons(
-        shapely.make_valid(shapely.Polygon(np.transpose([[*x, *x[::-1]], [*upper, *lower[::-1]]])))
-    )
+    points = np.concatenate([x + 1j * upper, (x + 1j * lower)[::-1]]) * rotation
+    return shapely.polygons(points[:, None].view(float))
 
 
 def _rotated(area: Any, rotation: complex) -> Any:
@@ -117,24 +119,29 @@ def _rotated(area: Any, rotation: complex) -> Any:
 
 def _polylines(starts: Any, ends: Any) -> list[Any]:
     """Joins consecutive edges into arrays of points."""
-    breaks = np.flatnonzero(starts[1:] != ends[:-1]) + 1
-    runs = np.split(np.arange(len(starts)), breaks)
-    return [np.append(starts[run], ends[run[-1]]) for run in runs]
+    breaks = [0, *((starts[1:] != ends[:-1]).nonzero()[0] + 1).tolist(), len(starts)]
+    lines = [np.append(starts[a:b], ends[b - 1]) for a, b in itertools.pairwise(breaks)]
+    if lines[1:] and starts[0] == ends[-1]:  # the ring happened to start within a line
+        lines[0] = np.append(lines.pop()[:-1], lines[0])
+    return lines
 
 
-def _solid_strip_area(strip: _StripShape, starts: Any, ends: Any, material_area: Any) -> Any:
-    parts = []
-    for line in _polylines(starts, ends):
-        profiles = _profiles(strip, line[0].real, line[-1].real)
-        x = np.unique(np.concatenate([line.real, *(places for places, _ in profiles)]))
-        x = x[(x >= line[0].real) & (x <= line[-1].real)]
-        y = np.interp(x, line.real, line.imag)
-        outwards, inwards = (np.interp(x, *profile) for profile in profiles)
-        if strip.depth:
-            parts.append(polygons(_band(x, y - 0.01, y + inwards * strip.depth) & material_area))
-        if strip.height:
-            parts.append(_band(x, y - outwards * strip.height, y + 0.01))
-    return fused(parts).simplify(0.01)
+def _solid_strip_area(strip: _StripShape, line: Any, regions: tuple[Any, ...], back: complex) -> Any:
+    """`line` has been rotated to face up, and `back` undoes that."""
+    profiles = _profiles(strip, line[0].real, line[-1].real)
+    x = np.unique(np.concatenate([line.real, *(places for places, _ in profiles)]))
+    x = x[(x >= line[0].real) & (x <= line[-1].real)]
+    y = np.interp(x, line.real, line.imag)
+    outwards, inwards = (np.interp(x, *profile) for profile in profiles)
+    lower = y + np.maximum(inwards * strip.depth, _OVERLAP)
+    area = _band(x, y - outwards * strip.height, lower, back)
+    if strip.depth:  # cut away whatever reaches through the material
+        outside = _band(x, y + _OVERLAP, lower + _OVERLAP, back)
+        for region in regions:
+            outside = outside - region
+        if outside.area > _SLIVER:
+            area = polygons(area - polygons(outside), _SLIVER)
+    return area
 
 
 def _image_strip_quads(
@@ -146,8 +153,8 @@ def _image_strip_quads(
     strip_height, quads = (strip.height + strip.depth) * 1.001, []
     for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
         x, y = np.array([[start.real, end.real], [start.imag, end.imag]])
-        inner = _band(x, y - 0.01, y + strip.depth) & material_area
-        area = polygons(inner | _band(x, y - strip.height, y + 0.01))
+        inner = _band(x, y - _OVERLAP, y + strip.depth) & material_area
+        area = polygons(inner | _band(x, y - strip.height, y + _OVERLAP))
         slope = (y[1] - y[0]) / (x[1] - x[0])
         top = y[0] - slope * x[0] - strip.height - strip_height * 0.0005
         to_uv = np.array([[image_height / image_width * 1.001, 0, 0], [-slope, 1, -top]])
@@ -157,26 +164,116 @@ def _image_strip_quads(
     return joined
 
 
-def _strip_quads(strip: _StripShape, key: Key, starts: Any, ends: Any, material_area: Any) -> Any:
-    rotation = _ROTATION_TO_TOP[strip.side]
-    along = (ends - starts) * rotation
-    is_gentle = along.real >= abs(along) * (math.cos(math.radians(strip.max_slope)) - 1e-6)
-    if not is_gentle.any():
-        return None
-    starts, ends = starts[is_gentle], ends[is_gentle]
-    rotated = starts * rotation, ends * rotation, _rotated(material_area, rotation)
+@cache_by_geometry
+def _strip_quads(strip: _StripShape, key: Key, edges: bytes, *regions: Any) -> Any:
+    """`edges` are those that the strip follows, and `regions` its material as far as it reaches."""
+    rotation, points = _ROTATION_TO_TOP[strip.side], np.frombuffer(edges, complex)
+    starts, ends = points.reshape(2, -1) * rotation
     if strip.image_size:
-        return _image_strip_quads(strip, *rotated, rotation)
-    points = np.concatenate([starts, ends])
+        material_area = _rotated(union_of(*regions), rotation)
+        return _image_strip_quads(strip, starts, ends, material_area, rotation)
     seams = (points[on_border(key, *[points[:, None].view(float)] * 2)] * rotation).real
 
     def is_seam(*corners: Any) -> Any:
         """Where the strip continues into the next cell, it must not be anti-aliased."""
-        near = [abs((each @ (1, 1j) * rotation).real[:, None] - seams) < 2e-3 for each in corners]
+        near = [abs((each.view(complex) * rotation).real - seams) < 2e-3 for each in corners]
         return (near[0] & near[1]).any(axis=1)
 
-    area = _rotated(_solid_strip_area(strip, *rotated), 1 / rotation)
+    lines = [line for line in _polylines(starts, ends) if line[-1].real > line[0].real]
+    parts = [_solid_strip_area(strip, line, regions, 1 / rotation) for line in lines]
+    area = (parts[0] if len(parts) == 1 else fused(parts)).simplify(0.01)
     return area_quads(area, is_seam=is_seam, thickness=(strip.height + strip.depth) / 2)
+
+
+@cache_by_geometry
+def _stroke_quads(key: Key, width: float, edges: bytes, region: Any) -> Any:
+    """Covers the part of a region that is within `width` of the edges."""
+    import shapely
+
+    segments = shapely.multilinestrings(np.frombuffer(edges).reshape(-1, 2, 2))
+    band = polygons(region & shapely.line_merge(segments).buffer(width, 4), _SLIVER)
+    return area_quads(band, False, partial(on_border, key), width)
+
+
+@cache_by_geometry
+def _region(*fragments: _Fragment) -> Any:
+    """Where the decorated material is not covered by a newer piece of another material."""
+    region = None
+    for has_material, group in itertools.groupby(fragments, lambda each: each.has_material):
+        if has_material or region:
+            area = union_of(*(each.area for each in group))
+            if has_material:
+                region = polygons(region | area) if region else area
+            elif area.intersects(region):
+                region = polygons(region - area)
+    return region
+
+
+@cache_by_geometry
+def _exposed_edges(key: Key, terrain: Any, region: Any) -> Any:
+    """The starts and the ends of the terrain's edges, as far as they lie along the region."""
+    import shapely
+
+    boundary, is_exposed = outline_in(key, terrain)
+    edges = np.concatenate(boundary[:2], axis=1)[is_exposed].reshape(-1, 2, 2)
+    if region is not terrain and len(edges):
+        lines = shapely.intersection(shapely.linestrings(edges), region.buffer(_OVERLAP, 1))
+        lines = shapely.get_parts(lines)
+        lines = lines[shapely.length(lines) > 0.05]
+        edges = shapely.get_coordinates(shapely.get_point(lines[:, None], [0, -1]))
+    return edges.reshape(-1, 4).view(complex).T
+
+
+class _Decorator:
+    """Decorates one material. All is worked out and cached by cell, so a carve redoes little."""
+
+    def __init__(
+        self, terrain_map: TerrainMap, is_shown: Callable[[TerrainPiece], bool], piece: TerrainPiece
+    ) -> None:
+        self.terrain_map, self.is_shown = terrain_map, is_shown
+        self.solid, self.material = piece.solid, piece.material
+
+    def _fragments(self, cell: TerrainCell) -> list[tuple[Any, Material]]:
+        pieces = (each for each in cell.fragments if each.solid == self.solid)
+        return [(cell.fragments[each], each.material) for each in pieces if self.is_shown(each)]
+
+    def _terrain(self, cell: TerrainCell) -> Any:
+        return union_of(*(area for area, _ in self._fragments(cell)))
+
+    def _region(self, cell: TerrainCell) -> Any:
+        pairs = self._fragments(cell)
+        return _region(*(_Fragment(area, material is self.material) for area, material in pairs))
+
+    def stroke(self, cell: TerrainCell) -> Any:
+        width, found = self.material.stroke_width, [np.empty((0, 2, 2))]
+        if not (region := self._region(cell)):
+            return None
+        box = np.reshape(region.bounds, (2, 2)) + np.array([[-width], [width]])
+        for near in self.terrain_map.cells_over(box.ravel().tolist()):
+            if self._fragments(near):
+                boundary, is_exposed = outline_in(near.key, self._terrain(near))
+                found.append(np.concatenate(boundary[:2], axis=1)[is_exposed].reshape(-1, 2, 2))
+        edges = np.concatenate(found)
+        edges = edges[((edges.max(axis=1) >= box[0]) & (edges.min(axis=1) <= box[1])).all(axis=1)]
+        return _stroke_quads(cell.key, width, edges.tobytes(), region) if len(edges) else None
+
+    def strip(self, cell: TerrainCell, strip: Strip) -> Any:
+        if not (region := self._region(cell)):
+            return None
+        edges = _exposed_edges(cell.key, self._terrain(cell), region)
+        rotation = _ROTATION_TO_TOP[strip.side]
+        along = (edges[1] - edges[0]) * rotation
+        edges = edges[:, along.real >= abs(along) * (math.cos(math.radians(strip.max_slope)) - 1e-6)]
+        if not edges.size or not strip.height + strip.depth:
+            return None
+        # The strip reaches only inwards, so only the cells in that direction matter.
+        inwards, reach = 1j / rotation, strip.depth + 2 * _OVERLAP
+        deepest = edges.flat[(edges * rotation).imag.argmax()] + inwards * reach
+        centre = complex(*np.reshape(bounds_of(cell.key), (2, 2)).mean(axis=0))
+        end = centre + inwards * max(((deepest - centre) * rotation).imag, 0)
+        (left, right), (top, bottom) = sorted([centre.real, end.real]), sorted([centre.imag, end.imag])
+        regions = filter(None, map(self._region, self.terrain_map.cells_over((left, top, right, bottom))))
+        return _strip_quads(_StripShape.of(strip), cell.key, edges.tobytes(), *regions)
 
 
 def decorations(
@@ -186,101 +283,11 @@ def decorations(
     decorated = {
         (s.solid, s.material): s for s in cell.fragments if s.material.edge_depth and is_shown(s)
     }
-    for (solid, material), piece in decorated.items():
-        margin = material.edge_depth + 2
-        surroundings = tuple(
-            np.add(bounds_of(cell.key), (-margin, -margin, margin, margin)).tolist()
-        )
-        near = [
-            (other, clipped)
-            for neighbour in terrain_map.cells_over(surroundings)
-            for other, fragment in neighbour.fragments.items()
-            if other.solid == solid and is_shown(other)
-            if (clipped := fragment if neighbour is cell else _clipped(fragment, surroundings))
-        ]
-        near.sort(key=lambda pair: pair[0].record.serial)
-        fragments = tuple(_Fragment(area, other.material is material) for other, area in near)
-        stroke_width = material.stroke_width if material.stroke else 0
-        shapes = map(_StripShape.of, material.strips)
-        stroke, strips = _decoration_quads(cell.key, margin, fragments, stroke_width, *shapes)
-        if material.stroke and stroke is not None:
-            yield Decoration(piece, stroke, material.stroke)
-        for strip, quads in zip(material.strips, strips, strict=False):
-            if quads is not None:
+    for (_, material), piece in decorated.items():
+        decorator = _Decorator(terrain_map, is_shown, piece)
+        if material.stroke and material.stroke_width:
+            if (quads := decorator.stroke(cell)) is not None:
+                yield Decoration(piece, quads, material.stroke)
+        for strip in material.strips:
+            if (quads := decorator.strip(cell, strip)) is not None:
                 yield Decoration(piece, quads, strip.fill, strip)
-
-
-@cache_by_geometry
-def _clipped(fragment: Any, bounds: Bounds) -> Any:
-    import shapely
-
-    return polygons(fragment & shapely.box(*bounds))
-
-
-@cache_by_geometry
-def _decoration_quads(
-    key: Key,
-    margin: float,
-    fragments: tuple[_Fragment, ...],
-    stroke_width: float,
-    *shapes: _StripShape,
-) -> tuple[Any, list[Any]]:
-    """The quads of the stroke, and of each strip. The fragments are given oldest first."""
-    import shapely
-
-    box = shapely.box(*bounds_of(key))
-    surroundings = box.buffer(margin, join_style="mitre")
-    all_terrain = _union(fragments)
-    # The cell is buried, to within rounding, so it has no exposed edges.
-    if all_terrain.area >= surroundings.area - surroundings.length * 1e-3:
-        return None, []
-    material_area, stroke = _material_area(fragments, all_terrain), None
-    if stroke_width:
-        band = polygons(polygons(material_area & box) - all_terrain.buffer(-stroke_width, 4), 1e-3)
-        stroke = area_quads(band, False, partial(on_border, key), stroke_width)
-    if not (loops := list(rings(polygons(all_terrain & box))) if shapes else []):
-        return stroke, []
-    clip_area = None if material_area is all_terrain else material_area
-    starts, ends = _exposed_edges(key, loops, clip_area)
-    return stroke, [_strip_quads(shape, key, starts, ends, material_area) for shape in shapes]
-
-
-def _union(fragments: Iterable[_Fragment]) -> Any:
-    """Turns off the rounding that `fused` sets, with which a thin buffer would vanish."""
-    import shapely
-
-    return shapely.set_precision(fused([each.area for each in fragments]), 0)
-
-
-def _material_area(fragments: tuple[_Fragment, ...], all_terrain: Any) -> Any:
-    """Where the decorated material is not covered by a newer piece of another material."""
-    if all(each.has_material for each in fragments):
-        return all_terrain
-    material_area = None
-    for has_material, group in itertools.groupby(fragments, lambda each: each.has_material):
-        if has_material or material_area:
-            area = _union(group)
-            if material_area is None:
-                material_area = area
-            else:
-                material_area = material_area | area if has_material else material_area - area
-    return polygons(material_area & all_terrain)
-
-
-def _exposed_edges(key: Key, loops: list[Any], clip_area: Any) -> tuple[Any, Any]:
-    """Start and end points. `clip_area` trims an edge that runs on into another material."""
-    import shapely
-
-    starts, ends = edges_of(loops)
-    is_exposed = ~on_border(key, starts, ends)
-    starts, ends = starts[is_exposed] @ (1, 1j), ends[is_exposed] @ (1, 1j)
-    if clip_area is not None:
-        lines = shapely.multilinestrings(np.stack([starts, ends], axis=1)[..., None].view(float))
-        kept = shapely.get_parts(
-            shapely.intersection(shapely.get_parts(lines), clip_area.buffer(0.01, 1))
-        )
-        kept = kept[shapely.length(kept) > 0.05]
-        starts, ends = (
-            shapely.get_coordinates(shapely.get_point(kept, n)) @ (1, 1j) for n in (0, -1)
-        )
-    return starts, ends

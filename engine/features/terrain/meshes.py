@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.graphics.height.faces import prism
-from engine.features.terrain.cells import Key, bounds_of, fused, on_border
+from engine.features.terrain.cells import Key, bounds_of, fused, on_border, union_of
 from engine.geometry.caching import cache_by_geometry
 from engine.geometry.outline import polygons
 from engine.render.meshes import area_quads
@@ -37,10 +37,10 @@ def flat_meshes(key: Key, *groups: FlatGroup) -> list[Any]:
     import shapely
 
     meshes, cover = [], shapely.Polygon()
-    for fragments, is_opaque, thickness in groups:
-        fragment = fused(list(fragments)) if fragments[1:] else fragments[0]
+    for number, (fragments, is_opaque, thickness) in enumerate(groups, 1):
+        fragment = union_of(*fragments) if fragments[1:] else fragments[0]
         area = _visible_part(fragment, cover) if cover.dwithin(fragment, 0.01) else fragment
-        if is_opaque:
+        if is_opaque and groups[number:]:
             cover = cover.union(fragment)
         quads = area_quads(area, is_seam=partial(on_border, key), thickness=thickness)
         if not is_opaque:

@@ -1,7 +1,12 @@
-"""Draws the terrain cells that are in view, and caches their meshes until they change."""
+"""Draws the terrain cells that are in view, and caches their meshes until they change.
+
+A crater shows up to two frames after its carve, and all at once. Meanwhile its cells are meshed.
+"""
 
 import itertools
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +16,7 @@ from engine.features.graphics.drawings import Drawing
 from engine.features.graphics.height.faces import color_of, prism_mesh, side_color_of, texture_of
 from engine.features.graphics.sprites import Sprite
 from engine.features.graphics.sprites.images import AtlasImage
+from engine.features.terrain.backlog import Backlog
 from engine.features.terrain.cells import CELL_SIZE, Bounds, Key, TerrainCell, TerrainPiece
 from engine.features.terrain.decoration import Decoration, decorations
 from engine.features.terrain.meshes import FlatGroup, RaisedGroup, flat_meshes, raised_meshes
@@ -25,7 +31,8 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.colors import pack_color
 from engine.world.columns import Rows
 
-_MESHES_AHEAD = 3  # the most meshes built in one frame for cells not yet in view
+_MESHES_AHEAD = 2  # a frame that has built this many builds no more for cells not yet in view
+_FEW_JOBS = 4  # a carve that needs no more, as within two cells, shows in its own frame
 _OUTWARDS = np.array([-1, -1, 1, 1])
 
 
@@ -38,6 +45,24 @@ class _Span(NamedTuple):
     color: int
     side_color: int = 0
     decoration: int = 0  # 0 for the fill, 1 for the stroke, 2 and up for strips
+
+
+@dataclass
+class _CellSpans:
+    """A cell's spans, by layer. None marks those that are still to be built."""
+
+    cell: TerrainCell
+    placings: int
+    fills: dict[str, list[_Span] | None]
+    decorations: dict[str, list[_Span] | None] = field(default_factory=dict)
+
+
+class _Job(NamedTuple):
+    """One entry of a `_CellSpans` to build."""
+
+    spans: _CellSpans
+    layer: str
+    is_fill: bool
 
 
 def _add_to_pool(mesh: Mesh, pool: MeshPool) -> tuple[int, int]:
@@ -55,13 +80,15 @@ class TerrainPainter(Painter):
         self.origin = scene.owner.row  # an entity that never moves, as terrain is in world space
         self.terrain_map = scene.resource(TerrainMap)
         self._visible_cells: dict[str, list[TerrainCell]] = {}  # by layer
-        self._upcoming_cells: list[tuple[str, list[TerrainCell]]] = []
+        self._upcoming_cells: dict[str, list[TerrainCell]] = {}
+        self._built_ahead: dict[str, list[TerrainCell]] = {}  # the last that were all built
         self._used_layers: set[str] | None = None
         self._painted_version = -1  # when all visible cells last had their spans
         self._cached_items: tuple[int, dict[int, DrawItems]] = -1, {}
-        self._meshes: dict[Key, dict[str, list[tuple[TerrainPiece, Any]]]] = {}
-        self._decorations: dict[Key, dict[str, list[Decoration]]] = {}
-        self._spans: dict[Key, dict[str, list[_Span]]] = {}
+        self._layer_items: dict[int, tuple[list[_Span], DrawItems]] = {}
+        self._spans: dict[Key, _CellSpans] = {}
+        self._outdated: dict[Key, _CellSpans] = {}  # shown until all the carved cells are ready
+        self._backlog = Backlog(scene.world)
         self._dirty_cells: set[Key] = set()
         self.terrain_map.watchers.append(self._dirty_cells)
         self._dirty_rects: list[Bounds] = []
@@ -86,11 +113,12 @@ class TerrainPainter(Painter):
         return self._version
 
     def invalidate(self) -> None:
-        self._spans.clear()
+        self._spans, self._outdated, self._built_ahead = {}, {}, {}
         self._version += 1
 
     def update_view(self, placement: Placement) -> None:
         self.terrain_map.place_pieces()
+        self._backlog.begin_frame(placement)
         if placement.view.height_field is not self._relief:
             self._relief = placement.view.height_field
             self.invalidate()
@@ -111,27 +139,45 @@ class TerrainPainter(Painter):
             self._depths[:, group.index] = now
 
     def _invalidate_changes(self) -> None:
-        terrain_map = self.terrain_map
+        terrain_map, restyled = self.terrain_map, set[Key]()
         for row in filter(terrain_map.pieces.__contains__, self._restyled_rows):
-            self._dirty_cells.update(terrain_map.pieces[row].fragments)
+            restyled.update(terrain_map.pieces[row].fragments)
             self._dirty_rects.append(terrain_map.pieces[row].bounds)
+            self._layer_items.clear()
         self._restyled_rows.clear()
+        self._dirty_cells |= restyled
+        carved = set()
         for key in self._dirty_cells:
-            self._meshes.pop(key, None)
+            shown = self._outdated.pop(key, None) or self._spans.get(key)
             self._spans.pop(key, None)
-            self._decorations.pop(key, None)
+            if shown and key not in restyled and self._is_only_carved(shown):
+                self._outdated[key] = shown
+                carved.add(key)
+            else:
+                self._version += 1
         for box in self._dirty_rects if self._decoration_reach else ():
-            for near in terrain_map.cells_over(tuple(box + _OUTWARDS * self._decoration_reach)):
-                if self._decorations.pop(near.key, None):
-                    self._spans.pop(near.key, None)
-                    self._version += 1
+            near = terrain_map.cells_over(tuple(box + _OUTWARDS * self._decoration_reach))
+            can_wait = any(cell.key in carved for cell in near)
+            for key in (cell.key for cell in near):
+                if (spans := self._spans.get(key)) and spans.decorations:
+                    self._spans[key] = replace(spans, decorations=dict.fromkeys(spans.decorations))
+                    if can_wait:
+                        self._outdated.setdefault(key, spans)
+                    else:
+                        self._version += 1
         self._dirty_rects.clear()
+
+    def _is_only_carved(self, spans: _CellSpans) -> bool:
+        """Other changes cannot wait: terrain that moves must keep up with what stands on it."""
+        cell = self.terrain_map.cells.get(spans.cell.key, spans.cell)
+        return cell is spans.cell and cell.placings == spans.placings
 
     def _find_visible_cells(self, placement: Placement) -> None:
         terrain_map, view = self.terrain_map, placement.view
         if self._dirty_cells or self._used_layers is None:
             self._used_layers = {piece.layer for piece in terrain_map.pieces.values()}
-        visible, self._upcoming_cells = {}, []
+        visible, self._upcoming_cells = {}, {}
+        emptied = [each.cell for key, each in self._outdated.items() if key not in terrain_map.cells]
         tallest = terrain_map.tallest + (view.height_field.tallest if view.height_field else 0)
         dx, dy = (CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.last_move))
         for layer in (layer for layer in placement.layers if layer.name in self._used_layers):
@@ -139,38 +185,80 @@ class TerrainPainter(Painter):
             for axis, period in enumerate(layer.repeat):
                 if period:
                     box[axis::2] = -period / 2, period * 1.5
-            visible[layer.name] = terrain_map.cells_over(box)
+            visible[layer.name] = terrain_map.cells_over(box) + emptied
             if dx or dy:
                 ahead = box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy
-                self._upcoming_cells.append((layer.name, terrain_map.cells_over(ahead)))
-        if visible != self._visible_cells or self._dirty_cells:
+                self._upcoming_cells[layer.name] = terrain_map.cells_over(ahead)
+        if visible != self._visible_cells:
             self._visible_cells, self._version = visible, self._version + 1
 
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
-        is_stale = self._painted_version != self._version
-        for layer, cells in self._visible_cells.items() if is_stale else ():
-            for cell in cells:
-                spans = self._spans.setdefault(cell.key, {})
-                if layer not in spans:
-                    spans[layer] = list(self._build_spans(cell, layer, pool, atlas))
+        built, is_changing = 0, bool(self._outdated)
+        if is_changing or self._painted_version != self._version:
+            later = []
+            for job in self._jobs(self._visible_cells):
+                if self._has_stand_in(job):
+                    later.append(job)
+                else:
+                    built += self._build(job, pool, atlas)
+            due = self._backlog.due(len(later), _FEW_JOBS)
+            built += sum(self._build(job, pool, atlas) for job in later[:due])
+            if is_changing and due == len(later):
+                for key in self._outdated.keys() - self.terrain_map.cells.keys():
+                    self._spans.pop(key, None)
+                self._outdated.clear()
+                self._version += 1
         self._painted_version = self._version
         # Build a few meshes ahead of the camera, so that a new column of cells causes no stutter.
-        built = 0
-        for layer, cells in self._upcoming_cells:
-            for cell in cells:
-                if built < _MESHES_AHEAD and layer not in self._meshes.get(cell.key, ()):
-                    built += len(self._flat_meshes_of(cell, layer))
-                    built += len(self._decorations_of(cell, layer))
+        if not is_changing and self._upcoming_cells != self._built_ahead:
+            for job in self._jobs(self._upcoming_cells):
+                if built >= _MESHES_AHEAD:
+                    return
+                built += self._build(job, pool, atlas)
+            self._built_ahead = self._upcoming_cells
 
-    def _build_spans(
-        self, cell: TerrainCell, layer: str, pool: MeshPool, atlas: Atlas
-    ) -> Iterator[_Span]:
-        for piece, quads in self._flat_meshes_of(cell, layer):
-            quads[:, 0, HeaderField.TEXTURE], page = texture_of(piece.material, pool, atlas)
-            yield _Span(piece, *_add_to_pool(Mesh(quads, page), pool), self._color(piece))
-        for decoration in self._decorations_of(cell, layer):
-            yield self._decoration_span(decoration, pool, atlas)
-        yield from self._raised_spans(cell, layer, pool, atlas)
+    def _jobs(self, cells_by_layer: dict[str, list[TerrainCell]]) -> Iterator[_Job]:
+        """What is still to be built, to show these cells."""
+        for layer, cells in cells_by_layer.items():
+            for cell in cells:
+                if (spans := self._spans.get(cell.key)) is None:
+                    spans = self._spans[cell.key] = _CellSpans(cell, cell.placings, {})
+                    for piece in cell.fragments:
+                        spans.fills[piece.layer] = None
+                        if piece.material.edge_depth:
+                            spans.decorations[piece.layer] = None
+                if spans.fills.get(layer, ()) is None:
+                    yield _Job(spans, layer, is_fill=True)
+                if spans.decorations.get(layer, ()) is None:
+                    yield _Job(spans, layer, is_fill=False)
+
+    def _has_stand_in(self, job: _Job) -> bool:
+        """Whether what was there before a carve can be shown for now."""
+        old = self._outdated.get(job.spans.cell.key)
+        return bool(old and (old.fills if job.is_fill else old.decorations).get(job.layer) is not None)
+
+    def _build(self, job: _Job, pool: MeshPool, atlas: Atlas) -> int:
+        """Returns the number of meshes."""
+        cell, layer = job.spans.cell, job.layer
+        if job.is_fill:
+            spans = job.spans.fills[layer] = [
+                *self._flat_spans(cell, layer, pool, atlas),
+                *self._raised_spans(cell, layer, pool, atlas),
+            ]
+        else:
+            found = decorations(self.terrain_map, cell, partial(self._is_decorated, layer))
+            spans = [self._decoration_span(each, pool, atlas) for each in found]
+            job.spans.decorations[layer] = spans
+        return len(spans)
+
+    def _shown_spans(self, key: Key, layer: str) -> list[_Span]:
+        spans, old = self._spans.get(key), self._outdated.get(key)
+        if spans is None:
+            return []
+        fills, strips = spans.fills.get(layer), spans.decorations.get(layer)
+        if old:
+            fills, strips = old.fills.get(layer) or fills, old.decorations.get(layer) or strips
+        return (fills or []) + (strips or [])
 
     def _depth(self, piece: TerrainPiece) -> Any:
         return self._depths.item(0, piece.record.row)
@@ -182,35 +270,27 @@ class TerrainPainter(Painter):
         pieces = (piece for piece in reversed(cell.fragments) if self._is_visible_on(piece, layer))
         return sorted(pieces, key=self._depth, reverse=True)
 
-    def _decorations_of(self, cell: TerrainCell, layer: str) -> list[Decoration]:
-        def is_shown(piece: TerrainPiece) -> bool:
-            is_flat_and_visible = self._is_visible_on(piece, layer) and not piece.height
-            return is_flat_and_visible and self._color(piece) >> 24 > 0
+    def _is_decorated(self, layer: str, piece: TerrainPiece) -> bool:
+        is_flat_and_visible = self._is_visible_on(piece, layer) and not piece.height
+        return is_flat_and_visible and self._color(piece) >> 24 > 0
 
-        if not self._decoration_reach:
-            return []
-        by_layer = self._decorations.setdefault(cell.key, {})
-        if layer not in by_layer:
-            by_layer[layer] = list(decorations(self.terrain_map, cell, is_shown))
-        return by_layer[layer]
-
-    def _flat_meshes_of(self, cell: TerrainCell, layer: str) -> list[tuple[TerrainPiece, Any]]:
-        meshes = self._meshes.setdefault(cell.key, {})
-        if layer not in meshes:
-            pieces = [piece for piece in self._front_first(cell, layer) if not piece.height]
-            groups = [list(group) for _, group in itertools.groupby(pieces, self._merge_key)]
-            flat_groups = (
-                FlatGroup(
-                    tuple(cell.fragments[piece] for piece in group),
-                    self._color(group[0]) >> 24 == 255,
-                    max(piece.thickness for piece in group),
-                )
-                for group in groups
+    def _flat_spans(
+        self, cell: TerrainCell, layer: str, pool: MeshPool, atlas: Atlas
+    ) -> Iterator[_Span]:
+        pieces = [piece for piece in self._front_first(cell, layer) if not piece.height]
+        groups = [list(group) for _, group in itertools.groupby(pieces, self._merge_key)]
+        flat_groups = (
+            FlatGroup(
+                tuple(cell.fragments[piece] for piece in reversed(group)),
+                self._color(group[0]) >> 24 == 255,
+                max(piece.thickness for piece in group),
             )
-            built = flat_meshes(cell.key, *flat_groups)
-            # A group is drawn at its oldest piece's turn, so that it covers no piece's sprite.
-            meshes[layer] = [(group[-1], quads) for group, quads in zip(groups, built, strict=True)]
-        return meshes[layer]
+            for group in groups
+        )
+        # A group is drawn at its oldest piece's turn, so that it covers no piece's sprite.
+        for (*_, piece), quads in zip(groups, flat_meshes(cell.key, *flat_groups), strict=True):
+            quads[:, 0, HeaderField.TEXTURE], page = texture_of(piece.material, pool, atlas)
+            yield _Span(piece, *_add_to_pool(Mesh(quads, page), pool), self._color(piece))
 
     def _decoration_span(self, decoration: Decoration, pool: MeshPool, atlas: Atlas) -> _Span:
         piece, quads, color, strip = decoration
@@ -266,31 +346,28 @@ class TerrainPainter(Painter):
         return self._cached_items[1]
 
     def _build_items(self, placement: Placement) -> dict[int, DrawItems]:
-        items = {}
+        """A layer that is as it was keeps its object, and so its draw list."""
+        before, self._layer_items = self._layer_items, {}
         for number, layer in enumerate(placement.layers):
             cells = self._visible_cells.get(layer.name, ())
-            spans = [span for cell in cells for span in self._spans[cell.key][layer.name]]
-            # Strips overhang other cells, so they are drawn after every piece of their batch.
-            by_age = sorted(spans, key=lambda span: span.piece.record.serial)
-            newest = {span.piece.batch: span.piece for span in by_age}
-            anchors = [
-                newest[span.piece.batch] if span.decoration else span.piece for span in spans
-            ]
-            serials = np.array([piece.record.serial for piece in anchors])
-            order = np.lexsort((np.array([span.decoration for span in spans]), serials))
-            spans = [spans[index] for index in order]
-            if spans:
-                rows: Rows = np.array([span.piece.record.row for span in spans])
-                entries = [
-                    (self.origin + piece.material.emissive * EMISSIVE, first, *colors)
-                    for piece, first, _, *colors, _ in spans
-                ]
-                counts: Any = np.array([span.length for span in spans], np.uint32)
-                items[number] = DrawItems(
-                    np.array(entries, np.uint32),
-                    counts,
-                    self._depths[0, rows],
-                    serials[order],
-                    rows,
-                )
-        return items
+            if spans := [span for cell in cells for span in self._shown_spans(cell.key, layer.name)]:
+                is_same = number in before and before[number][0] == spans
+                self._layer_items[number] = before[number] if is_same else (spans, self._items_of(spans))
+        return {number: items for number, (_, items) in self._layer_items.items()}
+
+    def _items_of(self, spans: list[_Span]) -> DrawItems:
+        # Strips overhang other cells, so they are drawn after every piece of their batch.
+        by_age = sorted({span.piece for span in spans}, key=lambda piece: piece.record.serial)
+        newest = {piece.batch: piece for piece in by_age}
+        anchors = [newest[span.piece.batch] if span.decoration else span.piece for span in spans]
+        serials = np.array([piece.record.serial for piece in anchors])
+        order = np.lexsort((np.array([span.decoration for span in spans]), serials))
+        spans = [spans[index] for index in order.tolist()]
+        rows: Rows = np.array([span.piece.record.row for span in spans])
+        entries = [
+            (self.origin + piece.material.emissive * EMISSIVE, first, fill, side)
+            for piece, first, _, fill, side, _ in spans
+        ]
+        counts: Any = np.array([span.length for span in spans], np.uint32)
+        depths = self._depths[0, rows]
+        return DrawItems(np.array(entries, np.uint32), counts, depths, serials[order], rows)

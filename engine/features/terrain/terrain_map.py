@@ -124,6 +124,7 @@ class TerrainMap:
         self.layers = {layer.name: layer for layer in scene.program.layers}
         self.cells: dict[Key, TerrainCell] = {}
         self.pieces: dict[int, TerrainPiece] = {}  # by row
+        self.placings = 0  # how often pieces have been placed or removed
         self.tallest = 0.0  # the highest top of any piece so far
         # Other systems add their own list or set to these two, and are told of changes through it.
         self.dirty_rects: list[list[Bounds]] = []  # of the boxes in which terrain changed
@@ -149,13 +150,14 @@ class TerrainMap:
         """
         if self._changed:
             rows = self.world.take_changes(self._changed)
+            self.placings += 1
             removed = [self.pieces.pop(row) for row in rows if row in self.pieces]
             carved = [piece for piece in removed if piece.before_carving and piece.record.alive]
             holes = {piece.record: self._holes_of(piece) for piece in carved}
             batches = {piece.record: piece.batch for piece in removed}
             for piece in removed:  # `removed` keeps their fragments alive, for reuse below
                 for key in piece.fragments:
-                    self._set_fragment(key, piece, None)
+                    self._set_fragment(key, piece, None).placings += 1
                 self._mark_dirty(piece.bounds)
             for row in rows:
                 self._placed.pop(row, None)
@@ -245,7 +247,7 @@ class TerrainMap:
         self.tallest = max(self.tallest, piece.base + piece.height)
         piece.area, piece.fragments = area, split_into_cells(area)
         for key, fragment in piece.fragments.items():
-            self._set_fragment(key, piece, fragment)
+            self._set_fragment(key, piece, fragment).placings += 1
         if not area.is_empty:
             piece.bounds = area.bounds
             self._mark_dirty(piece.bounds)
@@ -278,7 +280,7 @@ class TerrainMap:
             if len(boxes) > 256:  # no frame has been drawn for a while, so merge them
                 boxes[:] = [(*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:])]
 
-    def _set_fragment(self, key: Key, piece: TerrainPiece, fragment: Any) -> None:
+    def _set_fragment(self, key: Key, piece: TerrainPiece, fragment: Any) -> TerrainCell:
         if key not in self.cells:
             self.cells[key] = TerrainCell(key)
             self._cached_cells.cache_clear()
@@ -290,6 +292,7 @@ class TerrainMap:
         self._stale_edges.add(key)
         for watcher in self.watchers:
             watcher.add(key)
+        return cell
 
     def cells_over(self, bounds: Bounds) -> list[TerrainCell]:
         """The cells that overlap a box. The list is cached, so do not change it."""

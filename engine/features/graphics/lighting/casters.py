@@ -4,7 +4,7 @@ Points are complex numbers.
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -21,11 +21,12 @@ from engine.features.terrain.cells import (
     Key,
     TerrainCell,
     bounds_of,
-    fused,
     keys_over,
-    on_border,
+    outline_in,
+    union_of,
 )
-from engine.geometry.outline import Outline, rings, triangles
+from engine.geometry.caching import cache_by_geometry
+from engine.geometry.outline import Boundary, Outline, boundary_of, triangles
 from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
@@ -145,20 +146,23 @@ def _merge_seams(snapshots: list[ShadowGeometry]) -> list[ShadowGeometry]:
     ]
 
 
-def _edges_of(area: Any, cell: Key | None = None) -> tuple[Any, Any]:
-    """An area's true edges, and the cuts along the border of its terrain cell."""
-    edges, cuts = [NO_GEOMETRY.edges], [NO_GEOMETRY.edges]
-    for ring in rings(area):
-        points = ring @ (1, 1j)
-        before, start, end, after = (np.roll(points, shift) for shift in (1, 0, -1, -2))
-        is_cut = on_border(cell, ring, np.roll(ring, -1, 0)) if cell else np.zeros(len(ring), bool)
-        # An edge that continues in the next cell is assumed to continue straight.
-        before = np.where(np.roll(is_cut, 1), 2 * start - end, before)
-        after = np.where(np.roll(is_cut, -1), 2 * end - start, after)
-        all_edges = np.stack([before, start, end, after], axis=1)
-        edges.append(all_edges[~is_cut])
-        cuts.append(all_edges[is_cut])
-    return np.concatenate(edges), np.concatenate(cuts)
+def _edges_of(boundary: Boundary, is_cut: Any) -> Any:
+    """An edge that leads to a cut, and so into the next cell, is assumed to continue straight."""
+    start, end = boundary.starts @ (1, 1j), boundary.ends @ (1, 1j)
+    before = np.where(is_cut[boundary.previous], 2 * start - end, start[boundary.previous])
+    after = np.where(is_cut[boundary.next], 2 * end - start, end[boundary.next])
+    return np.array([before, start, end, after]).T
+
+
+@cache_by_geometry
+def _terrain_geometry(key: Key, *fragments: Any) -> tuple[ShadowGeometry, Any]:
+    """The fragments' geometry, with no thickness yet, and the cuts along their cell's border."""
+    if not fragments or (area := union_of(*fragments)).is_empty:
+        return NO_GEOMETRY, NO_GEOMETRY.edges
+    boundary, is_exposed = outline_in(key, area)
+    edges = _edges_of(boundary, ~is_exposed)
+    exposed, inside = edges[is_exposed], triangles(area) @ (1, 1j)
+    return ShadowGeometry(exposed, np.zeros(len(exposed)), inside), edges[~is_exposed]
 
 
 @lru_cache(maxsize=4096)
@@ -166,7 +170,8 @@ def _outline_geometry(outline: Outline) -> ShadowGeometry:
     area = outline.area.simplify(_TOLERANCE)
     if area.is_empty:
         return NO_GEOMETRY
-    edges, _ = _edges_of(area)
+    boundary = boundary_of(area)
+    edges = np.ascontiguousarray(_edges_of(boundary, np.zeros(len(boundary.starts), bool)))
     return _with_thickness(ShadowGeometry(edges, None, triangles(area) @ (1, 1j)), edges)
 
 
@@ -174,8 +179,8 @@ def _outline_geometry(outline: Outline) -> ShadowGeometry:
 class _CellGeometry:
     """One terrain cell's geometry. Thickness is measured later, since it needs the neighbours."""
 
-    geometry: ShadowGeometry = NO_GEOMETRY
-    cuts: Any = field(default_factory=lambda: NO_GEOMETRY.edges)
+    geometry: ShadowGeometry
+    cuts: Any
     is_measured: bool = False
 
 
@@ -287,7 +292,7 @@ class ShadowCasters:
             changed_rows.clear()
         for key in self._changed_cells if self._cells else ():
             self._cells.pop(key, None)
-            for near in keys_over(*np.add(bounds_of(key), (-1, -1, 1, 1))):
+            for near in keys_over(*bounds_of(key, margin=1)):
                 if near in self._cells:
                     self._cells[near].is_measured = False
         self._terrain_version += bool(self._changed_cells)
@@ -297,24 +302,19 @@ class ShadowCasters:
         """A cell's geometry, with its thickness measured."""
         cached = self._cell_geometry(cell)
         if not cached.is_measured and len(cached.geometry.edges):
-            near = self.terrain_map.cells_over(tuple(np.add(bounds_of(cell.key), (-1, -1, 1, 1))))
+            near = self.terrain_map.cells_over(bounds_of(cell.key, margin=1))
             edges = np.concatenate([self._cell_geometry(each).geometry.edges for each in near])
             cached.geometry, cached.is_measured = _with_thickness(cached.geometry, edges), True
         return cached.geometry
 
     def _cell_geometry(self, cell: TerrainCell) -> _CellGeometry:
         if cell.key not in self._cells:
-            cached = _CellGeometry()
             pieces = [
                 fragment
                 for terrain, fragment in cell.fragments.items()
                 if terrain.solid and terrain.material.shadows and terrain.is_visible
             ]
-            if pieces and not (area := fused(pieces)).is_empty:
-                edges, cached.cuts = _edges_of(area, cell.key)
-                inside = triangles(area) @ (1, 1j)
-                cached.geometry = ShadowGeometry(edges, np.zeros(len(edges)), inside)
-            self._cells[cell.key] = cached
+            self._cells[cell.key] = _CellGeometry(*_terrain_geometry(cell.key, *pieces))
         return self._cells[cell.key]
 
     def occluders(
