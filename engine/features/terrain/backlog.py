@@ -1,14 +1,17 @@
 """Spreads the meshing that follows a carve over three frames, so that none of them stutters."""
 
+from typing import TypeVar
+
 from engine.render.placement import Placement
 from engine.world.world import World
 
-# The part of the remaining jobs that each frame does. The tick that carves is busy already.
-_SHARES = 0, 0.55, 1
+T = TypeVar("T")
+
+_LAST_FRAME = 2  # counted from 0, the frame of the carve
 
 
 class Backlog:
-    """Says how much to do in each frame. Ticks count as frames, where they outnumber them."""
+    """Says what to do in each frame. Ticks count as frames, where they outnumber them."""
 
     def __init__(self, world: World) -> None:
         self._world, self._tick = world, world.tick
@@ -20,11 +23,15 @@ class Backlog:
         self._age = max(ticks, 1) + (self._age if self._is_behind else -1)
         self._is_behind = False
         if placement.is_still:  # a screenshot leaves nothing for later
-            self._age = len(_SHARES)
+            self._age = _LAST_FRAME
 
-    def due(self, jobs: int, few: int) -> int:
-        """How many of the jobs to do in this frame. If they are `few` or fewer, that is all."""
-        share = _SHARES[min(self._age, len(_SHARES) - 1)]
-        count = jobs if jobs <= few else round(jobs * share)
-        self._is_behind = count < jobs
-        return count
+    def due(self, jobs: list[T], few: int = 0) -> list[T]:
+        """None in the carve's own frame, which is busy already; then every other; then the rest.
+
+        If there are only `few`, they are all due at once.
+        """
+        if len(jobs) <= few or self._age >= _LAST_FRAME:
+            return jobs
+        due = jobs[::2] if self._age else []
+        self._is_behind = len(due) < len(jobs)
+        return due

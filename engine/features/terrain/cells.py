@@ -141,13 +141,23 @@ def union_of(*fragments: Any) -> Any:
 class CellOutline(NamedTuple):
     boundary: Boundary
     is_exposed: Any  # for each edge: false if it only follows the cell's border
+    owners: Any  # for each edge: the index of the newest fragment just inside its midpoint
 
 
 @cache_by_geometry
-def outline_in(key: Key, area: Any) -> CellOutline:
-    """The outline of an area that lies within one cell."""
-    boundary = boundary_of(area)
-    return CellOutline(boundary, ~on_border(key, boundary.starts, boundary.ends))
+def outline_in(key: Key, *fragments: Any) -> CellOutline:
+    """The outline of the union of some of a cell's fragments, which are given oldest first."""
+    import shapely
+
+    starts, ends, *_ = boundary = boundary_of(union_of(*fragments))
+    owners = np.zeros(len(starts), int)
+    if fragments[1:]:
+        directions = ends - starts
+        inwards = directions[:, ::-1] * (-1, 1) / np.hypot(*directions.T)[:, None]
+        x, y = ((starts + ends) / 2 + inwards * 4 * _PRECISION).T
+        for index, fragment in enumerate(fragments):
+            owners[shapely.intersects_xy(fragment, x, y)] = index
+    return CellOutline(boundary, ~on_border(key, starts, ends), owners)
 
 
 @dataclass(eq=False)
@@ -245,19 +255,9 @@ class TerrainCell:
 @cache_by_geometry
 def _outline_edges(key: Key, up: Point | None, *fragments: Any) -> list[tuple[Point, Point, int]]:
     """The edges of the fragments' union, each with the index of the fragment that it belongs to."""
-    import shapely
-
-    (starts, ends, *_), keep = outline_in(key, union_of(*fragments))
+    (starts, ends, *_), keep, owners = outline_in(key, *fragments)
     if up:  # one-way terrain has only the edges that face roughly up
         dx, dy = (ends - starts).T
         keep = keep & (dy * up[0] - dx * up[1] > 0.4 * np.hypot(dx, dy))
-    starts, ends = starts[keep], ends[keep]
-    owners = np.zeros(len(starts), int)
-    if fragments[1:]:  # the newest fragment just inside an edge's midpoint owns it
-        directions = ends - starts
-        inwards = directions[:, ::-1] * (-1, 1) / np.hypot(*directions.T)[:, None]
-        x, y = ((starts + ends) / 2 + inwards * 4 * _PRECISION).T
-        for index, fragment in enumerate(fragments):
-            owners[shapely.intersects_xy(fragment, x, y)] = index
-    points = (map(tuple, each.tolist()) for each in (starts, ends))
-    return list(zip(*points, owners.tolist(), strict=True))
+    points = (map(tuple, each[keep].tolist()) for each in (starts, ends))
+    return list(zip(*points, owners[keep].tolist(), strict=True))

@@ -76,7 +76,8 @@ class DecalPainter(EntityPainter):
         self._placements: Any = np.zeros((6, 0))  # by row: a pose, then a layer index
         self._bounds: Any = np.zeros((4, 0))  # by row, in world space
         self._outdated: dict[int, None] = {}  # the rows under which terrain has changed
-        self._backlog, self._placings = Backlog(scene.world), 0
+        self._unborn: set[int] = set()  # those of them that have no mesh yet
+        self._backlog, self._placings, self._newest = Backlog(scene.world), 0, -1
 
     def update_view(self, placement: Placement) -> None:
         """Marks a decal for rebuilding if it has moved, or the terrain under it has changed."""
@@ -89,28 +90,37 @@ class DecalPainter(EntityPainter):
                 )
             placements = np.array([*poses(self.world, rows), placement.order(rows)[0]])
             is_stale = (placements != self._placements[:, rows]).any(axis=0)
+            serials = self.world.serials.array[rows]
             toggled = self.terrain_map.pieces_under(self._visibility_changes)
             self._dirty_rects += [piece.bounds for piece in toggled]
             if self._dirty_rects:
                 over = overlaps(self._bounds[:, rows], np.transpose(self._dirty_rects))[0]
                 self._outdated |= dict.fromkeys(rows[over].tolist())
+                # Where a new stain lies is not known yet, but it usually comes with its crater.
+                self._unborn.update(rows[serials > self._newest].tolist())
+                self._outdated |= dict.fromkeys(sorted(self._unborn))
+            self._newest = serials.max()
             self._placements[:, rows] = placements
             self.stale.update(rows[is_stale].tolist())
-        # A stain can lag behind a carve, as its crater does, but not behind terrain that moves.
-        can_wait, self._placings = self._placings == self.terrain_map.placings, self.terrain_map.placings
-        count = self._backlog.due(len(self._outdated), 0) if can_wait else None
-        for row in list(self._outdated)[:count]:
-            self.stale.add(row)
-            del self._outdated[row]
+        self._take_due()
         self._dirty_rects.clear()
         self._visibility_changes.clear()
+
+    def _take_due(self) -> None:
+        """A stain can lag behind a carve, as its crater does, but not behind terrain that moves."""
+        rows, placings = list(self._outdated), self.terrain_map.placings
+        for row in self._backlog.due(rows) if placings == self._placings else rows:
+            self.stale.add(row)
+            self._unborn.discard(row)
+            del self._outdated[row]
+        self._placings = placings
 
     def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         keys = []
         for row, (*fields, image, size) in zip(rows.tolist(), super().mesh_keys(rows), strict=True):
             size = image and (size or read_image(image.path).size)
             outlines = filter(None, [outline_of(*fields), rectangle(size)])
-            areas = [outline.area for outline in outlines]
+            areas = [outline.area for outline in outlines if row not in self._unborn]
             area = areas and self._clip_to_terrain(row, polygons(reduce(and_, areas)))
             keys.append((area or None, image and image.path, size))
         return keys

@@ -7,14 +7,15 @@ numbers, and multiplying by a number of length 1 rotates them.
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.assets.images import read_image
-from engine.features.graphics.materials import Material, Strip
+from engine.features.graphics.materials import Strip
 from engine.features.terrain.cells import (
+    CELL_SIZE,
     Key,
     TerrainCell,
     TerrainPiece,
@@ -63,6 +64,9 @@ class _StripShape(NamedTuple):
 class _Fragment(NamedTuple):
     area: Any
     has_material: bool  # whether it is made of the material that is being decorated
+
+
+_FragmentsIn = Callable[[TerrainCell], list[_Fragment]]  # oldest first
 
 
 def _noise(numbers: Any) -> Any:
@@ -210,84 +214,73 @@ def _region(*fragments: _Fragment) -> Any:
 
 
 @cache_by_geometry
-def _exposed_edges(key: Key, terrain: Any, region: Any) -> Any:
-    """The starts and the ends of the terrain's edges, as far as they lie along the region."""
-    import shapely
-
-    boundary, is_exposed = outline_in(key, terrain)
-    edges = np.concatenate(boundary[:2], axis=1)[is_exposed].reshape(-1, 2, 2)
-    if region is not terrain and len(edges):
-        lines = shapely.intersection(shapely.linestrings(edges), region.buffer(_OVERLAP, 1))
-        lines = shapely.get_parts(lines)
-        lines = lines[shapely.length(lines) > 0.05]
-        edges = shapely.get_coordinates(shapely.get_point(lines[:, None], [0, -1]))
-    return edges.reshape(-1, 4).view(complex).T
+def _strip_edges(key: Key, side: str, max_slope: float, *fragments: _Fragment) -> Any:
+    """The starts and the ends of the material's exposed edges that face a side."""
+    (starts, ends, *_), is_exposed, owners = outline_in(key, *(each.area for each in fragments))
+    edges = np.array([starts, ends]).view(complex)[..., 0]
+    along = (edges[1] - edges[0]) * _ROTATION_TO_TOP[side]
+    is_gentle = along.real >= abs(along) * (math.cos(math.radians(max_slope)) - 1e-6)
+    has_material = np.array([each.has_material for each in fragments])[owners]
+    return edges[:, is_exposed & is_gentle & has_material]
 
 
-class _Decorator:
-    """Decorates one material. All is worked out and cached by cell, so a carve redoes little."""
+def _stroke(
+    terrain_map: TerrainMap, cell: TerrainCell, width: float, fragments_in: _FragmentsIn
+) -> Any:
+    if not (region := _region(*fragments_in(cell))):
+        return None
+    box, found = np.reshape(region.bounds, (2, 2)) + np.array([[-width], [width]]), []
+    for near in terrain_map.cells_over(box.ravel().tolist()):
+        if areas := [each.area for each in fragments_in(near)]:
+            (starts, ends, *_), is_exposed, _ = outline_in(near.key, *areas)
+            found.append(np.concatenate([starts, ends], axis=1)[is_exposed])
+    edges = np.concatenate(found).reshape(-1, 2, 2)
+    edges = edges[((edges.max(axis=1) >= box[0]) & (edges.min(axis=1) <= box[1])).all(axis=1)]
+    return _stroke_quads(cell.key, width, edges.tobytes(), region) if len(edges) else None
 
-    def __init__(
-        self, terrain_map: TerrainMap, is_shown: Callable[[TerrainPiece], bool], piece: TerrainPiece
-    ) -> None:
-        self.terrain_map, self.is_shown = terrain_map, is_shown
-        self.solid, self.material = piece.solid, piece.material
 
-    def _fragments(self, cell: TerrainCell) -> list[tuple[Any, Material]]:
-        pieces = (each for each in cell.fragments if each.solid == self.solid)
-        return [(cell.fragments[each], each.material) for each in pieces if self.is_shown(each)]
-
-    def _terrain(self, cell: TerrainCell) -> Any:
-        return union_of(*(area for area, _ in self._fragments(cell)))
-
-    def _region(self, cell: TerrainCell) -> Any:
-        pairs = self._fragments(cell)
-        return _region(*(_Fragment(area, material is self.material) for area, material in pairs))
-
-    def stroke(self, cell: TerrainCell) -> Any:
-        width, found = self.material.stroke_width, [np.empty((0, 2, 2))]
-        if not (region := self._region(cell)):
-            return None
-        box = np.reshape(region.bounds, (2, 2)) + np.array([[-width], [width]])
-        for near in self.terrain_map.cells_over(box.ravel().tolist()):
-            if self._fragments(near):
-                boundary, is_exposed = outline_in(near.key, self._terrain(near))
-                found.append(np.concatenate(boundary[:2], axis=1)[is_exposed].reshape(-1, 2, 2))
-        edges = np.concatenate(found)
-        edges = edges[((edges.max(axis=1) >= box[0]) & (edges.min(axis=1) <= box[1])).all(axis=1)]
-        return _stroke_quads(cell.key, width, edges.tobytes(), region) if len(edges) else None
-
-    def strip(self, cell: TerrainCell, strip: Strip) -> Any:
-        if not (region := self._region(cell)):
-            return None
-        edges = _exposed_edges(cell.key, self._terrain(cell), region)
-        rotation = _ROTATION_TO_TOP[strip.side]
-        along = (edges[1] - edges[0]) * rotation
-        edges = edges[:, along.real >= abs(along) * (math.cos(math.radians(strip.max_slope)) - 1e-6)]
-        if not edges.size or not strip.height + strip.depth:
-            return None
-        # The strip reaches only inwards, so only the cells in that direction matter.
-        inwards, reach = 1j / rotation, strip.depth + 2 * _OVERLAP
-        deepest = edges.flat[(edges * rotation).imag.argmax()] + inwards * reach
-        centre = complex(*np.reshape(bounds_of(cell.key), (2, 2)).mean(axis=0))
-        end = centre + inwards * max(((deepest - centre) * rotation).imag, 0)
-        (left, right), (top, bottom) = sorted([centre.real, end.real]), sorted([centre.imag, end.imag])
-        regions = filter(None, map(self._region, self.terrain_map.cells_over((left, top, right, bottom))))
-        return _strip_quads(_StripShape.of(strip), cell.key, edges.tobytes(), *regions)
+def _strip(
+    terrain_map: TerrainMap, cell: TerrainCell, strip: Strip, fragments_in: _FragmentsIn
+) -> Any:
+    edges = _strip_edges(cell.key, strip.side, strip.max_slope, *fragments_in(cell))
+    if not (edges.size and strip.height + strip.depth):
+        return None
+    # A strip reaches straight inwards, so only the cells in that direction matter.
+    rotation = _ROTATION_TO_TOP[strip.side]
+    centre = complex(*bounds_of(cell.key)[:2]) + CELL_SIZE * (0.5 + 0.5j)
+    reach = ((edges - centre) * rotation).imag.max() + strip.depth + 2 * _OVERLAP
+    end = centre + max(reach.item(), 0) * 1j / rotation
+    (left, right), (top, bottom) = sorted([centre.real, end.real]), sorted([centre.imag, end.imag])
+    reached = terrain_map.cells_over((left, top, right, bottom))
+    regions = filter(None, (_region(*fragments_in(each)) for each in reached))
+    return _strip_quads(_StripShape.of(strip), cell.key, edges.tobytes(), *regions)
 
 
 def decorations(
     terrain_map: TerrainMap, cell: TerrainCell, is_shown: Callable[[TerrainPiece], bool]
 ) -> Iterator[Decoration]:
-    """Solid and non-solid pieces are handled apart, so that a backdrop hides no solid edges."""
+    """Solid and non-solid pieces are handled apart, so that a backdrop hides no solid edges.
+
+    Each step is cached by the fragments of as few cells as it needs, so that a carve redoes little.
+    """
+
+    @cache
+    def fragments_in(like: TerrainPiece, near: TerrainCell) -> list[_Fragment]:
+        return [
+            _Fragment(area, piece.material is like.material)
+            for piece, area in near.fragments.items()
+            if piece.solid == like.solid and is_shown(piece)
+        ]
+
     decorated = {
         (s.solid, s.material): s for s in cell.fragments if s.material.edge_depth and is_shown(s)
     }
     for (_, material), piece in decorated.items():
-        decorator = _Decorator(terrain_map, is_shown, piece)
+        fragments = partial(fragments_in, piece)
         if material.stroke and material.stroke_width:
-            if (quads := decorator.stroke(cell)) is not None:
+            quads = _stroke(terrain_map, cell, material.stroke_width, fragments)
+            if quads is not None:
                 yield Decoration(piece, quads, material.stroke)
         for strip in material.strips:
-            if (quads := decorator.strip(cell, strip)) is not None:
+            if (quads := _strip(terrain_map, cell, strip, fragments)) is not None:
                 yield Decoration(piece, quads, strip.fill, strip)

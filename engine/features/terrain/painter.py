@@ -55,6 +55,7 @@ class _CellSpans:
     placings: int
     fills: dict[str, list[_Span] | None]
     decorations: dict[str, list[_Span] | None] = field(default_factory=dict)
+    is_new: bool = True  # false if only a change in a neighbour has outdated its decorations
 
 
 class _Job(NamedTuple):
@@ -160,7 +161,8 @@ class TerrainPainter(Painter):
             can_wait = any(cell.key in carved for cell in near)
             for key in (cell.key for cell in near):
                 if (spans := self._spans.get(key)) and spans.decorations:
-                    self._spans[key] = replace(spans, decorations=dict.fromkeys(spans.decorations))
+                    unbuilt = dict.fromkeys(spans.decorations)
+                    self._spans[key] = replace(spans, decorations=unbuilt, is_new=False)
                     if can_wait:
                         self._outdated.setdefault(key, spans)
                     else:
@@ -201,9 +203,10 @@ class TerrainPainter(Painter):
                     later.append(job)
                 else:
                     built += self._build(job, pool, atlas)
-            due = self._backlog.due(len(later), _FEW_JOBS)
-            built += sum(self._build(job, pool, atlas) for job in later[:due])
-            if is_changing and due == len(later):
+            later.sort(key=self._cost_rank)
+            due = self._backlog.due(later, _FEW_JOBS)
+            built += sum(self._build(job, pool, atlas) for job in due)
+            if is_changing and len(due) == len(later):
                 for key in self._outdated.keys() - self.terrain_map.cells.keys():
                     self._spans.pop(key, None)
                 self._outdated.clear()
@@ -236,6 +239,11 @@ class TerrainPainter(Painter):
         """Whether what was there before a carve can be shown for now."""
         old = self._outdated.get(job.spans.cell.key)
         return bool(old and (old.fills if job.is_fill else old.decorations).get(job.layer) is not None)
+
+    @staticmethod
+    def _cost_rank(job: _Job) -> tuple[bool, bool]:
+        """Puts jobs of like cost together, so that every other one makes half the work."""
+        return job.is_fill, not job.spans.is_new
 
     def _build(self, job: _Job, pool: MeshPool, atlas: Atlas) -> int:
         """Returns the number of meshes."""

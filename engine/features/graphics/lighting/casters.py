@@ -159,7 +159,7 @@ def _terrain_geometry(key: Key, *fragments: Any) -> tuple[ShadowGeometry, Any]:
     """The fragments' geometry, with no thickness yet, and the cuts along their cell's border."""
     if not fragments or (area := union_of(*fragments)).is_empty:
         return NO_GEOMETRY, NO_GEOMETRY.edges
-    boundary, is_exposed = outline_in(key, area)
+    boundary, is_exposed, _ = outline_in(key, *fragments)
     edges = _edges_of(boundary, ~is_exposed)
     exposed, inside = edges[is_exposed], triangles(area) @ (1, 1j)
     return ShadowGeometry(exposed, np.zeros(len(exposed)), inside), edges[~is_exposed]
