@@ -34,6 +34,7 @@ FEATURES = (
     "graphics.height.landscape",
     "graphics.height.hills",  # before physics, which uses the terrain that hills generate
     "graphics.height.blocks",
+    "graphics.shapes.trail",  # first, so that it is drawn behind its entity's other drawables
     "graphics.shapes",
     "graphics.sprites",
     "graphics.drawings",

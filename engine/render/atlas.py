@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.assets.images import read_image
 from engine.errors import Invalid
+from engine.render.canvas_inputs import Pixels
 from engine.render.textures import DataTexture
 
 PAGE_SIZE = 2048
@@ -24,6 +26,12 @@ class AtlasPosition(NamedTuple):
     y: int
 
 
+def _premultiplied(data: bytes, size: tuple[int, int]) -> bytes:
+    from PIL import Image
+
+    return Image.frombuffer("RGBA", size, data, "raw", "RGBA", 0, 1).convert("RGBa").tobytes()
+
+
 class _Shelves:
     """The free space on the pages that have one combination of planes."""
 
@@ -40,6 +48,8 @@ class Atlas:
         self._palette_starts: dict[bytes, int] = {}
         self._shelves: dict[tuple[str, ...], _Shelves] = {}
         self._packed: dict[Hashable, Any] = {}
+        self._file_pages: dict[Pixels, int] = {}
+        self._free_pages: list[int] = []
 
     def get(
         self, key: Hashable, make: Callable[[], tuple[Planes, Any]]
@@ -58,6 +68,39 @@ class Atlas:
                 )
             self._packed[key] = position, details
         return self._packed[key]  # type: ignore[no-any-return]
+
+    def write_page(self, pixels: Pixels, page: int | None = None) -> int:
+        """Gives an image a page to itself, so that it can change. Replaces `page`, if given."""
+        context, (data, size, channels, smooth, repeats) = self._context, pixels
+        self._check_size(*size)
+        if page is None:
+            page = self._free_pages.pop() if self._free_pages else self._add_page({}, *size)
+        texture = self.pages[page].get("colors")
+        if texture is None or (texture.size, texture.components) != (size, channels):
+            texture = self.pages[page]["colors"] = context.texture(size, channels)
+            texture.swizzle = "RRR1" if channels == 1 else "RGBA"
+        texture.repeat_x = texture.repeat_y = repeats
+        if isinstance(data, bytes):
+            texture.write(_premultiplied(data, size) if channels == 4 else data)
+        else:
+            texture.write(read_image(data).tobytes())
+            texture.build_mipmaps()
+        shrunken = context.LINEAR if isinstance(data, bytes) else context.LINEAR_MIPMAP_NEAREST
+        texture.filter = shrunken, context.LINEAR if smooth else context.NEAREST
+        if not smooth and isinstance(data, bytes):
+            texture.filter = context.NEAREST, context.NEAREST
+        return page
+
+    def free_page(self, page: int) -> None:
+        """Takes back a page that `write_page` gave."""
+        self.pages[page] = {}
+        self._free_pages.append(page)
+
+    def file_page(self, pixels: Pixels) -> int:
+        """`write_page` for an image file, whose page all meshes share."""
+        if pixels not in self._file_pages:
+            self._file_pages[pixels] = self.write_page(pixels)
+        return self._file_pages[pixels]
 
     def palette(self, colors: Any) -> int:
         """Stores up to 256 premultiplied colours, and returns their first index in `palettes`."""
@@ -86,10 +129,13 @@ class Atlas:
         free.shelves.append([page, y, height, width])
         return AtlasPosition(page, 0, y)
 
+    def _check_size(self, width: int, height: int) -> None:
+        if max(width, height) > self._context.info["GL_MAX_TEXTURE_SIZE"]:
+            raise Invalid("The image is too large for this graphics driver. Split it up.")
+
     def _add_page(self, planes: Planes, width: int, height: int) -> int:
         context = self._context
-        if max(width, height) > context.info["GL_MAX_TEXTURE_SIZE"]:
-            raise Invalid("The image is too large for this graphics driver. Split it up.")
+        self._check_size(width, height)
         self.pages.append(
             {name: context.texture((width, height), p.shape[2]) for name, p in planes.items()}
         )

@@ -40,6 +40,8 @@ class QuadMode(IntEnum):
     MORPH = 9  # morph: a proxy for a quad of a drawing
     PARTICLE = 10  # particle: a proxy for its picture
     FACE = 11  # face: its corners have height
+    LINE = 12  # line: a proxy for one segment in the vertex table
+    TRIANGLE = 13  # vertices: a proxy for one triangle there
 
 
 class ImageHeader(NamedTuple):
@@ -110,6 +112,8 @@ class ShaderFeature(IntFlag):
     MORPHS = auto()
     PARTICLES = auto()
     FACES = auto()
+    LINES = auto()
+    TRIANGLES = auto()
 
 
 class Mesh(NamedTuple):

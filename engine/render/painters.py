@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, get_type_hints
 
 import numpy as np
 
@@ -13,10 +13,11 @@ from engine.render.meshes import Blend, Mesh
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import attach_spec
-from engine.schema.field_types import Fraction, Pair
+from engine.schema.decorators import attach_spec, require_method
+from engine.schema.field_types import Color, Fraction, Pair
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows, copy_at, rows_of
+from engine.world.components import ComponentView
 
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # flags in the top bits of an entry's row
 ROW_BITS = UPRIGHT - 1
@@ -25,15 +26,31 @@ P = TypeVar("P", bound=type["Painter"])
 
 
 class Drawable:
-    """The fields that every drawable component has."""
+    """The fields that every drawable component has.
+
+    A plugin's component that extends it has a method `draw(self, canvas: Canvas)`.
+    """
 
     __slots__ = ()
+    # Up to two colour fields. The first multiplies all that `draw` draws, except that a second
+    # multiplies the strokes of shapes. Changing them needs no call of `draw`.
+    tints: ClassVar[tuple[str, ...]] = ()
     opacity: Fraction = 1
     """From 0, invisible, to 1."""
     blend: Blend = "normal"
     """How it mixes with what is behind it. `erase` and `replace` cut through to the background."""
     emissive: bool = False
     """Keeps its own colours, whatever the light."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        is_plugins = issubclass(cls, ComponentView) and not cls.__module__.startswith("engine.")
+        if is_plugins and Drawable in cls.__bases__:
+            require_method(cls, "draw", "self", "canvas")
+            hints = get_type_hints(cls, include_extras=True)
+            are_colors = all(hints.get(name) == Color for name in cls.tints)
+            if not are_colors or len(cls.tints) > 2:
+                raise Invalid("'tints' is a tuple that names up to two engine.Color fields.")
 
 
 class UprightDrawable(Drawable):
@@ -50,6 +67,11 @@ class AnchoredDrawable(UprightDrawable):
     __slots__ = ()
     anchor: Pair = (0.5, 0.5)
     """Which of its points is on the entity, in fractions of its size. `0.5 1` is its foot."""
+
+
+def has_draw_method(cls: type) -> bool:
+    """Whether a component draws itself on a `Canvas`, and has no painter of its own."""
+    return issubclass(cls, Drawable) and hasattr(cls, "draw")
 
 
 def with_opacity(colors: list[Any], opacity: Any) -> list[Any]:
@@ -120,6 +142,11 @@ class Painter:
         self.uniforms: dict[str, Any] = {}  # extra uniforms for the quad shader
 
     @property
+    def name(self) -> str:
+        """What the profiler calls it."""
+        return type(self).__name__
+
+    @property
     def version(self) -> Hashable:
         """Changes whenever `items` would return something new."""
         raise NotImplementedError
@@ -143,9 +170,9 @@ class Painter:
 class EntityPainter(Painter):
     """Draws one mesh for each entity that has a component."""
 
-    component: ClassVar[type]
-    mesh_fields: ClassVar[tuple[str, ...]]  # the component's fields that decide the mesh
-    color_fields: ClassVar[tuple[str, ...]]  # the fill, and perhaps the stroke
+    component: type
+    mesh_fields: tuple[str, ...]  # the component's fields that decide the mesh
+    color_fields: tuple[str, ...]  # the fill, and perhaps the stroke
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)

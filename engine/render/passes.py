@@ -41,6 +41,9 @@ class Pass:
     def before_layers(self, render_mode: RenderMode) -> None:
         """Called each time that the layers are about to be drawn: as colours, normals or shade."""
 
+    def after_layer(self, layer: str) -> None:
+        """The layer of this name has been drawn in `renderer.picture`, and the next has not."""
+
     def after_world(self) -> None:
         """The world layers have been drawn in `renderer.picture`."""
 

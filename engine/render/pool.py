@@ -20,6 +20,7 @@ from engine.render.meshes import (
     ShaderFeature,
 )
 from engine.render.textures import DataTexture
+from engine.render.vertex_table import VertexTable
 
 _MODE_FEATURES: dict[float, ShaderFeature] = {
     QuadMode.GROUP: ShaderFeature.GROUPS,
@@ -27,6 +28,8 @@ _MODE_FEATURES: dict[float, ShaderFeature] = {
     QuadMode.MORPH: ShaderFeature.POLYGONS | ShaderFeature.MORPHS,
     QuadMode.PARTICLE: ShaderFeature.PARTICLES,
     QuadMode.FACE: ShaderFeature.POLYGONS | ShaderFeature.FACES,
+    QuadMode.LINE: ShaderFeature.LINES,
+    QuadMode.TRIANGLE: ShaderFeature.TRIANGLES,
 }
 
 
@@ -59,6 +62,7 @@ class MeshPool:
     def __init__(self, context: Any) -> None:
         self.context = context
         self.table = DataTexture(context, np.float32)
+        self.vertices = VertexTable(context)  # what LINE and TRIANGLE quads stand for
         self.size = 0
         self.states: Any = np.zeros((0, 3), np.int32)  # by quad; see StateField
         self.starts_page: Any = np.zeros(0, bool)  # by quad: the quad before has another page
@@ -127,6 +131,7 @@ class MeshPool:
         return np.hstack([low, np.maximum.reduceat(high, starts)])[inverse].T
 
     def upload(self) -> None:
+        self.vertices.upload()
         if self._uploaded_size < self.size:
             self.table.upload(self._uploaded_size * QUAD_TEXELS, self.size * QUAD_TEXELS)
             self._uploaded_size = self.size

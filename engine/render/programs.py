@@ -37,7 +37,8 @@ def set_uniforms(shader: Any, uniforms: Mapping[str, Any]) -> None:
         if value is not None and (member := shader.get(name, None)):
             texture = getattr(value, "texture", value)
             if not hasattr(texture, "use"):
-                member.value = value
+                is_matrix = getattr(value, "ndim", 0) == 2 and member.matrix
+                member.value = tuple(value.T.flat) if is_matrix else value  # GLSL goes by columns
                 continue
             # Unit 0 is left to samplers that are never set: two sampler types cannot share one.
             if name not in units:

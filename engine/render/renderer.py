@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 import numpy as np
 
 from engine.compiler.elements import Layer
+from engine.errors import unknown
 from engine.render.atlas import Atlas
+from engine.render.canvas_painter import CanvasPainter
 from engine.render.drawlist import DrawList, ItemCache
 from engine.render.meshes import ShaderFeature
-from engine.render.painters import Painter
+from engine.render.painters import Painter, has_draw_method
 from engine.render.passes import Pass, Quality
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
@@ -35,6 +37,15 @@ _IDLE_FRAMES = 120  # a render target that goes unused for this long is freed
 _UNTIMED = nullcontext()
 
 T = TypeVar("T")
+
+
+def _painters(scene: SceneInstance) -> Iterator[Painter]:
+    """In the order of registration, which is the order in which one entity's drawables are drawn."""
+    for spec in scene.program.registry.in_order:
+        if spec.role is Role.DRAWABLE:
+            yield spec.target(scene)
+        elif spec.role is Role.COMPONENT and has_draw_method(spec.target):
+            yield CanvasPainter(scene, spec.target)
 
 
 class Renderer:
@@ -62,7 +73,7 @@ class Renderer:
         self.uniforms: dict[str, Any] = {}  # extra uniforms for the quad shader
 
         registry = scene.program.registry
-        self.painters: list[Painter] = [s.target(scene) for s in registry[Role.DRAWABLE].values()]
+        self.painters: list[Painter] = list(_painters(scene))
         in_order = sorted(self.painters, key=lambda each: not each.draws_first)
         self._item_cache = ItemCache(in_order, self.placement)
         self._limits: tuple[int, int] | None = None  # the most quads, and the most atlas pages
@@ -76,6 +87,9 @@ class Renderer:
                 spec.target(scene.argument_for(spec.target.__init__), self)
                 for spec in registry[Role.PASS].values()
             ]
+        self._draws_between_layers = any(
+            type(each).after_layer is not Pass.after_layer for each in self.passes
+        )
 
     def close(self) -> None:
         """Breaks the reference cycle with the passes, so that textures are freed at once.
@@ -101,7 +115,7 @@ class Renderer:
             placement.update()
         self._clear_if_full()
         for painter in self.painters:
-            with self._timed(type(painter).__name__):
+            with self._timed(painter.name):
                 painter.update_view(placement)
                 painter.repaint(self.pool, self.atlas)
         self.light_map, self.wants_headroom = None, False
@@ -220,13 +234,21 @@ class Renderer:
 
     def _draw_layers(self, space: str) -> None:
         """Draws the "world" layers or the "screen" layers."""
-        context, blends = self.context, set[str]()
-        self.picture.framebuffer.use()
+        context, picture, blends = self.context, self.picture, set[str]()
+        picture.framebuffer.use()
         for number, layer in enumerate(self.placement.layers):
             if layer.space == space and self.draw_lists[number].size:
-                self._draw_layer(number, self.picture, RenderMode.COLORS)
+                self._draw_layer(number, picture, RenderMode.COLORS)
                 blends.update(call.blend for call in self.draw_lists[number].calls)
+            if layer.space == space and self._draws_between_layers:
+                context.enable_only(context.BLEND)
+                context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
+                self._call_passes(Pass.after_layer, layer.name)
+                if self.picture is not picture:
+                    self.copy(self.picture, picture)
+                picture.framebuffer.use()
         if blends & {"erase", "replace"}:  # these leave holes, which the background must fill
+            context.enable_only(context.BLEND)
             context.blend_func = context.ONE_MINUS_DST_ALPHA, context.ONE
             fill = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
             cover_viewport(context, glsl("flat.frag"), {"fill": fill})
@@ -274,6 +296,20 @@ class Renderer:
         """A layer's centre, zoom and angle in this frame: the `view` of view.glsl."""
         centre, zoom, angle = self.placement.view.layer_camera(layer, self.size, self.rewind)
         return *centre, zoom, math.radians(angle)
+
+    def camera_matrix(self, layer: str = "main") -> Any:
+        """The 3 by 3 matrix from a layer's `x, y, 1` to OpenGL's clip space, in this frame.
+
+        In a view with height, it is for points at height 0.
+        """
+        placement, numbers = self.placement, self.placement.stacking.numbers
+        if layer not in numbers:
+            raise unknown("layer", str(layer), numbers)
+        chosen, basis = placement.layers[numbers[layer]], np.array([1, 1j, 0])
+        pixels = placement.view.project(chosen, self.size, basis, 0, self.rewind)
+        pixels[:2] -= pixels[2]
+        to_clip = np.array([[2 / self.size[0], 0, -1], [0, -2 / self.size[1], 1], [0, 0, 1]])
+        return to_clip @ [pixels.real, pixels.imag, (0, 0, 1)]
 
     def screen_positions(self, rows: Rows) -> tuple[Any, Any]:
         """Entities' positions in game pixels from the top left, and their magnifications."""
@@ -325,6 +361,7 @@ class Renderer:
         light = self.light_map if is_lit and render_mode is RenderMode.COLORS else None
         uniforms = self.uniforms | self.view_uniforms | uniforms
         uniforms |= {"quads": self.pool.table, "positions": placement.positions}
+        uniforms["vertices"] = self.pool.vertices.table
         uniforms |= {"rotations_scales": placement.rotations_scales, "heights": placement.heights}
         uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.scene.time - self.lag
         uniforms["frame_texel"] = 1 / self.screen.size[0], 1 / self.screen.size[1]

@@ -41,7 +41,7 @@ def origin_of(element: object) -> Origin | None:
     return getattr(element, "_origin", None)
 
 
-def _require_method(cls: type, name: str, *parameters: str) -> None:
+def require_method(cls: type, name: str, *parameters: str) -> None:
     method: Any = getattr(cls, name, None)
     try:
         inspect.signature(method).bind(*parameters)
@@ -95,7 +95,7 @@ def expansion(cls: C) -> C:
 
     `expand(self, loader)` returns or yields the elements, which `loader.element` makes.
     """
-    _require_method(cls, "expand", "self", "loader")
+    require_method(cls, "expand", "self", "loader")
     return _declare_class(cls, Role.EXPANSION)
 
 
@@ -117,7 +117,7 @@ def action(cls: Any = None, /, *, needs: str | None = None) -> Any:
     """
 
     def decorate(cls: C) -> C:
-        _require_method(cls, "run", "self", "game", "context")
+        require_method(cls, "run", "self", "game", "context")
         return _declare_class(cls, Role.ACTION, needs=needs)
 
     return decorate(cls) if cls else decorate
@@ -235,7 +235,7 @@ def system(
         raise Invalid(f"'needs' takes one class marked with @engine.component, not {needs!r}.")
 
     def decorate(cls: C) -> C:
-        _require_method(cls, "process", "self", "game")
+        require_method(cls, "process", "self", "game")
         name = f"{cls.__module__}.{cls.__qualname__}"
         options = {"stage": stage, "needs": needs, "before": before, "after": after}
         attach_spec(cls, Spec(Role.SYSTEM, name, cls, options=options))
@@ -249,7 +249,7 @@ def saved(cls: C) -> C:
 
     Loading calls `restore(self, state)` after the entities have been restored.
     """
-    _require_method(cls, "restore", "self", "state")
+    require_method(cls, "restore", "self", "state")
     spec = Spec(Role.SAVED, snake_case(cls.__name__).lstrip("_"), cls)
     if spec.is_built_in:  # a prefix, so that no plugin's class can clash with it
         spec.name = f"engine.{spec.name}"

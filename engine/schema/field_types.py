@@ -9,6 +9,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -243,6 +244,23 @@ class ListType(FieldType):
         if not isinstance(value, list | tuple | np.ndarray):
             raise wrong_type("a list", value)
         return checked_copy(value)
+
+
+class ArrayType(ListType):
+    """A NumPy array of numbers or bools, which Python can change in place. Rules read a list."""
+
+    label = "array"
+
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        if not isinstance(value, list | tuple | np.ndarray):
+            raise wrong_type("an array", value)
+        with suppress(ValueError):
+            if (array := np.array(value)).dtype.kind in "biuf" and array.ndim:
+                return array
+        raise Invalid("An array holds only numbers or bools, in rows of equal length.")
+
+    def to_expression(self, stored: Any) -> Any:
+        return checked_copy(stored)
 
 
 class TableType(FieldType):

@@ -11,6 +11,8 @@ from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, ClassVar, Literal
 
+import numpy as np
+
 from engine.errors import Invalid
 from engine.schema import field_types
 from engine.schema.field_types import NO_CONTEXT, FieldType
@@ -24,6 +26,7 @@ _BUILT_IN_TYPES: dict[Any, FieldType] = {
     bool: field_types.BoolType(),
     str: field_types.TextType(),
     list: field_types.ListType(),
+    np.ndarray: field_types.ArrayType(),
     dict: field_types.TableType(),
     field_types.File: field_types.FileType(),
     Any: FieldType(),

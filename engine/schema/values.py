@@ -7,6 +7,8 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from engine.errors import Invalid
 
 MAX_LENGTH = 1_000_000  # characters in a text, or items in a list or table
@@ -156,7 +158,9 @@ def size_of(value: Any) -> int:
 
 
 def copy_if_mutable(stored: Any) -> Any:
-    """Copies a list or table. Other values are immutable, and are returned as they are."""
+    """Copies a list, table or array. Other values are immutable, and are returned as they are."""
+    if type(stored) is np.ndarray:
+        return stored.copy()
     return checked_copy(stored) if isinstance(stored, (list, dict)) else stored
 
 

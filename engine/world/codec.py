@@ -112,6 +112,8 @@ class Packer:
 
     def stored(self, field_type: FieldType, stored: Any) -> Any:
         """Packs a column's cell or a variable, given in stored form."""
+        if isinstance(stored, np.ndarray):
+            return stored.copy()
         if not isinstance(field_type, ChildElements):
             return None if stored is None else self.value(field_type.to_expression(stored))
         return [

@@ -15,7 +15,7 @@ from engine.schema.field_types import (
     ValueContext,
     non_optional,
 )
-from engine.schema.values import checked_copy
+from engine.schema.values import copy_if_mutable
 
 Rows: TypeAlias = NDArray[np.intp]
 Index: TypeAlias = Rows | slice
@@ -126,7 +126,7 @@ class Column:
 
     @property
     def holds_mutables(self) -> bool:
-        """Whether a cell can hold a list, a table or an entity."""
+        """Whether a cell can hold a list, a table, an array or an entity."""
         return type(self.cells) is list
 
     def reserve(self, capacity: int) -> None:
@@ -168,9 +168,9 @@ class Column:
 
     def fill_silently(self, index: Index, stored: Any) -> None:
         """`fill`, without changing the version or notifying watchers."""
-        if isinstance(stored, (list, dict)):
+        if isinstance(stored, (list, dict, np.ndarray)):
             for row in rows_of(index).tolist():
-                self.cells[row] = checked_copy(stored)
+                self.cells[row] = copy_if_mutable(stored)
         elif isinstance(stored, (tuple, str)):  # NumPy would unpack or convert these
             boxed = np.empty((), object)
             boxed[()] = stored

@@ -285,6 +285,19 @@ def pose_of(record: Record | None, rewind: float = 0) -> Pose:
     return Pose(*pose_tuple(record, rewind))
 
 
+def world_point(
+    entity: Entity, point: tuple[float, float] = (0, 0), ago: float = 0
+) -> tuple[float, float, float]:
+    """Where a point of an entity is in the world: x, y and elevation.
+
+    With `ago` 1, it is where the point was before the last tick's motion. Teleports are not undone.
+    """
+    found = record(entity)
+    pose, elevations = pose_of(found, ago), found.world.columns["elevation"].cells
+    x, y = pose.apply(*point) if point[0] or point[1] else (0, 0)
+    return pose.x + x, pose.y + y, sum(elevations[r.row] for r in found.self_and_ancestors())
+
+
 def pose_tuple(record: Record | None, rewind: float) -> tuple[Any, ...]:
     """`pose_of` as a plain tuple, which is faster."""
     if record is None:

@@ -207,7 +207,7 @@ class World:
             self.serials.cells[row] = first
             self.random_states.cells[row] = random_streams.stream(self.seed, first)
             for column, value in constants:
-                if type(value) in (list, dict):
+                if type(value) in (list, dict, np.ndarray):
                     column.fill(slice(row, row + 1), value)
                 else:
                     column.put(row, value)

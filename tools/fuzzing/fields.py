@@ -3,7 +3,7 @@
 from xml.sax.saxutils import quoteattr
 
 from engine.app.loading import built_in_registry
-from engine.features.graphics.outlines import OUTLINE_FIELDS
+from engine.render.outlines import OUTLINE_FIELDS
 from engine.schema import field_types
 from engine.schema.spec import REQUIRED, Role
 from engine.schema.values import ValueType

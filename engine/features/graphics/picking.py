@@ -4,8 +4,8 @@ The eye is above the scene, so of two things under the pointer, the higher is al
 """
 
 import math
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,13 +15,16 @@ from engine.features.graphics.camera import on_screen, view_of
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
-from engine.features.graphics.outlines import OUTLINE_FIELDS, outline_of, rectangle, stored_outline
-from engine.features.graphics.shapes import SHAPE_OUTLINE_FIELDS, Shape
+from engine.render.outlines import OUTLINE_FIELDS, outline_of, rectangle, stored_outline
+from engine.render.canvas import draw_component
+from engine.render.painters import has_draw_method
 from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.text import Text, text_height, text_width
 from engine.features.terrain import TerrainMap
 from engine.features.terrain.terrain_map import placed_area
 from engine.geometry.outline import Outline
+from engine.geometry.pose import Pose
+from engine.render.canvas_parts import Pointer
 from engine.render.stacking import Stacking
 from engine.render.view import LEVEL_LAYER
 from engine.runtime.scene import SceneInstance
@@ -138,18 +141,12 @@ class PointerRay:
         2 is added, so that an entity wins over the surface that it lies on.
         """
         pose = pose_of(record)
-        for component, outline, centre in _drawables(record):
-            is_isometric = self.view.shows_height(layer) and self.view.projection == "isometric"
+        is_isometric = self.view.shows_height(layer) and self.view.projection == "isometric"
+        for component, contains in _drawables(self.scene, record) if pose.scale else ():
             is_billboard = is_isometric and getattr(component, "upright", False)
-            if is_billboard:
-                foot = self.view.project(layer, self.scene.size, complex(*pose[:2]), z)
-                offset = (self.pixel - foot) / self.view.zoom
-            else:
-                offset = self.at(z, layer) - complex(*pose[:2])
-            drawn_pose = pose._replace(angle=0) if is_billboard else pose
-            x, y = drawn_pose.apply_inverse(offset.real, offset.imag)
-            if outline and pose.scale and _contains(outline.area, x - centre.real, y - centre.imag):
-                return float(z - offset.imag * is_billboard + 2)
+            pointer = partial(self._pointer_on, layer, pose, z, is_billboard)
+            if contains(pointer):
+                return float(z + 2 - (pointer(0, False).imag * pose.scale if is_billboard else 0))
         if (terrain := self.scene.resource(TerrainMap).pieces.get(record.row)) and not (
             terrain.height and self.view.shows_height(layer)
         ):
@@ -161,6 +158,38 @@ class PointerRay:
                     return 2
         return None
 
+    def _pointer_on(
+        self, layer: Layer, pose: Pose, z: float, is_billboard: bool, height: Any, in_world: bool
+    ) -> Any:
+        """The `Pointer` for an entity with this pose, at height `z`."""
+        if in_world:
+            return self.at(height, layer)
+        origin, z = complex(pose.x, pose.y), z + height * pose.scale
+        if is_billboard:
+            foot = self.view.project(layer, self.scene.size, origin, z)
+            offset, pose = (self.pixel - foot) / self.view.zoom, pose._replace(angle=0)
+        else:
+            offset = self.at(z, layer) - origin
+        x, y = pose.apply_inverse(offset.real, offset.imag)
+        return x + 1j * y
+
+
+def _outline_contains(outline: Outline | None, centre: complex, pointer: Pointer) -> bool:
+    point = pointer(0, False) - centre
+    return bool(outline and _contains(outline.area, point.real, point.imag))
+
+
+def _drawables(
+    scene: SceneInstance, record: Record
+) -> Iterator[tuple[Any, Callable[[Pointer], bool]]]:
+    """Each drawable of an entity: its component, and a test of whether it is under the pointer."""
+    for store in scene.world.used_stores:
+        if store.has(record.row) and has_draw_method(store.type):
+            for part in draw_component(scene, store, record.row).parts:
+                yield store.views[record.row], part.contains
+    for component, outline, centre in _outlined_drawables(record):
+        yield component, partial(_outline_contains, outline, centre)
+
 
 def _contains(area: Any, x: float, y: float) -> bool:
     import shapely
@@ -168,12 +197,11 @@ def _contains(area: Any, x: float, y: float) -> bool:
     return bool(shapely.intersects_xy(area, x, y))
 
 
-def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
-    """Each drawable component of an entity, with its outline and the outline's local centre."""
+def _outlined_drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
+    """Each drawable with no `draw` method, with its outline and the outline's local centre."""
     world, row = record.world, record.row
-    for component_type, fields in ((Shape, SHAPE_OUTLINE_FIELDS), (Block, OUTLINE_FIELDS)):
-        if (store := world.store(component_type)).has(row):
-            yield store.views[row], stored_outline(store, row, fields), 0j
+    if (store := world.store(Block)).has(row):
+        yield store.views[row], stored_outline(store, row), 0j
     for image_type, measure in ((Sprite, sprite_size), (Drawing, drawing_size)):
         if (store := world.store(image_type)).has(row):
             image = store.views[row]

@@ -6,7 +6,7 @@ from typing import Any
 from engine.errors import Invalid
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
-from engine.features.graphics.outlines import (
+from engine.render.outlines import (
     CHOOSE_ONE,
     NO_AREA,
     OUTLINE_FIELDS,
@@ -15,7 +15,8 @@ from engine.features.graphics.outlines import (
     stored_outline,
     written_outline,
 )
-from engine.features.graphics.shapes import SHAPE_OUTLINE_FIELDS, Shape
+from engine.features.graphics.shapes import Shape
+from engine.render.outlines import SHAPE_OUTLINE_FIELDS
 from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.sprites.sprite import SHEET_FIELDS
 from engine.geometry.outline import Outline, Polygon

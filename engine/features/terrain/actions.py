@@ -7,7 +7,7 @@ import esper
 
 from engine.errors import Invalid
 from engine.features.graphics.materials import MaterialName
-from engine.features.graphics.outlines import (
+from engine.render.outlines import (
     CHOOSE_ONE,
     OUTLINE_FIELDS,
     Outlined,

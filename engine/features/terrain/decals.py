@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
-from engine.features.graphics.outlines import (
+from engine.render.outlines import (
     CHOOSE_ONE,
     OUTLINE_FIELDS,
     Outlined,

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.features.graphics.materials import DEFAULT_MATERIAL, Height, Material, MaterialName
-from engine.features.graphics.outlines import (
+from engine.render.outlines import (
     CHOOSE_ONE,
     NO_AREA,
     OUTLINE_FIELDS,

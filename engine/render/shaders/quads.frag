@@ -5,6 +5,7 @@
 #include "quads/image.frag"
 #include "quads/gradient.frag"
 #include "quads/box.frag"
+#include "quads/line.frag"
 #include "quads/group.frag"
 #include "quads/lighting.frag"
 
@@ -30,6 +31,19 @@ vec4 base_color(vec2 point, out float coverage) {
 #endif
 #if HAS_BOXES
     if (mode == BOX) color = box_color(point, coverage);
+#endif
+#if HAS_VERTICES
+    color *= vertex_color;
+#endif
+#if HAS_TRIANGLES && HAS_IMAGES
+    vec4 texel = texture(colors, point);  // outside the branch, or its mip level would be undefined
+    if (mode == TRIANGLE && mode_data.x > 0.0) color *= texel;  // a mesh's image has its own page
+#endif
+#if HAS_LINES
+    if (mode == LINE) {
+        coverage = line_coverage(point);
+        color *= coverage;
+    }
 #endif
     return color;
 }

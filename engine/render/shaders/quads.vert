@@ -18,6 +18,8 @@
 #include "quads/morph.vert"
 #include "quads/particle.vert"
 #include "quads/height.vert"
+#include "quads/vertices.vert"
+#include "quads/line.vert"
 #include "quads/group.vert"
 #include "quads/custom.vert"
 
@@ -43,6 +45,14 @@ void main() {
 #endif
 #if HAS_PARTICLES
     if (entry_mode == PARTICLE) simulate_particle(v);
+#endif
+#if HAS_VERTICES
+    bool has_vertices = entry_mode == LINE || entry_mode == TRIANGLE;
+    Part part;
+    if (has_vertices) {
+        part = read_part(entry);
+        if (part.is_in_world) detach_from_entity(v, entry);
+    }
 #endif
 #if HAS_FRAMES || HAS_MORPHS || HAS_PARTICLES
     v.header = header_of(v.quad);
@@ -78,6 +88,17 @@ void main() {
 #if HAS_POLYGONS
     build_polygon(v, polygon, entry, layer.view);
 #endif
+#if HAS_VERTICES
+    vertex_color = vec4(1.0);
+    int index = int(v.header.y);
+    bool is_spare = has_vertices && index >= part.quad_count;
+#if HAS_LINES
+    if (mode == LINE && !is_spare) is_spare = !build_line(v, part, index, entry, layer);
+#endif
+#if HAS_TRIANGLES
+    if (mode == TRIANGLE && !is_spare) build_triangle(v, part, index);
+#endif
+#endif
 
     // A billboard faces the camera in an isometric view, so its entity's angle does not turn it.
     bool is_billboard = PROJECTION == ISOMETRIC && layer.is_level && entry.is_upright;
@@ -97,6 +118,9 @@ void main() {
     set_custom_shader_inputs(v, entry.row);
 #if HAS_GRADIENTS
     if (gradient_grid != vec4(0.0)) local_to_uv = polygon.gradient_axes;
+#endif
+#if HAS_VERTICES
+    if (has_vertices) local_to_uv = vec4(transpose(uv_per_local)[0], transpose(uv_per_local)[1]);
 #endif
 #endif
 
@@ -123,7 +147,7 @@ void main() {
 #endif
 #endif
     // Keeps pixel art's edges off pixel centres, where drivers break ties differently.
-    if (mode == PIXELS) projected.pixel -= 1.0 / 64.0;
+    if (mode == PIXELS || mode == TRIANGLE) projected.pixel -= 1.0 / 64.0;
     if (mode == GLYPH) snap_glyph(projected, v, offset * zoom);
 #if HAS_GROUPS
     if (mode == GROUP) {
@@ -134,6 +158,9 @@ void main() {
 #endif
 #if REPEATS
     if (copy >= int(layer.copy_counts.x * layer.copy_counts.y)) projected.pixel = CULLED;
+#endif
+#if HAS_VERTICES
+    if (is_spare) projected.pixel = CULLED;
 #endif
     // The normal and shade maps leave out whatever is unlit or additive.
     bool has_surface = entry.is_mask || BLEND == ERASE || (is_lit && BLEND != ADD);

@@ -11,7 +11,7 @@ import esper
 import numpy as np
 
 from engine.errors import Invalid
-from engine.features.graphics.outlines import SvgPathType
+from engine.render.outlines import SvgPathType
 from engine.geometry import curves
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system

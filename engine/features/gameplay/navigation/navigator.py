@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from engine.errors import Invalid
 from engine.features.gameplay.behaviours.targets import TargetRef
-from engine.features.graphics.outlines import PointsType
+from engine.render.outlines import PointsType
 from engine.geometry.curves import Ring
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance

@@ -9,7 +9,7 @@ import numpy as np
 from engine.features.gameplay.sight.raycasts import SightBlockers, boxes_around
 from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.lighting.casters import cross
-from engine.features.graphics.paints.gradients import Gradient
+from engine.render.paints.gradients import Gradient
 from engine.render.atlas import Atlas
 from engine.render.meshes import HeaderField, Mesh, PolygonHeader, QuadMode, ShaderFeature
 from engine.render.painters import EntityPainter, painter

@@ -27,7 +27,7 @@ from engine.features.graphics.drawings.meshes import (
     stroke_mesh,
 )
 from engine.features.graphics.drawings.parts import DrawingPart, parts_of, tolerance_at
-from engine.features.graphics.paints.gradients import Gradient, premultiplied
+from engine.render.paints.gradients import Gradient, premultiplied
 from engine.file_cache import file_reader
 from engine.geometry.curves import Polyline
 from engine.geometry.outline import cleaned, filled, polygons, stroked

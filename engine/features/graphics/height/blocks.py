@@ -8,7 +8,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.features.graphics.height.faces import color_of, prism, prism_mesh, side_color_of
 from engine.features.graphics.materials import DEFAULT_MATERIAL, Height, Material, MaterialName
-from engine.features.graphics.outlines import (
+from engine.render.outlines import (
     CHOOSE_ONE,
     OUTLINE_FIELDS,
     Outlined,

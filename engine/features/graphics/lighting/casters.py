@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.features.graphics.lighting.components import Occluder
-from engine.features.graphics.outlines import OUTLINE_FIELDS
+from engine.render.outlines import OUTLINE_FIELDS
 from engine.features.graphics.silhouettes import silhouette, watch_drawable_outlines
 from engine.features.terrain import TerrainMap
 from engine.features.terrain.cells import (

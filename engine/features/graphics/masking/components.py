@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from engine.features.graphics.outlines import Outlined, outline_of
-from engine.features.graphics.shapes import SHAPE_OUTLINE_FIELDS, outline_mesh
+from engine.render.outlines import Outlined, outline_of
+from engine.render.canvas_parts import outline_mesh
+from engine.render.outlines import SHAPE_OUTLINE_FIELDS
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh
 from engine.render.painters import EntityPainter

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import esper
 import numpy as np
 
-from engine.features.graphics.outlines import OUTLINE_FIELDS, Outlined, given_outline, outline_of
+from engine.render.outlines import OUTLINE_FIELDS, Outlined, given_outline, outline_of
 from engine.features.graphics.particles.elements import (
     MAX_PARTICLES,
     Emitter,

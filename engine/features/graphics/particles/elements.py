@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from engine.assets.images import ImageFile, ImageRegion, checked_region
 from engine.errors import Invalid
-from engine.features.graphics.outlines import Outlined
+from engine.render.outlines import Outlined
 from engine.render.meshes import Blend
 from engine.schema.decorators import declaration
 from engine.schema.field_types import (

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.assets.images import Frame, checked_region
-from engine.features.graphics.paints.gradients import css_gradient, premultiplied
+from engine.render.paints.gradients import css_gradient, premultiplied
 from engine.features.graphics.particles.births import Births, LogEntry, Sources, spawn_points
 from engine.features.graphics.particles.elements import MAX_PARTICLES, Particles
 from engine.features.graphics.sprites.images import AtlasImage

@@ -1,5 +1,11 @@
 // What quads.vert hands to quads.frag. Each costs time, so a shader has only those that it needs.
-#define HAS_MODE_DATA (HAS_BOXES || HAS_POLYGONS || HAS_GROUPS)
+#define HAS_VERTICES (HAS_LINES || HAS_TRIANGLES)
+#define HAS_MODE_DATA (HAS_BOXES || HAS_POLYGONS || HAS_GROUPS || HAS_VERTICES)
+
+#if HAS_LINES
+// How a segment of a line ends: LINE_ENDS in canvas_parts.py, and one more. The first three are caps.
+const float END_ROUND = 0.0, END_BUTT = 1.0, END_SQUARE = 2.0, END_MITER = 3.0, END_BEVEL = 4.0, END_ROUND_JOIN = 5.0;
+#endif
 
 // For an image, the atlas texel. For a box, pixels from its centre. For a polygon, the point in
 // its texture or gradient. For a group, the pixel of the frame.
@@ -11,6 +17,9 @@ flat VARYING vec4 mode_data, extra_mode_data;  // shared: each mode's .frag name
 #endif
 #if HAS_POLYGONS
 VARYING float edge_coverage;         // falls from 1 to 0 across the antialiased edge
+#endif
+#if HAS_VERTICES
+VARYING vec4 vertex_color;
 #endif
 #if HAS_GRADIENTS
 flat VARYING vec4 gradient_grid;     // see gradient.frag

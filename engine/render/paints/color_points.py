@@ -6,12 +6,12 @@ along the shortest path *within* the shape, so that colour does not leak across 
 
 import re
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from engine.errors import Invalid
-from engine.features.graphics.paints.gradients import premultiplied
+from engine.render.paints.gradients import premultiplied
 from engine.geometry.curves import Ring
 from engine.geometry.outline import rings
 from engine.render.meshes import Paint
@@ -52,6 +52,9 @@ class ColorPointsType(TextType):
     def accept(self, value: Any, context: ValueContext) -> Any:
         _entries(super().accept(value, context))
         return value
+
+
+ColorPoints = Annotated[str, ColorPointsType()]
 
 
 def parse_color_points(text: str, corners: Ring) -> tuple[Any, Any]:

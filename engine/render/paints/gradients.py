@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -140,3 +140,6 @@ class GradientType(TextType):
     def accept(self, value: Any, context: ValueContext) -> Any:
         css_gradient(super().accept(value, context), (0, 0, 1, 1))
         return value
+
+
+CssGradient = Annotated[str, GradientType()]

@@ -22,6 +22,7 @@ from engine.schema.spec import OneOf
 from engine.schema.values import ValueType, parse_numbers, wrong_type
 from engine.world.components import ComponentStore
 
+SHAPE_OUTLINE_FIELDS = (*OUTLINE_FIELDS, "corner")
 # These two are for error messages.
 CHOOSE_ONE = "one of 'box', 'circle', 'points', 'path' and 'spline'"
 NO_AREA = "This outline encloses no area, so nothing could meet it."
@@ -29,10 +30,9 @@ _OUTLINE = OneOf("outline")
 
 
 @dataclass(frozen=True)
-class PointsType(FieldType):
+class PolylineType(FieldType):
     """The field type of a list of points, written as text, as pairs or as a flat list."""
 
-    fewest: int = 3
     type = ValueType.LIST
     label = "x,y x,y …"
     also_takes = (ValueType.TEXT,)
@@ -48,16 +48,26 @@ class PointsType(FieldType):
         numbers = [Number().accept(number, context) for number in numbers]
         if len(numbers) % 2:
             raise Invalid(f"Points come as x,y pairs, and these are {len(numbers)} numbers.")
-        points = tuple(zip(numbers[::2], numbers[1::2], strict=True))
+        return tuple(zip(numbers[::2], numbers[1::2], strict=True))
+
+    def to_expression(self, stored: curves.Ring) -> list[list[float]]:
+        return [list(point) for point in stored]
+
+
+@dataclass(frozen=True)
+class PointsType(PolylineType):
+    """The field type of a polygon's points."""
+
+    fewest: int = 3
+
+    def accept(self, value: Any, context: ValueContext) -> curves.Ring:
+        points = super().accept(value, context)
         if not points:
             raise Invalid("There are no points here.")
         if len(set(points)) < self.fewest:
             raise Invalid("An outline needs three different points. For a line, use 'path'.")
         check_crossings([(points, True)] if points[1:] else [])
         return points
-
-    def to_expression(self, stored: curves.Ring) -> list[list[float]]:
-        return [list(point) for point in stored]
 
 
 class SvgPathType(TextType):
@@ -71,6 +81,7 @@ class SvgPathType(TextType):
 
 
 Points = Annotated[curves.Ring, PointsType()]
+Polyline = Annotated[curves.Ring, PolylineType()]
 
 
 class Outlined:
