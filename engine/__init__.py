@@ -12,7 +12,7 @@ from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.lighting import Light, Occluder, Sun
 from engine.features.graphics.masking import Mask
 from engine.features.graphics.particles import Emitter
-from engine.features.graphics.shapes import Shape
+from engine.features.graphics.shapes import Line, Shape, Trail
 from engine.features.graphics.sprites import Sprite
 from engine.features.graphics.text import Text
 from engine.features.physics import Body, Collider, Joint, Mover, Platformer, Topdown
@@ -29,6 +29,16 @@ from engine.features.ui.interface import (
     Widget,
 )
 from engine.plugin import (
+    Canvas,
+    Drawable,
+    Outlined,
+    Polyline,
+    CssGradient,
+    ColorPoints,
+    INTERNAL,
+    OneOf,
+    world_point,
+    ImageFile,
     OUTLINE_FIELDS,
     Amount,
     Color,
@@ -66,6 +76,18 @@ from engine.plugin import (
 )
 
 __all__ = [
+    "Canvas",
+    "Drawable",
+    "Outlined",
+    "Polyline",
+    "CssGradient",
+    "ColorPoints",
+    "INTERNAL",
+    "OneOf",
+    "world_point",
+    "ImageFile",
+    "Line",
+    "Trail",
     "OUTLINE_FIELDS",
     "Amount",
     "Animation",

@@ -3,6 +3,14 @@
 Built-in features that are written as plugins import from here, since `engine` imports them.
 """
 
+from engine.render.canvas import Canvas
+from engine.render.painters import Drawable
+from engine.render.outlines import Outlined, Polyline
+from engine.render.paints.gradients import CssGradient
+from engine.render.paints.color_points import ColorPoints
+from engine.schema.spec import INTERNAL, OneOf
+from engine.world.entities import world_point
+from engine.assets.images import ImageFile
 from engine.compiler.elements import Targets
 from engine.compiler.expansions import Loader, Template
 from engine.document import Element
@@ -35,6 +43,16 @@ from engine.world.components import Transform, component
 from engine.world.entities import Entity
 
 __all__ = [
+    "Canvas",
+    "Drawable",
+    "Outlined",
+    "Polyline",
+    "CssGradient",
+    "ColorPoints",
+    "INTERNAL",
+    "OneOf",
+    "world_point",
+    "ImageFile",
     "OUTLINE_FIELDS",
     "Amount",
     "Color",

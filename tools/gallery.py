@@ -136,6 +136,8 @@ POSES = {
     "asteroids": asteroids,
     "firefly": firefly,
     "destruction": destruction,
+    "cloth": lambda path: idle(path, 330),
+    "sand": lambda path: idle(path, 520),
     "pile": lambda path: idle(path, 600),
 }
 

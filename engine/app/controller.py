@@ -163,7 +163,7 @@ class GameController:
             world, payload = self.world, self.state.python_calls.payload(_text(event), data)
             receivers = None if target is None else [record(target, world)]
             sender = None if other is None else record(other, world)
-            world.events.append(Event(event, receivers, sender, payload))
+            world.events.append(Event(event, receivers, sender, payload, is_emitted=True))
 
     def goto(self, scene: str) -> None:
         """Changes scene when the current tick, or the next, ends."""

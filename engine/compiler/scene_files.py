@@ -51,7 +51,7 @@ def _find_files(program: Program, scene: str) -> set[Path]:
         seen.add(item)
         if isinstance(item, Blueprint):
             for key, value in item.constants.items():
-                if key in object_fields and value:
+                if key in object_fields and value is not None:
                     collect(object_fields[key], value)
             queue += [rule for rules in item.rules.values() for rule in rules]
         elif isinstance(item, RepeatBlueprint) and item.rule:

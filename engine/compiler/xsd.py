@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from lxml import etree
 
 from engine.compiler.element_reader import TOP_LEVEL, actions_of, attributes_of, components_of
@@ -28,7 +29,7 @@ def docs_of(spec: Spec, registry: Registry) -> dict[str, str]:
 
 def default_of(field: FieldSpec) -> str:
     """A field's default as an author would write it. Empty if there is none."""
-    if field.default is REQUIRED or field.default is None:
+    if field.default is REQUIRED or isinstance(field.default, np.ndarray | None):
         return ""
     value = field.field_type.to_python(field.default)
     items = value if isinstance(value, tuple) else [value]

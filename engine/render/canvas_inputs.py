@@ -57,8 +57,9 @@ def as_points(name: str, values: Any) -> Any:
 
 def for_each_point(name: str, array: Any, target: Any) -> None:
     """Fills `target`, which has an item for each point, from one value or from one for each."""
-    try:
-        target[...] = array.reshape(target.shape) if array.size == target.size else array
+    is_flat = array.ndim == target.ndim - 1 and array.shape[1:] == target.shape[2:]
+    try:  # the items for a grid of points may come as one list
+        target[...] = array.reshape(target.shape) if is_flat and array.size == target.size else array
     except ValueError:
         raise wrong_shape(name, array, f"{target.shape}, with an item for each point") from None
 

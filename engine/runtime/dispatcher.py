@@ -29,6 +29,7 @@ class Dispatcher:
         self.scene = scene
         self.world = scene.world
         self.listeners = scene.program.listeners
+        self._hidden = scene.program.registry.hidden_events
         self.scheduler = scene.resource(Scheduler)
         self.states = States(scene)
 
@@ -62,6 +63,7 @@ class Dispatcher:
 
         The rules are chosen before any runs, so destroying one side cannot cancel its rules.
         """
+        event = self._hidden.get(event, event)
         runs = [
             (rule, run)
             for record, other, data in sides
@@ -111,7 +113,8 @@ class Dispatcher:
     def _deliver(self, events: list[Event]) -> Iterator[bool]:
         """Runs the rules for some events. Yields after each rule that has raised more events."""
         world = self.world
-        for name, receivers, other, data, origin in events:
+        for name, receivers, other, data, origin, is_emitted in events:
+            name = name if is_emitted else self._hidden.get(name, name)
             if name == "start":
                 self.scheduler.start_computed_timers(receivers or [])
             if name not in self.listeners:

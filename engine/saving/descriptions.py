@@ -27,7 +27,7 @@ from engine.runtime.runs import Run
 from engine.runtime.scene import GameState
 from engine.saving import wait_paths
 from engine.schema.field_types import FieldType
-from engine.world.codec import Packer
+from engine.world.codec import Packer, array_as_json
 
 COMPUTED = "~"  # prefixes the fingerprint of a value that varies with the entity or the time
 _MAX_START_POSITIONS = 2000  # per repeated entity; more would slow the first save
@@ -61,7 +61,7 @@ def loop_locals(child: Child, indices: tuple[int, ...]) -> dict[str, Any]:
 
 
 def fingerprint(data: Any) -> str:
-    text = json.dumps(data)
+    text = json.dumps(data, default=array_as_json)
     return text if len(text) < 17 else hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 

@@ -10,6 +10,8 @@ import numpy as np
 from engine.compiler.catalog import STATE
 from engine.errors import Invalid
 from engine.geometry.pose import IDENTITY, Pose
+from engine.runtime.plain import MUTABLE
+from engine.schema.values import copy_if_mutable
 from engine.runtime.scene import SceneInstance
 from engine.runtime.snapshots import Data
 from engine.saving.edits import EditApplier, Reparenting
@@ -223,9 +225,9 @@ class SceneMigrator:
                     valid.append(at)
             picks = np.broadcast_to(self.unpacker.value(packed["picks"]), len(rows))
             values, is_restored = palette[picks], is_wanted[rows] & np.isin(picks, valid)
-            if len(palette) < len(rows) and any(isinstance(v, list | dict) for v in palette):
+            if len(palette) < len(rows) and any(isinstance(v, MUTABLE) for v in palette):
                 for at, value in enumerate(values):
-                    values[at] = checked_copy(value) if isinstance(value, list | dict) else value
+                    values[at] = copy_if_mutable(value)
         column.array[rows[is_restored]] = np.broadcast_to(values, len(rows))[is_restored]
         column.changed(rows[is_restored])
         is_wanted[rows[is_restored]] = False

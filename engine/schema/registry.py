@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -19,12 +20,25 @@ _RESERVED_TAGS = {  # by role: the built-in tags that can appear in the same pla
     Role.EXPANSION: ("var", "on", "entity", "repeat"),
     Role.ACTION: ("var", "else"),
 }
+_RENAMED_ROLES = Role.COMPONENT, Role.EVENT, Role.DECLARATION
+# The features that the language itself names, as it does the core's own.
+_FIXED_PACKAGE = "engine.features.input"
+
+
+def _can_hide(spec: Spec, existing: Spec) -> bool:
+    if spec.is_built_in or not existing.is_built_in:
+        return False
+    module = existing.target.__module__
+    is_feature = module.startswith("engine.features.") and not module.startswith(_FIXED_PACKAGE)
+    return spec.role in (Role.FUNCTION, Role.ACTION) or (spec.role in _RENAMED_ROLES and is_feature)
 
 
 class Registry:
     def __init__(self) -> None:
         self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
         self._overridden: set[Spec] = set()
+        self.in_order: list[Spec] = []  # of every role, as they were registered
+        self.hidden_events: dict[str, str] = {}  # the new name of each that a plugin hides
         self.has_plugins = False
         self.plugin_paths: list[Path] = []
         self.plugin_modules: list[ModuleType] = []
@@ -35,7 +49,7 @@ class Registry:
     def collect(self, members: Iterable[object]) -> None:
         """Registers the decorated classes and functions among a module's members.
 
-        A plugin's function or action overrides a built-in one of the same name.
+        A plugin's hides a built-in one of the same name, so that a new release breaks no game.
         """
         for spec in filter(None, map(spec_of, members)):
             if spec.options.get("is_child_element") or spec in self._overridden:
@@ -43,15 +57,24 @@ class Registry:
             existing = self[spec.role].get(spec.name)
             if existing is spec:
                 continue
-            can_override = spec.role in (Role.FUNCTION, Role.ACTION) and not spec.is_built_in
-            if existing and existing.is_built_in and can_override:
-                self._overridden.add(existing)
+            if existing and _can_hide(spec, existing):
+                self._hide(existing)
             elif existing := existing or self._clashing_element(spec):
                 raise Invalid(
                     f"The {spec.role} '{spec.name}' has the name of one in "
                     f"{existing.target.__module__}. Rename it."
                 )
             self[spec.role][spec.name] = spec
+            self.in_order.append(spec)
+
+    def _hide(self, spec: Spec) -> None:
+        """Renames a component, event or declaration, since the engine's systems still use it."""
+        self._overridden.add(spec)
+        if spec.role in _RENAMED_ROLES:
+            name = f"built_in_{spec.name}"
+            self[spec.role][name] = replace(spec, name=name)
+            if spec.role is Role.EVENT:
+                self.hidden_events[spec.name] = name
 
     def _clashing_element(self, spec: Spec) -> Spec | None:
         """The built-in element, if any, that has the same tag and is allowed in the same place."""

@@ -164,6 +164,13 @@ def copy_if_mutable(stored: Any) -> Any:
     return checked_copy(stored) if isinstance(stored, (list, dict)) else stored
 
 
+def is_same(first: Any, second: Any) -> bool:
+    """`==` for two stored values, either of which may be an array."""
+    if type(first) is np.ndarray or type(second) is np.ndarray:
+        return type(first) is type(second) and np.array_equal(first, second)
+    return bool(first == second)
+
+
 def checked_copy(value: Any, nesting: int = 0) -> Any:
     """A validated deep copy in which every number is a float.
 

@@ -49,6 +49,7 @@ class Event(NamedTuple):
     other: Record | None = None
     data: Mapping[str, Any] = {}
     origin: Origin | None = None
+    is_emitted: bool = False  # by the game, and not by the engine
 
 
 def _name_priority(record: Record) -> tuple[bool, int, int]:

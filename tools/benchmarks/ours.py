@@ -55,6 +55,22 @@ def particles(n):
     return frames(load("particles", n), warm=30)
 
 
+def cloth(n):
+    """A textured, shaded mesh of n by 2n/3 points, all of which move on every tick."""
+    return frames(load("cloth", n), warm=30, frames=120)
+
+
+def simulated_cloth(n):
+    """The example, whose tick solves the threads of a cloth of that size."""
+    game = engine.load(PONG.parent / "examples" / "cloth.xml")
+    game["banner"].cloth.columns, game["banner"].cloth.rows = n, n * 2 // 3
+    return frames(game, warm=30, frames=120)
+
+
+def trails(n):
+    return frames(load("trails", n), warm=40, frames=60)
+
+
 def characters(n):
     return frames(load("characters", n))
 

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from engine.schema.values import is_same
 from engine.app.windowless import WindowlessGame
 from engine.compiler import libraries
 from engine.compiler.codegen import NOT_CONSTANT
@@ -32,6 +35,8 @@ class FieldValue(NamedTuple):
             return "none" if self.field_type.label == "entity" else ""
         if isinstance(stored, list | dict) and len(stored) > _MAX_ITEMS:
             return f"{len(stored):,} items"
+        if isinstance(stored, np.ndarray):
+            return f"array of {' by '.join(map(str, stored.shape))}"
         value = self.field_type.to_expression(stored)
         if isinstance(value, EntityBase):
             return f"{{{value}}}" if value else "none"
@@ -125,7 +130,7 @@ class FieldReader:
 
     def has_changed(self, field: FieldValue) -> bool:
         """A computed value is compared with what it was when the inspector first showed it."""
-        return bool(
-            field.stored
-            != (self._first_seen[1][field.name] if field.initial is NOT_CONSTANT else field.initial)
+        is_computed = field.initial is NOT_CONSTANT
+        return not is_same(
+            field.stored, self._first_seen[1][field.name] if is_computed else field.initial
         )

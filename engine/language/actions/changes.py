@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import esper
 
+from engine.schema.values import is_same
 from engine.compiler.attributes import (
     TargetSelector,
 )
@@ -145,8 +146,10 @@ def check_components(record: Record, overrides: Mapping[str, Any] = NO_DATA) -> 
         store.spec.name: {
             name: field.field_type.to_python(value)
             for name, field in store.spec.fields.items()
-            if (value := overrides.get(store[name].key, store[name].cells[record.row]))
-            != field.default
+            if not is_same(
+                value := overrides.get(store[name].key, store[name].cells[record.row]),
+                field.default,
+            )
         }
         for store in stores
     }

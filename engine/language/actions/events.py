@@ -75,7 +75,7 @@ class EmitStep(Step):
         data = self.defaults | {name: run.evaluate(value) for name, value in self.payload.items()}
         receivers = targets(run, self.target) if self.target else None
         sender = run.record if run.record.id else None
-        run.world.events.append(Event(self.event, receivers, sender, data, self.origin))
+        run.world.events.append(Event(self.event, receivers, sender, data, self.origin, True))
 
 
 @language_action

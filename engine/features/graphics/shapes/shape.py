@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from engine.plugin import (
+    OUTLINE_FIELDS,
     Amount,
     Canvas,
     Color,
@@ -16,7 +17,6 @@ from engine.plugin import (
     component,
 )
 
-_OUTLINES = ("box", "circle", "points", "path", "spline")
 _NO_OUTLINE = "<shape> needs one of 'box', 'circle', 'points', 'path' and 'spline'."
 
 
@@ -43,14 +43,14 @@ class Shape(Drawable, Outlined):
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
-        outline = {name: fields[name] for name in _OUTLINES if name in fields}
+        outline = {name: fields[name] for name in OUTLINE_FIELDS if name in fields}
         if not (outline or "rect" in components):
             raise Invalid(_NO_OUTLINE)
         if fields.get("colors") and ... not in (fields["colors"], *outline.values()):
             Canvas().shape(Shape(**outline), colors=fields["colors"])  # raises if they do not fit
 
     def draw(self, canvas: Canvas) -> None:
-        if all(getattr(self, name) is None for name in _OUTLINES):
+        if all(getattr(self, name) is None for name in OUTLINE_FIELDS):
             raise Invalid(_NO_OUTLINE)
         canvas.shape(
             self,
