@@ -3,13 +3,6 @@
 Built-in features that are written as plugins import from here, since `engine` imports them.
 """
 
-from engine.render.canvas import Canvas
-from engine.render.painters import Drawable
-from engine.render.outlines import Outlined, Polyline
-from engine.render.paints.gradients import CssGradient
-from engine.render.paints.color_points import ColorPoints
-from engine.schema.spec import INTERNAL, OneOf
-from engine.world.entities import world_point
 from engine.assets.images import ImageFile
 from engine.compiler.elements import Targets
 from engine.compiler.expansions import Loader, Template
@@ -17,6 +10,11 @@ from engine.document import Element
 from engine.errors import GameError, Invalid, Origin, Report, suggest, unknown
 from engine.file_cache import file_reader
 from engine.geometry.outline import OUTLINE_FIELDS
+from engine.render.canvas import Canvas
+from engine.render.outlines import Outlined, Polyline
+from engine.render.painters import Drawable
+from engine.render.paints.color_points import ColorPoints
+from engine.render.paints.gradients import CssGradient
 from engine.render.passes import Pass, render_pass
 from engine.runtime.runs import Context
 from engine.schema.decorators import (
@@ -32,6 +30,7 @@ from engine.schema.decorators import (
 from engine.schema.field_types import (
     Amount,
     Color,
+    EntityRef,
     File,
     FileType,
     Fraction,
@@ -39,36 +38,37 @@ from engine.schema.field_types import (
     Pair,
     Selector,
 )
+from engine.schema.spec import INTERNAL, OneOf
 from engine.world.components import Transform, component
-from engine.world.entities import Entity
+from engine.world.entities import Entity, world_point
 
 __all__ = [
-    "Canvas",
-    "Drawable",
-    "Outlined",
-    "Polyline",
-    "CssGradient",
-    "ColorPoints",
     "INTERNAL",
-    "OneOf",
-    "world_point",
-    "ImageFile",
     "OUTLINE_FIELDS",
     "Amount",
+    "Canvas",
     "Color",
+    "ColorPoints",
     "Context",
+    "CssGradient",
+    "Drawable",
     "Element",
     "Entity",
+    "EntityRef",
     "File",
     "FileType",
     "Fraction",
     "GameError",
+    "ImageFile",
     "Invalid",
     "Loader",
     "Number",
+    "OneOf",
     "Origin",
+    "Outlined",
     "Pair",
     "Pass",
+    "Polyline",
     "Report",
     "Selector",
     "Targets",
@@ -87,4 +87,5 @@ __all__ = [
     "suggest",
     "system",
     "unknown",
+    "world_point",
 ]

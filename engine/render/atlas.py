@@ -71,7 +71,8 @@ class Atlas:
 
     def write_page(self, pixels: Pixels, page: int | None = None) -> int:
         """Gives an image a page to itself, so that it can change. Replaces `page`, if given."""
-        context, (data, size, channels, smooth, repeats) = self._context, pixels
+        context, (data, _, channels, smooth, repeats) = self._context, pixels
+        size = pixels.full_size
         self._check_size(*size)
         if page is None:
             page = self._free_pages.pop() if self._free_pages else self._add_page({}, *size)
@@ -80,15 +81,14 @@ class Atlas:
             texture = self.pages[page]["colors"] = context.texture(size, channels)
             texture.swizzle = "RRR1" if channels == 1 else "RGBA"
         texture.repeat_x = texture.repeat_y = repeats
+        enlarged = context.LINEAR if smooth else context.NEAREST
         if isinstance(data, bytes):
             texture.write(_premultiplied(data, size) if channels == 4 else data)
-        else:
+            texture.filter = enlarged, enlarged
+        else:  # only a file has mipmaps, which would be slow to make for every frame
             texture.write(read_image(data).tobytes())
             texture.build_mipmaps()
-        shrunken = context.LINEAR if isinstance(data, bytes) else context.LINEAR_MIPMAP_NEAREST
-        texture.filter = shrunken, context.LINEAR if smooth else context.NEAREST
-        if not smooth and isinstance(data, bytes):
-            texture.filter = context.NEAREST, context.NEAREST
+            texture.filter = context.LINEAR_MIPMAP_NEAREST, enlarged
         return page
 
     def free_page(self, page: int) -> None:

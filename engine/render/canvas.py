@@ -59,6 +59,19 @@ class Canvas:
         self.reads_game = True
         return self._record.handle
 
+    def find(self, reference: Entity | str | None) -> Entity | None:
+        """The living entity that an `EntityRef` field stands for, if any.
+
+        A name is looked up as in the entity's rules. A tag or template gives its oldest entity.
+        """
+        assert self._record
+        self.reads_game = True
+        if not isinstance(reference, str):
+            return reference or None
+        world = self._record.world
+        found = world.find(reference, self._record) or next(iter(world.select(reference)), None)
+        return found.handle if found and found.alive else None
+
     def line(
         self,
         points: "ArrayLike",
@@ -138,7 +151,7 @@ class Canvas:
         It is centred on `at`, and stretched to `size`.
         """
         pixels = as_pixels(image, bool(smooth), repeats=False)
-        extent = pixels.size if size is None else _pair("size", size)
+        extent = pixels.full_size if size is None else _pair("size", size)
         triangles, places = _grid(2, 2)
         vertices = self._vertices((places - 0.5) * extent + _pair("at", at), "white", None, False)
         vertices[..., VertexField.UV] = places
@@ -155,7 +168,7 @@ class Canvas:
         gradient: str | None = None,
         colors: str | None = None,
     ) -> None:
-        """A polygon's (n, 2) points, or an `Outlined` component's outline, drawn as `<shape>` is."""
+        """A polygon's (n, 2) points, or an `Outlined` component, drawn as `<shape>` is."""
         if isinstance(outline, Outlined):
             box, circle, points, path, spline = [getattr(outline, f) for f in OUTLINE_FIELDS]
         else:

@@ -10,15 +10,21 @@ from engine.errors import Invalid
 from engine.schema.colors import pack_color
 from engine.schema.field_types import MAX_NUMBER, File
 
+_least, _most = np.minimum.reduce, np.maximum.reduce  # quicker than `min` and `max` on few items
+
 
 class Pixels(NamedTuple):
     """An image, and how it is sampled. Equal ones need not be uploaded again."""
 
     source: bytes | Path  # rows from the top, not premultiplied; or a file
-    size: tuple[int, int]
+    size: tuple[int, int] | None  # None for a file
     channels: int
     smooth: bool
     repeats: bool
+
+    @property
+    def full_size(self) -> tuple[int, int]:
+        return self.size or read_image(self.source).size  # type: ignore[arg-type]
 
 
 def as_array(name: str, values: Any, kinds: str = "iuf") -> Any:
@@ -37,7 +43,7 @@ def wrong_shape(name: str, array: Any, expected: str) -> Invalid:
 
 
 def check_range(name: str, array: Any, low: float = -MAX_NUMBER, high: float = MAX_NUMBER) -> None:
-    if array.size and not (array.min() >= low and array.max() <= high):
+    if array.size and not (low <= _least(array, None) and _most(array, None) <= high):
         index = np.argwhere(~((array >= low) & (array <= high)))[0].tolist()
         value = array[tuple(index)]
         wanted = f"from {low:g} to {high:g}" if np.isfinite(value) else "a finite number"
@@ -59,7 +65,9 @@ def for_each_point(name: str, array: Any, target: Any) -> None:
     """Fills `target`, which has an item for each point, from one value or from one for each."""
     is_flat = array.ndim == target.ndim - 1 and array.shape[1:] == target.shape[2:]
     try:  # the items for a grid of points may come as one list
-        target[...] = array.reshape(target.shape) if is_flat and array.size == target.size else array
+        target[...] = (
+            array.reshape(target.shape) if is_flat and array.size == target.size else array
+        )
     except ValueError:
         raise wrong_shape(name, array, f"{target.shape}, with an item for each point") from None
 
@@ -90,7 +98,7 @@ def as_colors(name: str, values: Any) -> Any:
 
 def as_pixels(image: Any, smooth: bool, repeats: bool) -> Pixels:
     if isinstance(image, File):
-        return Pixels(image.path, read_image(image.path).size, 4, smooth, repeats)
+        return Pixels(image.path, None, 4, smooth, repeats)
     if isinstance(image, str | Path):
         raise Invalid("To draw an image file, name it in a field of the type engine.ImageFile.")
     if hasattr(image, "getbands") and image.mode not in ("RGB", "RGBA"):  # a Pillow image

@@ -118,7 +118,8 @@ class CanvasPainter(EntityPainter):
                 self._numbers[column] = column.version, column.array.copy()
 
     def _fingerprint(self, row: int) -> object:
-        return [fingerprint(column.cells[row]) for column in self._mutables]
+        values = (column.cells[row] for column in self._mutables)
+        return [v.tobytes() if type(v) is np.ndarray else fingerprint(v) for v in values]
 
     def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         """The blend, whether the stroke has a colour, and whatever decides what `draw` does."""
@@ -134,7 +135,7 @@ class CanvasPainter(EntityPainter):
         shared, can_share, spans = self._shared, not self._mutables, []
         for row, key in zip(rows.tolist(), self.mesh_keys(rows), strict=True):
             span = shared.get(key) if can_share else None
-            if span is None and (span := self._draw(row, *key[:2], can_share)):
+            if span is None and (span := self._draw(row, key[0], key[1], can_share)):
                 shared[key] = span
             if span and self._slots:
                 self._forget(row)
@@ -148,7 +149,7 @@ class CanvasPainter(EntityPainter):
     def _draw(
         self, row: int, blend: Blend, has_stroke: bool, can_share: bool
     ) -> tuple[int, int] | None:
-        """Draws one entity. Returns a span if others can share it, and otherwise fills its slots."""
+        """Draws one entity. Returns a span if others can share it, or else fills its slots."""
         canvas = draw_component(self.scene, self.store, row)
         parts = canvas.parts
         if not has_stroke:
@@ -169,7 +170,9 @@ class CanvasPainter(EntityPainter):
         return None
 
     def _add_shape(self, part: ShapePart, blend: Blend) -> tuple[int, int]:
-        return self.pool.add_mesh((ShapePart, blend, part[:-2]), blend, lambda: part.mesh(self.pool))
+        return self.pool.add_mesh(
+            (ShapePart, blend, part[:-2]), blend, lambda: part.mesh(self.pool)
+        )
 
     def _store_parts(self, row: int, parts: list[Part], blend: Blend) -> None:
         slots = self._slots.setdefault(row, [])
@@ -269,7 +272,8 @@ def _power_of_two(number: float) -> int:
 
 def _reach(part: LinePart | MeshPart) -> int:
     """Half the side of a square around the entity that holds the part throughout the last tick."""
-    largest = abs(part.vertices).reshape(-1, VertexField.COUNT).max(axis=0).tolist()
+    by_field = np.abs(part.vertices.reshape(-1, VertexField.COUNT).T[:6], order="C")
+    largest = by_field.max(axis=1).tolist()
     reach = max(largest[VertexField.POSITION]) + max(largest[VertexField.LAST_MOVE])
     edge = largest[VertexField.WIDTH] / 2 * _MITER_LIMIT
     return _power_of_two(reach + edge + largest[VertexField.HEIGHT] + 1)

@@ -18,7 +18,7 @@ from engine.render.pool import MeshPool
 Cap = Literal["round", "butt", "square"]
 Join = Literal["round", "miter", "bevel"]
 LINE_ENDS = tuple(dict.fromkeys((*get_args(Cap), *get_args(Join))))  # as in quads/varyings.glsl
-# Where the mouse is at each height: in the world if the second argument is true, else on the entity.
+# Where the mouse is at each height: in the world if the bool is true, and else on the entity.
 Pointer = Callable[[Any, bool], Any]
 
 

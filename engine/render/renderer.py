@@ -40,7 +40,7 @@ T = TypeVar("T")
 
 
 def _painters(scene: SceneInstance) -> Iterator[Painter]:
-    """In the order of registration, which is the order in which one entity's drawables are drawn."""
+    """In the order of registration, in which one entity's drawables are drawn."""
     for spec in scene.program.registry.in_order:
         if spec.role is Role.DRAWABLE:
             yield spec.target(scene)

@@ -11,7 +11,6 @@ from engine.compiler.catalog import STATE
 from engine.errors import Invalid
 from engine.geometry.pose import IDENTITY, Pose
 from engine.runtime.plain import MUTABLE
-from engine.schema.values import copy_if_mutable
 from engine.runtime.scene import SceneInstance
 from engine.runtime.snapshots import Data
 from engine.saving.edits import EditApplier, Reparenting
@@ -19,7 +18,7 @@ from engine.saving.matching import Match, Matcher
 from engine.saving.schedules import ScheduleMigrator
 from engine.schema.field_types import MAX_NUMBER, NO_CONTEXT, Number, WholeNumber
 from engine.schema.spec import REQUIRED
-from engine.schema.values import checked_copy
+from engine.schema.values import copy_if_mutable
 from engine.world.codec import Unpacker
 from engine.world.columns import Column, Rows
 from engine.world.entities import Record, rows_by_variable

@@ -344,6 +344,19 @@ class EntityType(FieldType):
         return value
 
 
+class EntityRefType(FieldType):
+    """An entity, or a selector that is looked up when it is needed, and so may name a later one."""
+
+    label = "name, tag or {entity}"
+
+    def parse(self, text: str, context: ValueContext) -> Any:
+        return None if text.strip().lower() == "none" else self.accept(text, context)
+
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        field_type = Reference(SELECTOR) if isinstance(value, str) else EntityType()
+        return field_type.accept(value, context)
+
+
 class SelfByDefault(EntityType):
     """A function's last argument, which defaults to `self`."""
 
@@ -448,3 +461,4 @@ Amount = Annotated[float, Number(0)]
 Fraction = Annotated[float, Number(0, 1)]
 Name = Annotated[str, Identifier()]
 Selector = Annotated[str, Reference(SELECTOR)]
+EntityRef = Annotated[Any, EntityRefType()]

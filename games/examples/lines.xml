@@ -9,7 +9,7 @@
 
     <entity name="hook" x="760" y="60"><shape circle="7" fill="#8892b0"/><collider/></entity>
     <entity name="weight" x="900" y="200">
-      <line to="{hook}" color="#d9b382" width="4"/>
+      <line to="hook" color="#d9b382" width="4"/>
       <trail color="#ffb454" width="30" life="0.5" opacity="0.4"/>
       <shape circle="18" fill="#ffb454"/>
       <collider/>
@@ -27,8 +27,8 @@
     </entity>
 
     <entity name="post" x="600" y="400"><shape circle="7" fill="#8892b0"/></entity>
-    <entity x="880" y="430"><line to="{post}" sag="80" color="#d9b382" width="4"/><shape circle="7" fill="#8892b0"/></entity>
-    <entity><line from="{post}" to="{comet}" color="#ff4060" blend="add"/></entity>
+    <entity x="880" y="430"><line to="post" sag="80" color="#d9b382" width="4"/><shape circle="7" fill="#8892b0"/></entity>
+    <entity><line from="post" to="comet" color="#ff4060" blend="add"/></entity>
   </scene>
 
   <test name="the trail lasts for its life">

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.schema.values import is_same
 from engine.app.windowless import WindowlessGame
 from engine.compiler import libraries
 from engine.compiler.codegen import NOT_CONSTANT
@@ -14,7 +13,7 @@ from engine.compiler.inheritance import Definition
 from engine.errors import Origin
 from engine.schema.field_types import FieldType
 from engine.schema.spec import ChildElements
-from engine.schema.values import EntityBase, copy_if_mutable, to_text
+from engine.schema.values import EntityBase, copy_if_mutable, is_same, to_text
 from engine.world.entities import Record
 
 _MAX_ITEMS = 2000  # a longer list is shown only as its length

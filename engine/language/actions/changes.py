@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import esper
 
-from engine.schema.values import is_same
 from engine.compiler.attributes import (
     TargetSelector,
 )
@@ -23,7 +22,7 @@ from engine.runtime.selecting import subjects, targets
 from engine.schema.decorators import language_action
 from engine.schema.field_types import FieldType, Reference
 from engine.schema.spec import REQUIRED, ChildElements, Spec
-from engine.schema.values import copy_if_mutable
+from engine.schema.values import copy_if_mutable, is_same
 from engine.world.entities import Record
 
 BASE = "_base"  # the local that holds `base` in a `<change>`; not a legal name in a game

@@ -1,5 +1,7 @@
 """A plugin's component as a drawable, and passes between layers."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import shapely
@@ -75,7 +77,8 @@ SURROUNDINGS = {
     "effect": {"scene": "{}<entity><blur/></entity>"},
     "repeated": {"top": '<layer name="tiles" repeat="50 0"/>', "attributes": 'layer="tiles"'},
     "topdown": {
-        "scene": '{}<entity x="50" y="50"><camera view="topdown" height="100"/></entity>',
+        "scene": '{}<entity x="50" y="50"><camera/></entity>',
+        "settings": 'view="topdown" eye_height="100"',
         "attributes": 'elevation="50"',
     },
 }
@@ -92,8 +95,7 @@ def test_each_part_is_drawn_as_a_shape_is(art, surroundings):
 
 @pytest.mark.parametrize("upright", ["true", "false"])
 def test_a_mesh_lies_or_stands_in_an_isometric_view_and_is_picked_there(art, upright):
-    scene = '{}<entity x="50" y="50"><camera view="isometric"/></entity>'
-    options = {"scene": scene, "attributes": 'elevation="10"'}
+    options = {"settings": 'view="isometric"', "attributes": 'elevation="10"'}
     shape = pixels(art("pass", content=BOX.replace("/", f' upright="{upright}"/'), **options))
     game = art(WHITE_SQUARES[0], content=f'<art upright="{upright}"/>', **options)
     drawn = pixels(game)
@@ -121,7 +123,9 @@ def test_colours_blend_between_the_points_of_a_mesh(art):
     picture = pixels(art(f"canvas.mesh({points}, [0, 1, 2], color=['red', 'lime', 'blue'])"))
     for x, y in (5, 5), (60, 20), (20, 70):
         green, blue = (x + 0.5) / 100, (y + 0.5) / 100
-        assert picture[y, x] == pytest.approx(np.array([1 - green - blue, green, blue]) * 255, abs=1)
+        assert picture[y, x] == pytest.approx(
+            np.array([1 - green - blue, green, blue]) * 255, abs=1
+        )
     assert not picture[60, 60].any()
 
 
@@ -147,7 +151,9 @@ def test_an_image_comes_from_an_array_or_pillow_or_a_file(art, write, image):
         f"canvas.image({image}, size=(60, 40), smooth=False)",
         f"canvas.mesh({corners}, image={image}, uv=[(0, 0), (1, 0), (1, 1), (0, 1)], smooth=False)",
     ):
-        assert (pixels(art(call, content='<art file="cells.png"/>'))[30:70, 20:80] == expected).all()
+        assert (
+            pixels(art(call, content='<art file="cells.png"/>'))[30:70, 20:80] == expected
+        ).all()
 
 
 def test_alpha_greys_and_later_calls_on_top(art):
@@ -202,7 +208,9 @@ def test_draw_is_called_again_only_when_a_field_changes(art, value, change):
     assert at(game, 50, 50) == at(game, 50, 50) == WHITE and len(game["e"].art.calls) == 2
 
 
-@pytest.mark.parametrize("source", ["canvas.entity", "canvas.game['e']", "self.other", "self.items[0]"])
+@pytest.mark.parametrize(
+    "source", ["canvas.entity", "canvas.game['e']", "self.other", "self.items[0]"]
+)
 def test_a_draw_that_reads_an_entity_follows_it(art, source):
     content = '<art other="{self}"/>' if "other" in source else "<art/>"
     game = art(f"canvas.image([[{source}.z]], size=(9, 9))", content=content)
@@ -218,7 +226,7 @@ def test_changing_and_destroying_leak_nothing(art):
         "n = canvas.game.tick % 40 + 1",
         "canvas.image(np.ones((n, 41 - n)))",
         "canvas.line(np.arange(2 * n).reshape(n, 2))",
-        "if n % 2: canvas.mesh(np.ones((n, n, 2)), image=np.ones((n, n, 3)))",
+        "if n % 2: canvas.mesh(np.ones((n, 3, 2)), image=np.ones((n, n, 3)))",
         scene=f'{{}}<on event="tick">{spawn}</on>',
     )
     sizes = []
@@ -274,7 +282,7 @@ def test_a_live_edit_keeps_the_array_and_uses_the_new_draw(art, write):
     game.step(2)
     game.draw()
     write(f"{SOURCE}        {SHOW_CELLS.replace('cells', 'cells * 2')}\n{PAINT}", "art.py")
-    LiveEditor(game).reload()
+    LiveEditor(game).reload([Path("art.py").resolve()])
     assert at(game, 50, 50) == [40] * 3
 
 
@@ -369,10 +377,11 @@ class Spot(engine.Pass):
 
 @pytest.mark.parametrize("view", ["flat", "isometric"])
 def test_a_pass_draws_between_layers_through_the_camera(art, view):
-    scene = f"""<entity layer="back"><shape box="900 900" fill="blue"/></entity>{{}}
-        <entity x="60" y="40" angle="30"><camera zoom="1.5" view="{view}"/></entity>
+    scene = """<entity layer="back"><shape box="900 900" fill="blue"/></entity>{}
+        <entity x="60" y="40" angle="30"><camera rotate="true" zoom="1.5"/></entity>
         <entity x="50" y="50"><shape circle="8"/></entity>"""
     options = {"scene": scene, "top": '<layer name="back"/><layer name="main"/>'}
+    options["settings"] = f'view="{view}"'
     expected = pixels(art("pass", content='<shape circle="20" fill="red"/>', **options))
     drawn = pixels(art("pass", more=SPOT, **options))
     assert (abs(drawn - expected) < 230).all() and (drawn == RED).all(axis=2).sum() > 500

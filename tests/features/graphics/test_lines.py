@@ -44,7 +44,7 @@ def test_hairpins_and_repeated_points_leave_no_holes_or_spikes(load):
     assert (picture[distances < 5] == 255).all() and not picture[distances > 7].any()
 
 
-ROPE = """<entity name="rope" x="10" y="20" angle="70"><line to="{ball}" width="4"/></entity>
+ROPE = """<entity name="rope" x="10" y="20" angle="70"><line to="ball" width="4"/></entity>
     <entity name="ball" x="90" y="20"/>"""
 
 
@@ -59,6 +59,19 @@ def test_a_line_joins_entities_until_one_is_destroyed(load):
     assert game.eval("picked('rope')")
     game.destroy(game["ball"])
     assert not brightness(game).any() and not game.eval("picked('rope')")
+
+
+def test_each_copy_of_a_template_joins_its_own_parts(load):
+    top = """<template name="pole"><line from="top" points="0,0" to="foot" width="4"/>
+        <entity name="top" y="-20"/><entity name="foot" x="20"/></template>"""
+    scene = '<entity extends="pole" x="10" y="30"/><entity extends="pole" x="60" y="80"/>'
+    picture = brightness(load(scene, top, SMALL))
+    assert picture[[15, 30, 65, 80, 50], [10, 25, 60, 75, 40]].tolist() == [255] * 4 + [0]
+
+
+def test_a_misspelt_end_is_refused_at_load(mistakes):
+    [message] = mistakes(ROPE.replace('to="ball"', 'to="bal"'))
+    assert "Did you mean 'ball'?" in message
 
 
 def test_a_rope_sags(load):
@@ -76,10 +89,9 @@ def test_rules_add_points_to_a_line(load):
 
 @pytest.mark.parametrize("view", ["isometric", "topdown"])
 def test_a_line_rises_to_an_entitys_elevation(load, view):
-    scene = f"""<entity x="50" y="50"><camera view="{view}" height="100"/></entity>
-        <entity name="a" x="70" y="60" elevation="5"><line to="{{b}}" width="6"/></entity>
+    scene = """<entity name="a" x="70" y="60" elevation="5"><line to="b" width="6"/></entity>
         <entity name="b" x="70" y="60" elevation="40"/>"""
-    game = load(scene, root=SMALL)
+    game = load(scene, root=SMALL, settings=f'view="{view}" eye_height="100"')
     a, b = (np.array(game.eval(f"[screen_x({e}), screen_y({e})]")) for e in "ab")
     picture = brightness(game)
     for x, y in (a, b, (a + b) / 2):
@@ -148,7 +160,7 @@ def test_a_trail_stops_emitting(load):
 
 
 def test_trails_and_lines_are_saved(load):
-    game = load(COMET.format('<line to="{post}"/>') + '<entity name="post"/>', root=SMALL)
+    game = load('<entity name="post"/>' + COMET.format('<line to="{post}"/>'), root=SMALL)
     game.step(20)
     snapshot, picture = game.snapshot(), pixels(game)
     game.save("a.save")

@@ -4,7 +4,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from engine.plugin import Amount, Canvas, Color, Drawable, Entity, Polyline, component, world_point
+from engine.plugin import (
+    Amount,
+    Canvas,
+    Color,
+    Drawable,
+    EntityRef,
+    Polyline,
+    component,
+    world_point,
+)
 
 _SAG_POINTS = 25  # along a line that sags, between each two of its own
 
@@ -17,10 +26,10 @@ class Line(Drawable):
 
     points: Polyline = ()
     """The points to pass through, relative to the entity."""
-    from_: Entity | None = None
-    """An entity at which the line starts. With no points, it is this one by default."""
-    to: Entity | None = None
-    """An entity at which the line ends. Once either end is destroyed, nothing is drawn."""
+    from_: EntityRef = None
+    """An entity at which it starts. With only one end and no points, this entity is the other."""
+    to: EntityRef = None
+    """An entity at which it ends. While either end is missing, nothing is drawn."""
     width: Amount = 2
     """Its width in pixels."""
     color: Color = "white"
@@ -37,21 +46,19 @@ class Line(Drawable):
     """In an isometric view, makes a line of `points` face the viewer instead of lying flat."""
 
     def draw(self, canvas: Canvas) -> None:
-        ends = [end for end in (self.from_, self.to) if end is not None]
-        points: Any = self.points
-        previous = None
+        first, last = ([] if end is None else [canvas.find(end)] for end in (self.from_, self.to))
+        ends, origin = [*first, *last], (0.0, 0.0)
         if not all(ends):
             return
         if ends:
-            stops = [(canvas.entity, point) for point in points]
-            if not points and len(ends) == 1:
-                stops = [(canvas.entity, (0, 0))]
-            stops = [(self.from_, (0, 0)), *stops, (self.to, (0, 0))]
+            own = self.points or (origin,) * (len(ends) == 1)
+            stops: list[Any] = [(end, origin) for end in ends]
+            stops[len(first) : len(first)] = [(canvas.entity, point) for point in own]
             points, previous = (
-                self._sagging([world_point(e, at, ago) for e, at in stops if e]) for ago in (0, 1)
+                self._sagging([world_point(*stop, ago) for stop in stops]) for ago in (0, 1)
             )
         else:
-            points = self._sagging(points)
+            points, previous = self._sagging(self.points), None
         canvas.line(
             points,
             width=self.width,

@@ -30,9 +30,16 @@ _AGE = 7  # from 0 to 1
 _IS_JOINED = 8  # to the next older sample
 
 
-@lru_cache(maxsize=256)
 def _channels(color: str) -> Any:
     return np.array(list(bytes.fromhex(color[1:].ljust(8, "f")))) / 255
+
+
+@lru_cache(maxsize=256)
+def _taper(ages: bytes, width: float, end_width: float, color: str, end_color: str | None) -> Any:
+    """The widths and colours at these ages, which are mostly those of the tick before."""
+    shares, start = np.minimum(np.frombuffer(ages), 1), _channels(color)
+    end = start * (1, 1, 1, 0) if end_color is None else _channels(end_color)
+    return width * (1 - shares) + end_width * shares, start + (end - start) * shares[:, None]
 
 
 @component
@@ -62,16 +69,16 @@ class Trail(Drawable):
         samples = self.samples
         if len(samples) < 2:
             return
-        start = _channels(self.color)
-        end = start * (1, 1, 1, 0) if self.end_color is None else _channels(self.end_color)
-        gaps = (np.flatnonzero(samples[:-1, _IS_JOINED] == 0) + 1).tolist()
+        colors = str(self.color), self.end_color and str(self.end_color)
+        widths, fades = _taper(samples[:, _AGE].tobytes(), self.width, self.end_width, *colors)
+        joins = samples[:-1, _IS_JOINED].tolist()
+        gaps = [] if all(joins) else [at for at, join in enumerate(joins, 1) if not join]
         for first, stop in pairwise([0, *gaps, len(samples)]):
             if len(run := samples[first:stop]) > 1:
-                ages = np.minimum(run[:, _AGE], 1)
                 canvas.line(
                     run[:, _POSITION],
-                    width=self.width * (1 - ages) + self.end_width * ages,
-                    color=start + (end - start) * ages[:, None],
+                    width=widths[first:stop],
+                    color=fades[first:stop],
                     previous=run[:, _PREVIOUS],
                     world=True,
                 )
