@@ -39,6 +39,7 @@ from engine.schema.field_types import (
     Selector,
 )
 from engine.schema.spec import INTERNAL, OneOf
+from engine.world.column_access import EntityColumns
 from engine.world.components import Transform, component
 from engine.world.entities import Entity, world_point
 
@@ -54,6 +55,7 @@ __all__ = [
     "Drawable",
     "Element",
     "Entity",
+    "EntityColumns",
     "EntityRef",
     "File",
     "FileType",

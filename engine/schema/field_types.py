@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -344,17 +344,20 @@ class EntityType(FieldType):
         return value
 
 
-class EntityRefType(FieldType):
+class EntityRefType(Reference):
     """An entity, or a selector that is looked up when it is needed, and so may name a later one."""
 
-    label = "name, tag or {entity}"
+    type = ValueType.ANY
+
+    def __init__(self) -> None:
+        super().__init__(SELECTOR)
+        self.label = "selector or {entity}"
 
     def parse(self, text: str, context: ValueContext) -> Any:
-        return None if text.strip().lower() == "none" else self.accept(text, context)
+        return None if text.strip() == "none" else self.accept(text, context)
 
     def accept(self, value: Any, context: ValueContext) -> Any:
-        field_type = Reference(SELECTOR) if isinstance(value, str) else EntityType()
-        return field_type.accept(value, context)
+        return value if type_of(value) is ValueType.ENTITY else super().accept(value, context)
 
 
 class SelfByDefault(EntityType):
@@ -454,6 +457,7 @@ def _missing(file: File) -> Invalid:
     return Invalid(f"There is no file '{file}'.{hint if 'Did you' in hint else ''}")
 
 
+FileName: TypeAlias = File | Any  # a field that is set to text or a `Path`, and read as a `File`
 Color = Annotated[str, ColorType()]
 Pair = Annotated[tuple[float, float], ItemsType(Number(), 2, "two numbers")]
 Size = Annotated[tuple[float, float], ItemsType(Number(0), 2, "width and height")]

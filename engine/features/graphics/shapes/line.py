@@ -55,7 +55,7 @@ class Line(Drawable):
             stops: list[Any] = [(end, origin) for end in ends]
             stops[len(first) : len(first)] = [(canvas.entity, point) for point in own]
             points, previous = (
-                self._sagging([world_point(*stop, ago) for stop in stops]) for ago in (0, 1)
+                self._sagging([world_point(e, at, ago) for e, at in stops]) for ago in (0, 1)
             )
         else:
             points, previous = self._sagging(self.points), None
