@@ -155,6 +155,9 @@ class ElementReader:
                 self.report.add(origin, f"<{element.tag}> has no field '{name}'.{hint}")
             elif name in spec.fields and (clashes := values.keys() & spec.exclusive_fields(name)):
                 self.report.add(origin, f"Write one of '{clashes.pop()}' and '{name}', not both.")
+            elif tag := self.registry.hidden_referent(spec, name):
+                message = f"'{name}' needs the built-in <{tag}>, and a plugin's hides it."
+                self.report.add(origin, f"{message} Rename the plugin's class.")
             else:
                 values[name] = Value(text, origin, scope)
                 self.game_def.table_keys.update(keys_in(text))

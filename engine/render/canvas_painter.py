@@ -83,6 +83,7 @@ class CanvasPainter(EntityPainter):
 
     def invalidate(self) -> None:
         super().invalidate()
+        self._repaint_count += 1
         self._shared.clear()
         for row in list(self._slots):
             self._forget(row)

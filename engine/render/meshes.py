@@ -175,8 +175,8 @@ def mapped_quads(area: Any, matrix: Any) -> Any:
 
 
 def box_quads(width: float, height: float, radius: float, stroke: float) -> Any:
-    corners = np.hstack([CORNERS * 2 - 1, np.tile((width / 2, height / 2), (4, 1))])
-    return np.vstack([BoxHeader(QuadMode.BOX, radius, stroke), corners])[None]
+    corners = [(x, y, width / 2, height / 2) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+    return np.array([[BoxHeader(QuadMode.BOX, radius, stroke), *corners]], float)
 
 
 def area_quads(

@@ -199,6 +199,8 @@ class EntityPainter(Painter):
 
     @property
     def version(self) -> Hashable:
+        if not self.store.group.count:
+            return None
         fields = "opacity", *self._flags, *self.color_fields
         colors = (self.store[name].version for name in fields)
         return self._repaint_count, self.store.group.version, *colors

@@ -15,6 +15,7 @@ from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import selected
 from engine.runtime.states import States
+from engine.schema.spec import Role
 from engine.world.columns import Index, index_of
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
@@ -29,7 +30,7 @@ class Dispatcher:
         self.scene = scene
         self.world = scene.world
         self.listeners = scene.program.listeners
-        self._hidden = scene.program.registry.hidden_events
+        self._hidden = scene.program.registry.renamed[Role.EVENT]
         self.scheduler = scene.resource(Scheduler)
         self.states = States(scene)
 

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from engine.errors import GameError, Invalid, Origin, Problem, Source
+from engine.schema.field_types import non_optional
 from engine.schema.spec import FieldSpec, Role, Spec, spec_of
 
 T = TypeVar("T")
@@ -38,7 +39,8 @@ class Registry:
         self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
         self._overridden: set[Spec] = set()
         self.in_order: list[Spec] = []  # of every role, as they were registered
-        self.hidden_events: dict[str, str] = {}  # the new name of each that a plugin hides
+        # By role: the new name of each built-in one that a plugin hides.
+        self.renamed: dict[Role, dict[str, str]] = {role: {} for role in _RENAMED_ROLES}
         self.has_plugins = False
         self.plugin_paths: list[Path] = []
         self.plugin_modules: list[ModuleType] = []
@@ -71,10 +73,15 @@ class Registry:
         """Renames a component, event or declaration, since the engine's systems still use it."""
         self._overridden.add(spec)
         if spec.role in _RENAMED_ROLES:
-            name = f"built_in_{spec.name}"
+            name = self.renamed[spec.role][spec.name] = f"built_in_{spec.name}"
             self[spec.role][name] = replace(spec, name=name)
-            if spec.role is Role.EVENT:
-                self.hidden_events[spec.name] = name
+
+    def hidden_referent(self, spec: Spec, name: str) -> str | None:
+        """The declaration that a built-in element's field refers to, if a plugin hides it."""
+        if not (self.renamed[Role.DECLARATION] and spec.is_built_in and name in spec.fields):
+            return None
+        referent = getattr(non_optional(spec.fields[name].field_type), "to", None)
+        return referent if referent in self.renamed[Role.DECLARATION] else None
 
     def _clashing_element(self, spec: Spec) -> Spec | None:
         """The built-in element, if any, that has the same tag and is allowed in the same place."""

@@ -178,6 +178,13 @@ def test_a_click_shows_fields_with_their_lines_and_another_what_is_behind(author
     assert user.read("fields")[0] == "floor | game.xml:5"
 
 
+def test_a_plugins_drawable_is_selected_and_its_array_is_summed_up(author):
+    user = author(driver=GameDriver(engine.load(PONG.parent / "examples" / "sand.xml")))
+    user.step(3)
+    user.click_at(300, 300)
+    assert any(row.startswith("cells | array of 150 by 240") for row in user.read("fields"))
+
+
 def test_the_game_has_the_mouse_only_when_given_it_and_no_keys_that_are_typed(author):
     user = author()
     user.click_at(110, 110)

@@ -5,7 +5,7 @@ The eye is above the scene, so of two things under the pointer, the higher is al
 
 import math
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from engine.features.graphics.camera import on_screen, view_of
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
+from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.text import Text, text_height, text_width
 from engine.features.terrain import TerrainMap
@@ -23,7 +24,13 @@ from engine.geometry.outline import Outline
 from engine.geometry.pose import Pose
 from engine.render.canvas import draw_component
 from engine.render.canvas_parts import Pointer
-from engine.render.outlines import OUTLINE_FIELDS, outline_of, rectangle, stored_outline
+from engine.render.outlines import (
+    OUTLINE_FIELDS,
+    SHAPE_OUTLINE_FIELDS,
+    outline_of,
+    rectangle,
+    stored_outline,
+)
 from engine.render.painters import has_draw_method
 from engine.render.stacking import Stacking
 from engine.render.view import LEVEL_LAYER
@@ -32,6 +39,7 @@ from engine.schema.decorators import function
 from engine.schema.field_types import Selector
 from engine.world import entities
 from engine.world.columns import Rows
+from engine.world.components import ComponentStore
 from engine.world.entities import Entity, Record, pose_of
 from engine.world.hierarchy import poses
 
@@ -141,8 +149,8 @@ class PointerRay:
         2 is added, so that an entity wins over the surface that it lies on.
         """
         pose = pose_of(record)
-        is_isometric = self.view.shows_height(layer) and self.view.projection == "isometric"
-        for component, contains in _drawables(self.scene, record) if pose.scale else ():
+        is_isometric = self.view.projection == "isometric" and self.view.shows_height(layer)
+        for component, contains in self._hit_tests(record) if pose.scale else ():
             is_billboard = is_isometric and getattr(component, "upright", False)
             pointer = partial(self._pointer_on, layer, pose, z, is_billboard)
             if contains(pointer):
@@ -157,6 +165,21 @@ class PointerRay:
                 ):
                     return 2
         return None
+
+    def _hit_tests(self, record: Record) -> Iterator[tuple[Any, Callable[[Pointer], bool]]]:
+        """Each drawable of an entity, and a function that says whether it is under the pointer."""
+        for component, outline, centre in _drawables(record):
+            yield component, partial(_outline_contains, outline, centre)
+        for store in self._canvas_stores:
+            if store.has(record.row):
+                for part in draw_component(self.scene, store, record.row).parts:
+                    yield store.views[record.row], part.contains
+
+    @cached_property
+    def _canvas_stores(self) -> list[ComponentStore]:
+        """The components that must draw to be picked. It is quicker to read a shape's outline."""
+        shapes, stores = self.world.store(Shape), self.world.used_stores
+        return [store for store in stores if has_draw_method(store.type) and store is not shapes]
 
     def _pointer_on(
         self, layer: Layer, pose: Pose, z: float, is_billboard: bool, height: Any, in_world: bool
@@ -179,29 +202,18 @@ def _outline_contains(outline: Outline | None, centre: complex, pointer: Pointer
     return bool(outline and _contains(outline.area, point.real, point.imag))
 
 
-def _drawables(
-    scene: SceneInstance, record: Record
-) -> Iterator[tuple[Any, Callable[[Pointer], bool]]]:
-    """Each drawable of an entity: its component, and a test of whether it is under the pointer."""
-    for store in scene.world.used_stores:
-        if store.has(record.row) and has_draw_method(store.type):
-            for part in draw_component(scene, store, record.row).parts:
-                yield store.views[record.row], part.contains
-    for component, outline, centre in _outlined_drawables(record):
-        yield component, partial(_outline_contains, outline, centre)
-
-
 def _contains(area: Any, x: float, y: float) -> bool:
     import shapely
 
     return bool(shapely.intersects_xy(area, x, y))
 
 
-def _outlined_drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
-    """Each drawable with no `draw` method, with its outline and the outline's local centre."""
+def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
+    """The drawables whose fields give their outline, with that outline and its local centre."""
     world, row = record.world, record.row
-    if (store := world.store(Block)).has(row):
-        yield store.views[row], stored_outline(store, row), 0j
+    for component_type, fields in ((Shape, SHAPE_OUTLINE_FIELDS), (Block, OUTLINE_FIELDS)):
+        if (store := world.store(component_type)).has(row):
+            yield store.views[row], stored_outline(store, row, fields), 0j
     for image_type, measure in ((Sprite, sprite_size), (Drawing, drawing_size)):
         if (store := world.store(image_type)).has(row):
             image = store.views[row]

@@ -225,3 +225,10 @@ def test_a_plugin_may_hide_all_that_the_features_declare(load, write):
     game.restore("a.save")
     assert not pixels(game).any() and game.eval("game.log") == [2] * len(names[Role.EVENT])
     assert all(game.eval(f"e.{name}.own") == 1 for name in names[Role.COMPONENT])
+
+
+def test_a_built_in_field_cannot_name_a_plugins_declaration(mistakes, write):
+    write("import engine\n@engine.declaration\nclass Material:\n    name: str", "own.py")
+    scene = '<entity><collider circle="5" material="silk"/></entity>'
+    [message] = mistakes(scene, f'{OWN}<material name="silk"/>')
+    assert "'material' needs the built-in <material>" in message
