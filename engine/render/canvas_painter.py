@@ -18,6 +18,7 @@ from engine.render.atlas import Atlas
 from engine.render.canvas import draw_component
 from engine.render.canvas_inputs import Pixels
 from engine.render.canvas_parts import LinePart, MeshPart, Part, ShapePart, VertexField
+from engine.render.draw_globals import DrawGlobals
 from engine.render.meshes import ANY_PAGE, Blend, Mesh, QuadMode, ShaderFeature, proxy_quads
 from engine.render.painters import DrawItems, EntityPainter, EntryField, with_opacity
 from engine.render.placement import Placement
@@ -73,6 +74,8 @@ class CanvasPainter(EntityPainter):
         }
         self._mutables = [column for column in self._columns if column.holds_mutables]
         self._contents: dict[int, object] = {}  # by row: a fingerprint of its lists and arrays
+        self._globals = DrawGlobals(component)
+        self._globals_seen: list[object] = []
         self._live: set[int] = set()  # the rows that are drawn for every frame
         self._slots: dict[int, list[_Slot]] = {}  # by row
         self._shared: dict[Hashable, tuple[int, int]] = {}  # spans, by `mesh_keys`
@@ -107,9 +110,13 @@ class CanvasPainter(EntityPainter):
         except Exception:
             self.stale.update(stale.tolist())
             raise
+        self._globals_seen = self._globals.fingerprints()  # afterwards, as `draw` may fill a cache
 
     def _find_unwatched_changes(self) -> None:
         self.stale |= self._live
+        if self._globals.reads_esper or self._globals.fingerprints() != self._globals_seen:
+            self._shared.clear()
+            self.stale.update(self.store.group.tolist())
         for row, contents in self._contents.items():
             if row not in self.stale and contents != self._fingerprint(row):
                 self.stale.add(row)

@@ -223,6 +223,25 @@ def test_a_draw_that_reads_an_entity_follows_it(art, source):
     assert at(game, 50, 50) == WHITE
 
 
+@pytest.mark.parametrize(
+    ("value", "setup", "change"),
+    [
+        ("GRID[0]", "GRID = np.zeros(1)", "GRID[0] = 1"),
+        ("level()", "LEVEL = 0.0\ndef level(): return LEVEL", "global LEVEL; LEVEL = 1.0"),
+        ("self.shared[0]", "Art.shared = [0.0]", "Art.shared[0] = 1.0"),
+        ("notes.LEVEL", "from . import notes", "notes.LEVEL = 1.0"),
+        ("float(len(esper.get_component(Tag)))", "class Tag: pass", "esper.create_entity(Tag())"),
+    ],
+)
+def test_a_draw_that_reads_a_global_or_esper_follows_it(art, write, value, setup, change):
+    write("LEVEL = 0.0", "notes.py")
+    system = "@engine.system\nclass Change(esper.Processor):\n    def process(self, game):"
+    game = art(f"canvas.image([[{value}]], size=(9, 9))", more=f"{setup}\n{system} {change}")
+    assert at(game, 50, 50) == BLACK
+    game.step()
+    assert at(game, 50, 50) == WHITE
+
+
 def test_changing_and_destroying_leak_nothing(art):
     spawn = '<spawn x="50" y="50"><art/><lifetime seconds="0.1"/></spawn>'
     game = art(
