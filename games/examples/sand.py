@@ -9,7 +9,7 @@ import engine
 
 EMPTY, ROCK = 0, 1  # any other cell is sand, and its number is its colour
 HUES = [colorsys.hsv_to_rgb(n // 4 / 64, 0.55, 1 - n % 4 * 0.06) for n in range(254)]
-PALETTE = np.uint8([(0, 0, 0, 0), (70, 76, 110, 255), *np.c_[HUES, np.ones(254)] * 255])
+PALETTE = np.array([(0, 0, 0, 0), (70, 76, 110, 255), *np.c_[HUES, np.ones(254)] * 255], np.uint8)
 
 
 @engine.component
