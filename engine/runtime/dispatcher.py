@@ -15,6 +15,7 @@ from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import selected
 from engine.runtime.states import States
+from engine.schema.spec import Role
 from engine.world.columns import Index, index_of
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
@@ -29,6 +30,7 @@ class Dispatcher:
         self.scene = scene
         self.world = scene.world
         self.listeners = scene.program.listeners
+        self._hidden = scene.program.registry.renamed[Role.EVENT]
         self.scheduler = scene.resource(Scheduler)
         self.states = States(scene)
 
@@ -62,6 +64,7 @@ class Dispatcher:
 
         The rules are chosen before any runs, so destroying one side cannot cancel its rules.
         """
+        event = self._hidden.get(event, event)
         runs = [
             (rule, run)
             for record, other, data in sides
@@ -111,7 +114,8 @@ class Dispatcher:
     def _deliver(self, events: list[Event]) -> Iterator[bool]:
         """Runs the rules for some events. Yields after each rule that has raised more events."""
         world = self.world
-        for name, receivers, other, data, origin in events:
+        for name, receivers, other, data, origin, is_emitted in events:
+            name = name if is_emitted else self._hidden.get(name, name)
             if name == "start":
                 self.scheduler.start_computed_timers(receivers or [])
             if name not in self.listeners:

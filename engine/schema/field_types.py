@@ -9,6 +9,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -245,6 +246,23 @@ class ListType(FieldType):
         return checked_copy(value)
 
 
+class ArrayType(ListType):
+    """A NumPy array of numbers or bools, which Python can change in place. Rules read a list."""
+
+    label = "array"
+
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        if not isinstance(value, list | tuple | np.ndarray):
+            raise wrong_type("an array", value)
+        with suppress(ValueError):
+            if (array := np.array(value)).dtype.kind in "biuf" and array.ndim:
+                return array
+        raise Invalid("An array holds only numbers or bools, in rows of equal length.")
+
+    def to_expression(self, stored: Any) -> Any:
+        return checked_copy(stored)
+
+
 class TableType(FieldType):
     type = ValueType.TABLE
     label = "table"
@@ -324,6 +342,22 @@ class EntityType(FieldType):
         if type_of(value) is not ValueType.ENTITY:
             raise wrong_type("an entity", value)
         return value
+
+
+class EntityRefType(Reference):
+    """An entity, or a selector that is looked up when it is needed, and so may name a later one."""
+
+    type = ValueType.ANY
+
+    def __init__(self) -> None:
+        super().__init__(SELECTOR)
+        self.label = "selector or {entity}"
+
+    def parse(self, text: str, context: ValueContext) -> Any:
+        return None if text.strip() == "none" else self.accept(text, context)
+
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        return value if type_of(value) is ValueType.ENTITY else super().accept(value, context)
 
 
 class SelfByDefault(EntityType):
@@ -431,3 +465,4 @@ Amount = Annotated[float, Number(0)]
 Fraction = Annotated[float, Number(0, 1)]
 Name = Annotated[str, Identifier()]
 Selector = Annotated[str, Reference(SELECTOR)]
+EntityRef = Annotated[Any, EntityRefType()]

@@ -19,7 +19,9 @@ import engine.features.graphics.height.landscape
 import engine.features.graphics.lighting.components
 import engine.features.graphics.masking.components
 import engine.features.graphics.particles.elements
-import engine.features.graphics.shapes
+import engine.features.graphics.shapes.line
+import engine.features.graphics.shapes.shape
+import engine.features.graphics.shapes.trail
 import engine.features.graphics.sprites.sprite
 import engine.features.graphics.text.text
 import engine.features.physics.components
@@ -86,6 +88,7 @@ class EntityAttributes(EntityBase):
     layout: engine.features.ui.interface.rects.Layout | Any
     lifetime: engine.features.gameplay.behaviours.timed.Lifetime | Any
     light: engine.features.graphics.lighting.components.Light | Any
+    line: engine.features.graphics.shapes.line.Line | Any
     mask: engine.features.graphics.masking.components.Mask | Any
     matte: engine.features.graphics.masking.components.Matte | Any
     menu: engine.features.ui.interface.widgets.Menu | Any
@@ -98,7 +101,7 @@ class EntityAttributes(EntityBase):
     route: engine.features.gameplay.behaviours.routes.Route | Any
     scroll: engine.features.ui.interface.rects.Scroll | Any
     shader: engine.features.graphics.effects.custom.Shader | Any
-    shape: engine.features.graphics.shapes.Shape | Any
+    shape: engine.features.graphics.shapes.shape.Shape | Any
     shockwave: engine.features.graphics.effects.builtin.Shockwave | Any
     slider: engine.features.ui.interface.widgets.Slider | Any
     sprite: engine.features.graphics.sprites.sprite.Sprite | Any
@@ -108,6 +111,7 @@ class EntityAttributes(EntityBase):
     toggle: engine.features.ui.interface.widgets.Toggle | Any
     tonemap: engine.features.graphics.effects.builtin.Tonemap | Any
     topdown: engine.features.physics.topdown.Topdown | Any
+    trail: engine.features.graphics.shapes.trail.Trail | Any
     transform: engine.world.components.Transform | Any
     vignette: engine.features.graphics.effects.builtin.Vignette | Any
     vision: engine.features.gameplay.sight.vision.Vision | Any

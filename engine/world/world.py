@@ -50,6 +50,7 @@ class Event(NamedTuple):
     other: Record | None = None
     data: Mapping[str, Any] = {}
     origin: Origin | None = None
+    is_emitted: bool = False  # by the game, and not by the engine
 
 
 def _name_priority(record: Record) -> tuple[bool, int, int]:
@@ -212,7 +213,7 @@ class World:
             self.serials.cells[row] = first
             self.random_states.cells[row] = random_streams.stream(self.seed, first)
             for column, value in constants:
-                if type(value) in (list, dict):
+                if type(value) in (list, dict, np.ndarray):
                     column.fill(slice(row, row + 1), value)
                 else:
                     column.put(row, value)

@@ -9,14 +9,6 @@ import numpy as np
 
 from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
-from engine.features.graphics.outlines import (
-    CHOOSE_ONE,
-    OUTLINE_FIELDS,
-    Outlined,
-    has_outline,
-    outline_of,
-    rectangle,
-)
 from engine.features.graphics.sprites.images import AtlasImage
 from engine.features.terrain.backlog import Backlog
 from engine.features.terrain.cells import Bounds, fused, union_of
@@ -26,6 +18,14 @@ from engine.geometry.caching import cache_by_geometry
 from engine.geometry.outline import polygons
 from engine.render.atlas import Atlas
 from engine.render.meshes import HeaderField, Mesh, area_quads
+from engine.render.outlines import (
+    CHOOSE_ONE,
+    OUTLINE_FIELDS,
+    Outlined,
+    has_outline,
+    outline_of,
+    rectangle,
+)
 from engine.render.painters import Drawable, EntityPainter, painter
 from engine.render.placement import Placement
 from engine.runtime.scene import SceneInstance

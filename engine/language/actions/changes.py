@@ -22,7 +22,7 @@ from engine.runtime.selecting import subjects, targets
 from engine.schema.decorators import language_action
 from engine.schema.field_types import FieldType, Reference
 from engine.schema.spec import REQUIRED, ChildElements, Spec
-from engine.schema.values import copy_if_mutable
+from engine.schema.values import copy_if_mutable, is_same
 from engine.world.entities import Record
 
 BASE = "_base"  # the local that holds `base` in a `<change>`; not a legal name in a game
@@ -145,8 +145,10 @@ def check_components(record: Record, overrides: Mapping[str, Any] = NO_DATA) -> 
         store.spec.name: {
             name: field.field_type.to_python(value)
             for name, field in store.spec.fields.items()
-            if (value := overrides.get(store[name].key, store[name].cells[record.row]))
-            != field.default
+            if not is_same(
+                value := overrides.get(store[name].key, store[name].cells[record.row]),
+                field.default,
+            )
         }
         for store in stores
     }
