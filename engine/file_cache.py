@@ -3,12 +3,12 @@
 import errno
 import json
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from engine.errors import unreadable
 
@@ -26,6 +26,8 @@ class _Entry:
 
     version: Version
     dependencies: dict[str, Version] = field(default_factory=dict)  # other files that were read
+    parts: dict[Hashable, Any] = field(default_factory=dict)  # see `reuse`
+    old_parts: dict[Hashable, Any] = field(default_factory=dict)  # those of the version before
 
     def is_current(self, version: Version) -> bool:
         unchanged = (
@@ -35,6 +37,7 @@ class _Entry:
 
 
 _entries: dict[str, _Entry] = {}
+_latest: WeakValueDictionary[str, _Entry] = WeakValueDictionary()  # with those just invalidated
 _is_pinned = False
 _reading: list[_Entry] = []  # the loads in progress, outermost first
 tracked: dict[Path, Version] = {}  # every file read or looked for, with its first version seen
@@ -125,7 +128,8 @@ def file_reader(
             except OSError as error:
                 raise unreadable(path.name, error) from None
             if name not in _entries or not _entries[name].is_current(_version(status)):
-                _entries[name] = _Entry(_version(status))
+                old_parts = old.parts if (old := _latest.get(name)) else {}
+                _entries[name] = _latest[name] = _Entry(_version(status), old_parts=old_parts)
         entry = _entries[name]
         known = results.setdefault(entry, {})
         if key not in known:
@@ -139,6 +143,19 @@ def file_reader(
         return known[key]
 
     return cached
+
+
+def reuse(key: Hashable, make: Callable[[], T]) -> T:
+    """Within a `file_reader`, keeps a costly part of its work for the next version of the file.
+
+    So a live edit redoes only what it changed. `key` holds all that the result depends on.
+    """
+    if not _reading:
+        return make()
+    entry = _reading[-1]
+    if key not in entry.parts:
+        entry.parts[key] = entry.old_parts[key] if key in entry.old_parts else make()
+    return cast(T, entry.parts[key])
 
 
 def retain(user: object, path: Path) -> None:

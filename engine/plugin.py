@@ -8,7 +8,7 @@ from engine.compiler.elements import Targets
 from engine.compiler.expansions import Loader, Template
 from engine.document import Element
 from engine.errors import GameError, Invalid, Origin, Report, suggest, unknown
-from engine.file_cache import file_reader
+from engine.file_cache import file_reader, reuse
 from engine.geometry.outline import OUTLINE_FIELDS
 from engine.render.canvas import Canvas
 from engine.render.outlines import Outlined, Polyline
@@ -84,6 +84,7 @@ __all__ = [
     "file_reader",
     "function",
     "render_pass",
+    "reuse",
     "saved",
     "scene_settings",
     "suggest",

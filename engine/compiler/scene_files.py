@@ -1,4 +1,4 @@
-"""Finds the files that a scene may use, so that the rest can be evicted from the cache."""
+"""Finds what a scene may use, so that it can be made ready, and other files can be evicted."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 from engine.compiler.blueprints import Blueprint, RepeatBlueprint
 from engine.compiler.program import Program
+from engine.compiler.rules import Rule
 from engine.schema.field_types import FieldType, File, Reference, non_optional
 from engine.schema.spec import Role, spec_of
 
@@ -40,26 +41,39 @@ def _find_files(program: Program, scene: str) -> set[Path]:
             for field in spec.fields.values():
                 collect(field.field_type, getattr(value, field.python_name))
 
-    spawned = defaultdict(list)
-    for rule, definition in program.spawned:
-        spawned[rule].append(program.blueprints.compile(definition))
-    queue: list[Any] = [program.game.blueprint, program.scenes[scene].blueprint]
-    seen = set()
-    for item in queue:
-        if item in seen:
-            continue
-        seen.add(item)
+    for item in _reachable(program, [program.game.blueprint, program.scenes[scene].blueprint]):
         if isinstance(item, Blueprint):
             for key, value in item.constants.items():
                 if key in object_fields and value is not None:
                     collect(object_fields[key], value)
-            queue += [rule for rules in item.rules.values() for rule in rules]
-        elif isinstance(item, RepeatBlueprint) and item.rule:
-            queue.append(item.rule)
-        if isinstance(item, Blueprint | RepeatBlueprint):
-            queue += item.children
-        else:
-            queue += spawned[item]
+        elif isinstance(item, Rule):
             for field_type, value in item.arguments:
                 collect(field_type, value)
     return files
+
+
+def spawnable(program: Program, scene: str) -> list[Blueprint]:
+    """What the rules of a scene can make during play, with its children."""
+    if not program.spawned:
+        return []
+    found = _reachable(program, [program.game.blueprint, program.scenes[scene].blueprint])
+    rules = [item for item in found if isinstance(item, Rule)]
+    return [item for item in _reachable(program, rules) if isinstance(item, Blueprint)]
+
+
+def _reachable(program: Program, roots: list[Any]) -> list[Blueprint | RepeatBlueprint | Rule]:
+    """The roots, and all their children, rules and spawns."""
+    spawned = defaultdict(list)
+    for rule, definition in program.spawned:
+        spawned[rule].append(program.blueprints.compile(definition))
+    queue, seen = list(roots), dict[Any, None]()
+    for item in queue:
+        if item in seen:
+            continue
+        seen[item] = None
+        if isinstance(item, Blueprint):
+            queue += [rule for rules in item.rules.values() for rule in rules]
+        elif isinstance(item, RepeatBlueprint) and item.rule:
+            queue.append(item.rule)
+        queue += item.children if isinstance(item, Blueprint | RepeatBlueprint) else spawned[item]
+    return list(seen)

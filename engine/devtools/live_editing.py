@@ -16,6 +16,7 @@ from engine.runtime.snapshots import capture
 from engine.runtime.stack import change_scene
 from engine.saving.restoring import switch_program
 from engine.saving.writing import to_save
+from engine.world.collector import gc_paused
 
 _UNDO_SECONDS = 5  # an error this soon after an edit undoes it; later, too much play would be lost
 
@@ -60,6 +61,7 @@ class LiveEditor:
         self._last_good: tuple[Program, set[Path], Callable[[], None]] | None = None
         _watch_python_files(game.program.registry.plugin_paths)
 
+    @gc_paused()
     def reload(self, changed: Collection[Path]) -> bool:
         """Returns whether the game now runs the new files. If not, `error` says why."""
         game, pending = self.game, self._pending | set(changed)

@@ -1,6 +1,6 @@
 """A cache keyed by shapely geometries, whose entries last as long as those geometries do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, wraps
 from typing import Any, TypeVar, cast
 from weakref import ref
@@ -16,7 +16,7 @@ def _extract_geometries(items: tuple[Any, ...], geometries: list[Any]) -> tuple[
     for item in items:
         if isinstance(item, tuple):
             item = _extract_geometries(item, geometries)
-        elif _is_geometry(type(item)):
+        elif _is_geometry(cast(Hashable, type(item))):
             geometries.append(item)
             item = ...
         rest.append(item)
@@ -24,7 +24,7 @@ def _extract_geometries(items: tuple[Any, ...], geometries: list[Any]) -> tuple[
 
 
 @cache
-def _is_geometry(cls: type) -> bool:
+def _is_geometry(cls: Hashable) -> bool:
     return hasattr(cls, "geom_type")
 
 

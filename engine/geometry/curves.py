@@ -196,6 +196,7 @@ def straight_cubics(points: Any, closed: bool) -> Any:
     return ends[:-1, None] + np.diff(ends)[:, None] * (np.arange(4) / 3)
 
 
+@lru_cache(maxsize=1024)  # key frames repeat most of their shapes
 def cubics(data: str) -> list[tuple[Any, bool]]:
     """Each subpath of valid path data as an (n, 4) complex array of cubics, and if it is closed."""
     import svgelements as svg

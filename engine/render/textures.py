@@ -23,8 +23,17 @@ class DataTexture:
     def __init__(self, context: Any, dtype: type) -> None:
         self._context = context
         self.array: Any = np.zeros((0, 4), dtype)
-        self.texture: Any = None
+        self._texture: Any = None
         self.reserve(1)
+
+    @property
+    def texture(self) -> Any:
+        """It is made when needed, since the array may grow many times before then."""
+        if self._texture is None:
+            context, size = self._context, (TABLE_WIDTH, len(self.array) // TABLE_WIDTH)
+            self._texture = context.texture(size, 4, self.array, dtype=f"{self.array.dtype.kind}4")
+            self._texture.filter = context.NEAREST, context.NEAREST
+        return self._texture
 
     def reserve(self, count: int) -> None:
         """Makes room for at least `count` texels, and keeps the contents."""
@@ -32,16 +41,16 @@ class DataTexture:
             height = -(-max(count, len(self.array) * 3 // 2) // TABLE_WIDTH)
             grown = np.zeros((height * TABLE_WIDTH, 4), self.array.dtype)
             grown[: len(self.array)] = self.array
-            self.array, dtype = grown, f"{grown.dtype.kind}4"
-            self.texture = self._context.texture((TABLE_WIDTH, height), 4, grown, dtype=dtype)
-            self.texture.filter = self._context.NEAREST, self._context.NEAREST
+            self.array, self._texture = grown, None
 
     def upload(self, start: int, stop: int) -> None:
         """Copies a range of `array` to the GPU."""
         first, last = start // TABLE_WIDTH, -(-stop // TABLE_WIDTH)
-        if last > first:
+        if self._texture is None:
+            self.texture  # noqa: B018 (making it uploads everything)
+        elif last > first:
             rows = self.array[first * TABLE_WIDTH : last * TABLE_WIDTH]
-            self.texture.write(rows, viewport=(0, first, TABLE_WIDTH, last - first))
+            self._texture.write(rows, viewport=(0, first, TABLE_WIDTH, last - first))
 
     def write(self, values: Any) -> None:
         """Writes texels at the start of the array, and uploads them."""

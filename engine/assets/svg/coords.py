@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -87,8 +88,9 @@ def fit_matrix(node: Element, box: list[float], width: float, height: float) -> 
     return np.array([[sx, 0, left - x * sx], [0, sy, top - y * sy], [0, 0, 1]])
 
 
+@lru_cache(maxsize=4096)
 def parse_transform(text: str) -> Matrix:
-    """Parses a `transform` attribute."""
+    """Parses a `transform` attribute. Callers share the result."""
     if text == "none":
         return np.eye(3)
     try:

@@ -6,6 +6,7 @@ As in Inkscape, a *clone* is a `<use>` element.
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -17,9 +18,10 @@ from engine.assets.svg.document import MAX_DEPTH, SvgFile
 from engine.assets.svg.labels import Label, merge_labels, value_of
 from engine.assets.svg.paints import PaintServers
 from engine.assets.svg.pictures import Picture, picture_of
-from engine.assets.svg.styles import INITIAL, Style, Styles
+from engine.assets.svg.styles import INITIAL, MARKERS, Style, Styles
 from engine.document import Element
 from engine.errors import GameError, Invalid, Problem, Report
+from engine.file_cache import reuse
 from engine.geometry.curves import TOLERANCE
 from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.schema.field_types import MAX_NUMBER
@@ -79,6 +81,14 @@ class SvgObject:
     def is_layer(self) -> bool:
         is_root = self.node.origin.index == 0
         return is_root or self.node.get("inkscape:groupmode") == "layer"
+
+    @cached_property
+    def fingerprint(self) -> tuple[object, ...]:
+        """All that decides a shape's geometry, to know it again in an edited file."""
+        node, state = self.node, self.state
+        written = node.tag, *node.attributes, *node.attributes.values(), *state.style.values()
+        clip = None if state.clip is None else state.clip.wkb
+        return "\0".join(written), state.matrix.tobytes(), state.view, clip, state.is_clip
 
     def walk(self) -> Iterator["SvgObject"]:
         yield self
@@ -197,7 +207,8 @@ class SvgReader:
             return None
         else:
             if node.tag in shapes.SHAPES:
-                item.lines = shapes.lines_of(node, state.view, self._tolerance(state.matrix))
+                flatten = partial(shapes.lines_of, node, state.view, self._tolerance(state.matrix))
+                item.lines = reuse(("lines", item.fingerprint, self.tolerance), flatten)
                 self._point_count += sum(len(points) for points, _ in item.lines)
             try:
                 self._read_leaf(item, state)
@@ -243,8 +254,8 @@ class SvgReader:
         """Reads a shape, an image or text. The last two get their box's diagonal as `lines`."""
         node = item.node
         if node.tag in shapes.SHAPES:
-            item.paints = [paint for paint in self._painted_areas(item, state) if paint.area.area]
-            if any(v != "none" for name, v in state.style.items() if name.startswith("marker")):
+            item.paints = list(self._painted_areas(item, state))
+            if any(state.style[name] != "none" for name in MARKERS):
                 raise Invalid("Markers cannot be imported. Use Path > Stroke to Path.")
             return
         x, y = (coords.length(node.get(name, "0").split()[0].split(",")[0]) for name in "xy")
@@ -264,28 +275,32 @@ class SvgReader:
             color = "black" if state.is_clip else self.paints.color(style, role, state.opacity)
             if not color:
                 continue
-            matrix, width = state.matrix, 0.0
-            if role == "fill":
-                rule = style["clip-rule" if state.is_clip else "fill-rule"]
-                area = filled((points for points, _ in item.lines), rule)
-            else:
-                pen = shapes.pen_of(style, state.view)
-                lines = shapes.centre_lines(item.node, state.view, self._tolerance(matrix))
-                if style["vector-effect"] == "non-scaling-stroke":
-                    lines = [
-                        line._replace(points=coords.transform_complex(line.points, matrix))
-                        for line in lines
-                    ]
-                    matrix = np.eye(3)
-                area, width = stroked(lines, pen, self._tolerance(matrix)), pen.width
-            area = cleaned(coords.transform_area(area, matrix))
-            if is_clipped := state.clip is not None and not state.clip.covers(area):
-                area = polygons(area & state.clip)
-            unfaded = self.paints.color(style, role, 1) if state.opacity < 1 else color
-            is_opaque = str(unfaded).endswith("ff")
-            yield PaintedArea(
-                area, color, width * coords.decompose(matrix)[1], is_clipped, is_opaque
-            )
+            key = role, item.fingerprint, self.tolerance
+            area, width, is_clipped = reuse(key, partial(self._area, item, role))
+            if area is not None:
+                unfaded = self.paints.color(style, role, 1) if state.opacity < 1 else color
+                yield PaintedArea(area, color, width, is_clipped, str(unfaded).endswith("ff"))
+
+    def _area(self, item: SvgObject, role: str) -> tuple[Area | None, float, bool]:
+        """What a fill or a stroke covers on the page, the stroke's width, and if it is clipped."""
+        state, style, matrix, width = item.state, item.state.style, item.state.matrix, 0.0
+        if role == "fill":
+            rule = style["clip-rule" if state.is_clip else "fill-rule"]
+            area = filled((points for points, _ in item.lines), rule)
+        else:
+            pen = shapes.pen_of(style, state.view)
+            lines = shapes.centre_lines(item.node, state.view, self._tolerance(matrix))
+            if style["vector-effect"] == "non-scaling-stroke":
+                lines = [
+                    line._replace(points=coords.transform_complex(line.points, matrix))
+                    for line in lines
+                ]
+                matrix = np.eye(3)
+            area, width = stroked(lines, pen, self._tolerance(matrix)), pen.width
+        area = cleaned(coords.transform_area(area, matrix))
+        if is_clipped := state.clip is not None and not state.clip.covers(area):
+            area = polygons(area & state.clip)
+        return area if area.area else None, width * coords.decompose(matrix)[1], is_clipped
 
     def _tolerance(self, matrix: Matrix) -> float:
         """The tolerance in the local units of `matrix`."""

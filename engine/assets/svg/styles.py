@@ -12,6 +12,7 @@ from engine.errors import Report
 
 Style: TypeAlias = dict[str, str]
 
+MARKERS = "marker", "marker-start", "marker-mid", "marker-end"
 INITIAL: Style = {  # the defaults of the inherited properties
     "color": "black",
     "fill": "black",
@@ -29,7 +30,7 @@ INITIAL: Style = {  # the defaults of the inherited properties
     "paint-order": "normal",
     "visibility": "visible",
     "image-rendering": "auto",
-    **dict.fromkeys(["marker", "marker-start", "marker-mid", "marker-end"], "none"),
+    **dict.fromkeys(MARKERS, "none"),
 }
 _NOT_INHERITED: Style = {
     "display": "inline",

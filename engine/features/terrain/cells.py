@@ -210,7 +210,9 @@ class TerrainCell:
     def __init__(self, key: Key) -> None:
         self.key = key
         self.fragments: dict[TerrainPiece, Any] = {}  # oldest first
-        self.placings = 0  # how often a piece has been put here or taken away, other than by carving
+        self.placings = (
+            0  # how often a piece has been put here or taken away, other than by carving
+        )
         self.edges: list[Edge] = []
         self.walls: Any = np.zeros((4, 0))  # x1, y1, x2, y2 of the edges that are not one-way
 

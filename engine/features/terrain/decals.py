@@ -134,7 +134,9 @@ class DecalPainter(EntityPainter):
         self._bounds[:, row] = area.bounds
         parts, wkb = [], area.wkb
         for cell in self.terrain_map.cells_over(area.bounds):
-            pieces = [each for each in cell.fragments if each.layer == layer.name and each.is_visible]
+            pieces = [
+                each for each in cell.fragments if each.layer == layer.name and each.is_visible
+            ]
             if pieces:
                 parts.append(_overlap(union_of(*map(cell.fragments.get, pieces)), wkb))
         clipped = polygons(fused(parts), 1e-3).simplify(1e-3)

@@ -130,7 +130,9 @@ def _polylines(starts: Any, ends: Any) -> list[Any]:
     return lines
 
 
-def _solid_strip_area(strip: _StripShape, line: Any, regions: tuple[Any, ...], back: complex) -> Any:
+def _solid_strip_area(
+    strip: _StripShape, line: Any, regions: tuple[Any, ...], back: complex
+) -> Any:
     """`line` has been rotated to face up, and `back` undoes that."""
     profiles = _profiles(strip, line[0].real, line[-1].real)
     x = np.unique(np.concatenate([line.real, *(places for places, _ in profiles)]))

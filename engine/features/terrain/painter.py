@@ -179,7 +179,9 @@ class TerrainPainter(Painter):
         if self._dirty_cells or self._used_layers is None:
             self._used_layers = {piece.layer for piece in terrain_map.pieces.values()}
         visible, self._upcoming_cells = {}, {}
-        emptied = [each.cell for key, each in self._outdated.items() if key not in terrain_map.cells]
+        emptied = [
+            each.cell for key, each in self._outdated.items() if key not in terrain_map.cells
+        ]
         tallest = terrain_map.tallest + (view.height_field.tallest if view.height_field else 0)
         dx, dy = (CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.last_move))
         for layer in (layer for layer in placement.layers if layer.name in self._used_layers):
@@ -238,7 +240,9 @@ class TerrainPainter(Painter):
     def _has_stand_in(self, job: _Job) -> bool:
         """Whether what was there before a carve can be shown for now."""
         old = self._outdated.get(job.spans.cell.key)
-        return bool(old and (old.fills if job.is_fill else old.decorations).get(job.layer) is not None)
+        return bool(
+            old and (old.fills if job.is_fill else old.decorations).get(job.layer) is not None
+        )
 
     @staticmethod
     def _cost_rank(job: _Job) -> tuple[bool, bool]:
@@ -358,9 +362,13 @@ class TerrainPainter(Painter):
         before, self._layer_items = self._layer_items, {}
         for number, layer in enumerate(placement.layers):
             cells = self._visible_cells.get(layer.name, ())
-            if spans := [span for cell in cells for span in self._shown_spans(cell.key, layer.name)]:
+            if spans := [
+                span for cell in cells for span in self._shown_spans(cell.key, layer.name)
+            ]:
                 is_same = number in before and before[number][0] == spans
-                self._layer_items[number] = before[number] if is_same else (spans, self._items_of(spans))
+                self._layer_items[number] = (
+                    before[number] if is_same else (spans, self._items_of(spans))
+                )
         return {number: items for number, (_, items) in self._layer_items.items()}
 
     def _items_of(self, spans: list[_Span]) -> DrawItems:

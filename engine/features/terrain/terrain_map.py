@@ -248,11 +248,10 @@ class TerrainMap:
         piece.area, piece.fragments = area, split_into_cells(area)
         for key, fragment in piece.fragments.items():
             self._set_fragment(key, piece, fragment).placings += 1
-        if not area.is_empty:
+        if piece.fragments:
             piece.bounds = area.bounds
             self._mark_dirty(piece.bounds)
-        if solid and not area.is_empty:
-            self.added_boxes.append(area.bounds)
+            self.added_boxes += [piece.bounds] * solid
 
     def carve(self, area: Any, layer: str | None, even_bedrock: bool = False) -> None:
         """Subtracts an area from one layer's terrain, or with no layer from all solid terrain."""

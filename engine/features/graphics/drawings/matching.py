@@ -4,6 +4,7 @@ Points are complex numbers, x + yj. `cubics` is (n, 4): the control points of n 
 """
 
 import cmath
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -110,6 +111,13 @@ def angle_between(start: Any, end: Any) -> float:
 
 def interpolate_transforms(start: Any, end: Any, times: Any) -> Any:
     """A matrix for each time from 0 to 1. They rotate about the fixed point, as a limb does."""
+    return _interpolated(start.tobytes(), end.tobytes(), times.tobytes())
+
+
+@lru_cache(maxsize=256)  # all the parts of a group ask for the same
+def _interpolated(*arguments: bytes) -> Any:
+    first, last, times = map(np.frombuffer, arguments)
+    start, end = first.reshape(3, 3), last.reshape(3, 3)
     if np.array_equal(start, end):
         return np.broadcast_to(start, (len(times), 3, 3))
 

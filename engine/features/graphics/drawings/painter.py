@@ -4,15 +4,19 @@ The quads of every morph step stay in the pool. An entity's own mesh is only pla
 shader replaces with the quads of the step named in a table. Playing only rewrites that table.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from engine.features.graphics.animation.animation import Animation
-from engine.features.graphics.animation.playback import Timelines
+from engine.compiler.scene_files import spawnable
+from engine.errors import GameError, Invalid
+from engine.features.graphics.animation.animation import Animation, resolve_clips
+from engine.features.graphics.animation.playback import ClipLibrary, Timelines
 from engine.features.graphics.drawings.drawing import Drawing
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh, MorphHeader, QuadMode, ShaderFeature, proxy_quads
@@ -74,6 +78,28 @@ def _with_pool_paints(quads: Any, paint_indices: Any) -> Any:
     return quads
 
 
+def _details(zooms: Any, wobbles: Any) -> Any:
+    """The level of detail for a size on screen, and the margin that a wobble needs."""
+    margin = np.where(wobbles > 0, np.exp2(np.ceil(np.log2(np.maximum(wobbles, 8)))), 0)
+    levels = np.minimum(np.log2(np.maximum(zooms, 1)) / 2 + 0.45, _MAX_DETAIL)
+    return np.array([levels, margin], int)
+
+
+def _page_transform(drawing: Any) -> tuple[float, ...]:
+    """The scale and then the offset, each in x and y, that `size` and `anchor` ask for."""
+    from engine.features.graphics.drawings.parts import page_size_of
+
+    page = page_size_of(drawing.file.path)
+    size = drawing.size or page
+    return *np.divide(size, page), *np.subtract(0.5, drawing.anchor) * size
+
+
+def _frame_number(drawing: Any) -> int:
+    if drawing.frame is None:
+        return _WHOLE_PICTURE
+    return Drawing.frame_set(drawing.file).number(drawing.frame)
+
+
 @painter
 class DrawingPainter(EntityPainter):
     component = Drawing
@@ -91,14 +117,18 @@ class DrawingPainter(EntityPainter):
         self._caches: dict[Any, _MorphCache] = {}
         self._cache_list: list[_MorphCache] = []
         self._prebuilt: set[Any] = set()
+        self._expected: list[tuple[Mapping[str, Any], float]] | None = None  # see `_expect_spawns`
 
     def invalidate(self) -> None:
         super().invalidate()
         self._caches, self._cache_list, self._prebuilt = {}, [], set()
+        self._expected = None
 
     def update_view(self, placement: Placement) -> None:
         """Chooses each drawing's level of detail from its size on screen."""
         rows, capacity = self.store.group.rows, self.store.capacity
+        if self._expected is None:
+            self._expect_spawns(placement)
         if not len(rows):
             return
         if growth := capacity - len(self._transforms):
@@ -106,28 +136,42 @@ class DrawingPainter(EntityPainter):
             self._selections = np.pad(self._selections, ((0, 0), (0, growth)))
             self._transforms = np.pad(self._transforms, ((0, growth), (0, 0)))
         for row in filter(self.store.has, self.stale):
-            self._update_transform(row)
+            with self.world.records[row].locating_errors():
+                self._transforms[row] = _page_transform(self.store.views[row])
         stretches = self._transforms[rows, :2].max(axis=1)
         zooms = placement.magnifications(rows) * placement.pixel_ratio * stretches
-        wobbles = self.store["wobble"].array[rows]
-        margin = np.where(wobbles > 0, np.exp2(np.ceil(np.log2(np.maximum(wobbles, 8)))), 0)
-        levels = np.minimum(np.log2(np.maximum(zooms, 1)) / 2 + 0.45, _MAX_DETAIL)
-        details = np.array([levels, margin], int)
+        details = _details(zooms, self.store["wobble"].array[rows])
         self.stale.update(rows[(details != self._details[:, rows]).any(axis=0)].tolist())
         self._details[:, rows] = details
 
-    def _update_transform(self, row: int) -> None:
-        from engine.features.graphics.drawings.parts import page_size_of
+    def _expect_spawns(self, placement: Placement) -> None:
+        """Lists the values of each drawing that rules can spawn, with its likely magnification."""
+        is_in_world = {layer.name: layer.space == "world" for layer in placement.layers}
+        self._expected = []
+        for blueprint in spawnable(self.scene.program, self.scene.name):
+            if (values := blueprint.constants).get("drawing.file"):
+                zoom = placement.view.zoom if is_in_world.get(values.get("layer", ""), 1) else 1
+                scale = abs(values.get("scale", 1))
+                self._expected.append((values, zoom * scale * placement.pixel_ratio))
 
-        drawing = self.store.views[row]
-        with self.world.records[row].locating_errors():
-            page = page_size_of(drawing.file.path)
-        size = drawing.size or page
-        self._transforms[row] = *np.divide(size, page), *np.subtract(0.5, drawing.anchor) * size
+    def _prebuild(self, values: Mapping[str, Any], zoom: float, pool: MeshPool) -> None:
+        """Meshes a drawing that has not been spawned yet."""
+        fields = self.store.spec.fields.items()
+        drawing = SimpleNamespace(**{n: values.get(f"drawing.{n}", f.default) for n, f in fields})
+        stretches = np.array(_page_transform(drawing)[:2])
+        details = _details(zoom * stretches.max(), np.array(drawing.wobble))
+        cache = self._cache_for(drawing, stretches, details, pool)
+        pairs = [(_frame_number(drawing),) * 2]
+        if "animation.clips" in values:
+            frame_set = Drawing.frame_set(drawing.file)
+            pairs = ClipLibrary(
+                frame_set, resolve_clips(frame_set, values["animation.clips"])
+            ).transitions()
+        for pair in pairs:
+            cache.steps(*pair)
 
-    def _select_cache(self, row: int, pool: MeshPool) -> None:
-        drawing, (detail, margin) = self.store.views[row], self._details[:, row].tolist()
-        stretch = max(self._transforms[row, :2].mean(), 1e-6)
+    def _cache_for(self, drawing: Any, stretches: Any, details: Any, pool: MeshPool) -> _MorphCache:
+        (detail, margin), stretch = details.tolist(), max(stretches.mean(), 1e-6)
         # Round these coarsely, since each distinct value has all the meshes built again.
         outline = drawing.outline and 2 ** (round(np.log2(drawing.outline / stretch) * 6) / 6)
         longest_edge = margin and 2 ** round(np.log2(drawing.wobble_size / 8 / stretch))
@@ -135,16 +179,18 @@ class DrawingPainter(EntityPainter):
         if key not in self._caches:
             self._caches[key] = _MorphCache(pool, len(self._cache_list), *key)
             self._cache_list.append(self._caches[key])
-        frame = _WHOLE_PICTURE
-        if drawing.frame is not None:
-            frame = Drawing.frame_set(drawing.file).number(drawing.frame)
-        self._selections[:, row] = self._caches[key].number, frame
+        return self._caches[key]
+
+    def _select_cache(self, row: int, pool: MeshPool) -> None:
+        drawing = self.store.views[row]
+        cache = self._cache_for(drawing, self._transforms[row, :2], self._details[:, row], pool)
+        self._selections[:, row] = cache.number, _frame_number(drawing)
         library = self.scene.resource(Timelines).libraries.get(row)
         # Build every morph that the clips can play now, so that none causes a hitch later.
         if library and library not in self._prebuilt:
             self._prebuilt.add(library)
             for pair in library.transitions():
-                self._caches[key].steps(*pair)
+                cache.steps(*pair)
 
     def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         return [
@@ -169,6 +215,9 @@ class DrawingPainter(EntityPainter):
         return [super().colors(rows)[0], self.store["silhouette"].array[rows]]
 
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
+        while self._expected:
+            with suppress(GameError, Invalid):  # it is reported if it is ever spawned
+                self._prebuild(*self._expected.pop(), pool)
         if len(rows := self.store.group.rows):
             self.scene.resource(Timelines).refresh()
             for row in filter(self.store.has, self.stale):

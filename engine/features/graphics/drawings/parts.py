@@ -62,6 +62,19 @@ class DrawingPart:
         return [(curves.straight_cubics(*line), line[1]) for line in lines]
 
     @cached_property
+    def fingerprint(self) -> tuple[object, ...]:
+        """All that decides how it morphs, to know it again in an edited file."""
+        paint, gradient, state = self.paint, self.gradient, self.item.state
+        arrays = [*self.transforms, self.color]
+        arrays += [gradient.offsets, gradient.colors, gradient.matrix] if gradient else []
+        areas = paint.visible_area, *(each.area for each in paint.occluders)
+        return (
+            *(self.item.fingerprint, state.clip_depth, paint.color, gradient and gradient.focus),
+            *(np.asarray(each).tobytes() for each in arrays),
+            *(each.wkb for each in areas),
+        )
+
+    @cached_property
     def local_area(self) -> Any:
         """The visible area, in local coordinates."""
         return coords.transform_area(self.paint.visible_area, np.linalg.inv(self.item.matrix))
@@ -129,11 +142,11 @@ def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
     frames = []
     for layer in layers or [document.root]:
         # What is outside all the layers shows in every key frame.
-        shown = [child for child in children if child.node is layer or child.node not in layers]
         parts: PartsByKey = {}
-        for child in shown:
-            key = "frame" if child.node is layer else id(child)
-            parts.update(_parts(reader, child, (key,), [], np.eye(3)))
+        for index, child in enumerate(children):
+            if child.node is layer or child.node not in layers:
+                key = "frame" if child.node is layer else index
+                parts.update(_parts(reader, child, (key,), [], np.eye(3)))
         frames.append(parts)
     report.raise_any()
     return frames

@@ -9,7 +9,7 @@ A quad is (5, 4): a header of mode, colour, thickness and paint, then four corne
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,8 +26,9 @@ from engine.features.graphics.drawings.meshes import (
     next_indices,
     stroke_mesh,
 )
-from engine.features.graphics.drawings.parts import DrawingPart, parts_of, tolerance_at
-from engine.file_cache import file_reader
+from engine.features.graphics.drawings.parts import DrawingPart, PartsByKey, parts_of, tolerance_at
+from engine.file_cache import file_reader, reuse
+from engine.geometry.caching import cache_by_geometry
 from engine.geometry.curves import Polyline
 from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.geometry.strokes import Pen
@@ -77,6 +78,7 @@ def _outline_parts(parts: dict[Any, DrawingPart]) -> dict[Any, DrawingPart]:
     }
 
 
+@cache_by_geometry
 def _area_quads(area: Any, options: MeshOptions) -> Any:
     if options.longest_edge:
         area = cleaned(area).segmentize(max(options.longest_edge, area.length / _MAX_WOBBLE_EDGES))
@@ -90,7 +92,7 @@ def still_steps(path: Path, frame: int | None, options: MeshOptions) -> MorphSte
         return morph_steps(path, frame, frame, options)
     steps, quads = MorphSteps(), [np.empty((0, 5, 4))]
     for part in parts_of(path, frame is not None, options.detail)[frame or 0].values():
-        part_quads = _area_quads(part.paint.visible_area, options)
+        part_quads = _area_quads(part.paint.visible_area, options).copy()
         part_quads[:, 0, 1], transparency = packed_tints(part.color)
         part_quads[:, 0, HeaderField.MODE] += transparency
         part_quads[:, 0, HeaderField.TEXTURE] = steps.add_paint(part.gradient, part.item.matrix)
@@ -139,6 +141,8 @@ class _PartMorph:
         self.occluders: list[_PartMorph] = []  # opaque parts over it in a translucent group
 
     def _is_same(self, first: Any, last: Any) -> bool:
+        if first.equals_exact(last, self.tolerance / 2):
+            return True
         if not np.allclose(first.bounds, last.bounds, 0, self.tolerance, equal_nan=True):
             return False
         changed = cleaned(first).symmetric_difference(cleaned(last))
@@ -225,18 +229,26 @@ class _PartMorph:
         """Like `quads`, with a new mesh for each step. Within one, only the transform changes."""
         matrices, step_quads = self._matrices(times), []
         headers = self._headers(times, matrices, steps)
+
+        def moved(area: Any, span: slice) -> Any:
+            """The area's quads at some times. It is where it should be at the first of them."""
+            ends = matrices[span]
+            quads = _transform_quads(
+                _area_quads(area, self.options), ends @ np.linalg.pinv(ends[0])
+            )
+            quads[:, :, 0, HeaderField.MODE] += headers[span, :1] - QuadMode.SOLID
+            quads[:, :, 0, 1::2] = headers[span, None, 1::2]
+            return quads.astype(np.float32)
+
+        if self.is_rigid:
+            quads = moved(self.first.paint.visible_area, slice(None))
+            return [quads[step : step + 2] for step in range(len(times) - 1)]
         for step, (time, later) in enumerate(pairwise(times.tolist())):
-            if not (step and self.is_rigid):
-                area, to_local = self.area(time), np.linalg.pinv(matrices[step])
-                if self.occluders and not self.is_rigid:
-                    occluders = [polygons(o.area(time) & o.area(later)) for o in self.occluders]
-                    area = subtract_occluders(area, occluders, 0.2 / 4**self.options.detail)
-                meshed = _area_quads(area, self.options)
-            ends = matrices[step : step + 2]
-            quads = np.array([_transform_quads(meshed, matrix @ to_local) for matrix in ends])
-            quads[:, :, 0, HeaderField.MODE] += headers[step : step + 2, :1] - QuadMode.SOLID
-            quads[:, :, 0, 1::2] = headers[step : step + 2, None, 1::2]
-            step_quads.append(quads.astype(np.float32))
+            area = self.area(time)
+            if self.occluders:
+                occluders = [polygons(o.area(time) & o.area(later)) for o in self.occluders]
+                area = subtract_occluders(area, occluders, 0.2 / 4**self.options.detail)
+            step_quads.append(moved(area, slice(step, step + 2)))
         return step_quads
 
     def _gradients(self, times: Any) -> list[Gradient | None]:
@@ -300,13 +312,15 @@ class _PartMorph:
         return step_quads
 
 
-def _transform_quads(quads: Any, matrix: Any) -> Any:
-    """Transforms a polygon's quads. The corners' mitre vectors are rotated but not scaled."""
-    transformed, linear = quads.copy(), matrix[:2, :2]
-    transformed[:, 1:, :2] = coords.transform_points(quads[:, 1:, :2], matrix)
+def _transform_quads(quads: Any, matrices: Any) -> Any:
+    """A polygon's quads under each matrix. The corners' mitre vectors are rotated, not scaled."""
+    transformed, linear = np.repeat(quads[None], len(matrices), axis=0), matrices[:, :2, :2]
     left, stretches, right = np.linalg.svd(linear)
-    transformed[:, 1:, 2:] = quads[:, 1:, 2:] @ (left @ right).T
-    transformed[:, 0, 2] *= stretches.min()
+    points, mitres = quads[:, 1:, :2].reshape(-1, 2), quads[:, 1:, 2:].reshape(-1, 2)
+    shape = len(matrices), len(quads), 4, 2
+    transformed[:, :, 1:, :2] = (points @ linear.mT + matrices[:, None, :2, 2]).reshape(shape)
+    transformed[:, :, 1:, 2:] = (mitres @ (left @ right).mT).reshape(shape)
+    transformed[:, :, 0, 2] *= stretches.min(axis=1, keepdims=True)
     return transformed
 
 
@@ -318,9 +332,14 @@ def _lerp(start: Any, end: Any, fraction: Any) -> Any:
 def morph_steps(path: Path, start: int | None, end: int | None, options: MeshOptions) -> MorphSteps:
     """The steps from one key frame to another. None stands for the whole picture."""
     frames = parts_of(path, start is not None, options.detail)
-    first, last = (
-        _outline_parts(f) if options.outline else f for f in (frames[start or 0], frames[end or 0])
-    )
+    ends = frames[start or 0], frames[end or 0]
+    fingerprints = (tuple((key, part.fingerprint) for key, part in each.items()) for each in ends)
+    return reuse((*fingerprints, options), partial(_morph, *ends, options))
+
+
+def _morph(first: PartsByKey, last: PartsByKey, options: MeshOptions) -> MorphSteps:
+    if options.outline:
+        first, last = _outline_parts(first), _outline_parts(last)
     order, index = list(first), 0
     for key in last:  # a new part is drawn after the part that precedes it in `last`
         if key not in first:

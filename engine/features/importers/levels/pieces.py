@@ -1,6 +1,7 @@
 """Makes *pieces*: an entity with terrain, a shape or a sprite for each part of an SVG object."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import shapely
 
 from engine.features.importers.levels import attributes
 from engine.features.importers.levels.attributes import element, override
-from engine.plugin import Element, Invalid, Template
+from engine.plugin import Element, Invalid, Template, reuse
 from engine.svg import (
     Area,
     Label,
@@ -46,8 +47,10 @@ def terrain_pieces(
     is_terrain = is_cut or solid == "true" or (bool(material or template.components) and not solid)
 
     def piece(area: Area, color: str | None, **forced: str) -> Iterator[Element]:
-        for portion in attributes.split_to_fit(transform_area(area, to_parent)):
-            terrain = element("terrain", item.node.origin, attributes.path(portion))
+        for path in reuse(
+            (_paths, area.wkb, to_parent.tobytes()), partial(_paths, area, to_parent)
+        ):
+            terrain = element("terrain", item.node.origin, dict(path))
             if color:
                 terrain.attributes["fill"] = color
             for key in label:
@@ -73,6 +76,10 @@ def terrain_pieces(
             is_border = paint.stroke_width and len(item.paints) > 1
             color = paint.color if is_border or not has_own_fill else None
             yield from piece(paint.visible_area, color, **forced)
+
+
+def _paths(area: Area, matrix: Matrix) -> list[dict[str, str]]:
+    return list(map(attributes.path, attributes.split_to_fit(transform_area(area, matrix))))
 
 
 def _footprint(items: list[SvgObject]) -> Any:
