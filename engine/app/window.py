@@ -2,10 +2,12 @@
 
 import gc
 import sys
+from time import perf_counter
 from typing import Any
 
 import pyglet
 
+from engine.app.auto_quality import LEVELS, AutoQuality, FrameTime
 from engine.app.devices import Gamepads, KeyboardAndMouse
 from engine.app.session import Session
 from engine.app.timestep import FixedTimestep
@@ -13,6 +15,7 @@ from engine.app.windowless import WindowlessGame
 from engine.errors import Invalid
 from engine.features.audio.speaker import Speaker
 from engine.render import context
+from engine.render.passes import Detail
 from engine.render.view import Letterbox
 
 # These must be set before pyglet's window, input or media modules are imported.
@@ -41,6 +44,7 @@ def play(session: Session, fullscreen: bool = False) -> None:
             raise loop.failure
     finally:
         gc.unfreeze()
+        session.game.auto_detail = Detail()
         pyglet.clock.unschedule(loop.frame)
         loop.speaker.close()
         context.release()
@@ -83,6 +87,7 @@ class GameLoop:
         self.timestep, self.speaker = FixedTimestep(), Speaker(self.game.state)
         self.input_proxy = session.input_proxy
         self.keyboard = KeyboardAndMouse(self.input_proxy, self._to_view)
+        self._qualities: dict[str, AutoQuality] = {}  # by scene
         self.pads: Gamepads | None = None
         self.failure: BaseException | None = None
         self._windowed_size: dict[str, int] = {}  # in points; used on macOS to leave full screen
@@ -103,7 +108,7 @@ class GameLoop:
             pyglet.app.exit()
 
     def _frame(self, seconds: float) -> None:
-        game, session = self.game, self.session
+        game, session, started = self.game, self.session, perf_counter()
         # The first frame, before `pads` is set, runs no ticks: its time was spent on starting up.
         for _ in range(self.timestep.advance(seconds if self.pads else 0, session.speed / game.dt)):
             if not session.is_over:
@@ -119,7 +124,14 @@ class GameLoop:
         if min(size) > 0:
             box = Letterbox.fit(session.size, size)
             progress = self.timestep.progress if session.speed else 1
-            session.draw(progress, (box.width, box.height)).present(context.current().screen, size)
+            quality, gl = self._auto_quality(), context.current()
+            game.auto_detail = quality.detail
+            session.draw(progress, (box.width, box.height)).present(gl.screen, size)
+            if game.quality == "auto":
+                if quality.needs_timing(seconds):
+                    gl.finish()
+                now = perf_counter()
+                quality.add(FrameTime(seconds, now - started, now - game.compositor.draw_started))
             self.window.flip()
         self.speaker.update(seconds)
         if self.pads is None:  # gamepads are slow to start, so they wait for the first frame
@@ -127,6 +139,18 @@ class GameLoop:
             self.pads.watch()
         if session.is_over:
             pyglet.app.exit()
+
+    def _auto_quality(self) -> AutoQuality:
+        """Each scene has its own, so a light menu does not undo what a heavy level has found."""
+        name, known = self.game.scene, self._qualities
+        if name not in known:
+            if (
+                known and len(self.game.state.scenes) == 1
+            ):  # a new level is likely to be like the last
+                known[name] = AutoQuality(LEVELS.index(self.game.auto_detail))
+            else:
+                known[name] = AutoQuality.for_hardware(context.current().info["GL_RENDERER"])
+        return known[name]
 
     def _toggle_fullscreen(self) -> None:
         """On macOS pyglet would restore the size in pixels as points, doubling the window."""

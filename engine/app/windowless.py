@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from engine.app import disposal
 from engine.app.controller import GameController
@@ -17,7 +17,7 @@ from engine.features.ui.interface.actions import click_inputs, find_by_text
 from engine.file_cache import contents
 from engine.render import context
 from engine.render.compositor import Compositor
-from engine.render.passes import Quality
+from engine.render.passes import Detail
 from engine.render.renderer import Renderer
 from engine.runtime import simulation, stack
 from engine.runtime.observer import Observer
@@ -36,6 +36,8 @@ from engine.world.entities import Entity, record
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+QualitySetting = Literal["auto", "low", "medium", "high"]
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -51,7 +53,8 @@ class WindowlessGame(GameController):
     """OpenGL is not touched until the first draw."""
 
     _compositor: Compositor | None = None
-    _quality: Quality = "medium"
+    _quality: QualitySetting = "auto"
+    auto_detail = Detail()  # what `auto` means now. A window changes it as it times its frames.
     _show: str | None = None
 
     def __init__(
@@ -188,13 +191,13 @@ class WindowlessGame(GameController):
             self.store.files = dict(snapshot.slots)
 
     @property
-    def quality(self) -> Quality:
-        """`low`, `medium` or `high`: how finely light and bloom are drawn."""
+    def quality(self) -> QualitySetting:
+        """How finely to draw. Without a window, and in a screenshot, `auto` is `medium`."""
         return self._quality
 
     @quality.setter
-    def quality(self, quality: Quality) -> None:
-        self._quality = field_type_of(Quality).accept(quality, NO_CONTEXT)
+    def quality(self, quality: QualitySetting) -> None:
+        self._quality = field_type_of(QualitySetting).accept(quality, NO_CONTEXT)
 
     @property
     def show(self) -> str | None:
@@ -245,8 +248,11 @@ class WindowlessGame(GameController):
         """Does the work of a frame, except for the draw calls."""
         self.renderer.show = self._show
         compositor = self.compositor
+        detail = Detail() if is_still else self.auto_detail
+        if self._quality != "auto":
+            detail = Detail(self._quality)
         try:
-            compositor.prepare(pixels or self.size, self._quality, is_still)
+            compositor.prepare(pixels or self.size, detail, is_still)
         except (Invalid, MemoryError) as error:
             raise self.state.top.located_error(error) from error
 

@@ -31,8 +31,8 @@ def run(
         Path | None, Option(metavar="FILE", help="Saves the last frame as a PNG file.")
     ] = None,
     quality: Annotated[
-        str, Option(metavar="low|medium|high", help="How finely light and bloom are drawn.")
-    ] = "medium",
+        str, Option(metavar="auto|low|medium|high", help="How finely the game is drawn.")
+    ] = "auto",
     show: Annotated[
         str | None, Option(metavar="TARGET", help="Displays a render target, such as light.")
     ] = None,

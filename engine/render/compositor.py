@@ -1,9 +1,10 @@
 """Combines the scenes on the stack into one frame, and draws transitions between scenes."""
 
 from itertools import pairwise
+from time import perf_counter
 from typing import Any, get_args
 
-from engine.render.passes import Quality
+from engine.render.passes import Detail
 from engine.render.programs import glsl
 from engine.render.renderer import Renderer
 from engine.render.textures import Target
@@ -18,6 +19,7 @@ class Compositor:
         self._renderers: dict[SceneInstance, Renderer] = {}
         # A covered scene is drawn once, and again only if the settings stored here change.
         self._covered_settings: dict[SceneInstance, object] = {}
+        self.draw_started = 0.0  # by `perf_counter`: when the last draw calls began
         self._last_frame: Target | None = None
         self._outgoing: tuple[Transition, Target] | None = None
 
@@ -30,7 +32,7 @@ class Compositor:
         while self._renderers:
             self._renderers.popitem()[1].close()
 
-    def prepare(self, pixels: tuple[int, int], quality: Quality, is_still: bool) -> None:
+    def prepare(self, pixels: tuple[int, int], detail: Detail, is_still: bool) -> None:
         """Does a frame's CPU work. `is_still` is for a screenshot, where quality beats speed."""
         game, beneath = self.game, self.backdrop
         self._keep_last_frame()
@@ -45,25 +47,25 @@ class Compositor:
         # A different scene on top means that this scene has been resumed meanwhile, and has
         # changed.
         for scene, above in pairwise(scenes):
-            if self._covered_settings.get(scene) != (settings := (pixels, quality, above)):
+            if self._covered_settings.get(scene) != (settings := (pixels, detail, above)):
                 with scene.uncovered():
-                    self._prepare(scene, beneath, pixels, quality, is_still=True).draw(1)
+                    self._prepare(scene, beneath, pixels, detail, is_still=True).draw(1)
                 self._covered_settings[scene] = settings
             beneath = self._renderers[scene].screen
-        self._prepare(top, beneath, pixels, quality, is_still)
+        self._prepare(top, beneath, pixels, detail, is_still)
 
     def _prepare(
         self,
         scene: SceneInstance,
         beneath: Target | None,
         pixels: tuple[int, int],
-        quality: Quality,
+        detail: Detail,
         is_still: bool,
     ) -> Renderer:
         prepare_frame(scene)
         renderer = self.renderer(scene)
-        renderer.quality, renderer.beneath = quality, beneath
-        renderer.prepare(pixels, is_still)
+        renderer.beneath = beneath
+        renderer.prepare(pixels, detail, is_still)
         return renderer
 
     def _keep_last_frame(self) -> None:
@@ -80,6 +82,7 @@ class Compositor:
 
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
+        self.draw_started = perf_counter()
         renderer = self.renderer(self.game.top)
         renderer.draw(progress)
         if self._outgoing:

@@ -1,7 +1,7 @@
 """Render passes: the hooks through which masks, light, effects and plugins join in a frame."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from engine.errors import Invalid
 from engine.render.painters import DrawItems
@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 
 Quality = Literal["low", "medium", "high"]
 P = TypeVar("P", bound=type["Pass"])
+
+
+class Detail(NamedTuple):
+    """How finely a frame is drawn."""
+
+    quality: Quality = "medium"
+    resolution: float = 1.0  # of the world layers, as a fraction of the frame's width and height
 
 
 class Pass:

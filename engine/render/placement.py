@@ -27,6 +27,7 @@ class Placement:
         self.rotations_scales = DataTexture(context, np.float32)  # angle, its change, x, y scales
         self.heights = DataTexture(context, np.float32)  # height, its change
         self.pixel_ratio = 1.0  # the frame's pixels to one of the game's
+        self.resolution = 1.0  # the pixels of the world layers to one of the frame's
         self.is_still = False  # the frame is a screenshot, so quality matters more than speed
         self.version = 0  # goes up whenever a table changes
         self._nested_poses = NestedPoses(self.world)
@@ -105,6 +106,17 @@ class Placement:
         table[index, 1] = turn
         table[index, 2] = scale * mirror
         table[index, 3] = scale
+
+    @property
+    def world_pixel_ratio(self) -> float:
+        return self.pixel_ratio * self.resolution
+
+    def pixel_ratios(self, rows: Rows) -> Any:
+        """The pixels that each entity's layer is drawn with, to one of the game's."""
+        if self.resolution == 1:
+            return self.pixel_ratio
+        is_world = np.array([layer.space == "world" for layer in self.layers])
+        return np.where(is_world, self.world_pixel_ratio, self.pixel_ratio)[self.order(rows)[0]]
 
     def magnifications(self, rows: Rows) -> Any:
         """How much each entity's scale and the camera's zoom enlarge it."""

@@ -15,7 +15,7 @@ from engine.render.canvas_painter import CanvasPainter
 from engine.render.drawlist import DrawList, ItemCache
 from engine.render.meshes import ShaderFeature
 from engine.render.painters import Painter, has_draw_method
-from engine.render.passes import Pass, Quality
+from engine.render.passes import Detail, Pass, Quality
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.render.programs import cover_viewport, glsl
@@ -62,6 +62,8 @@ class Renderer:
         self.draw_lists = [DrawList(context) for _ in self.placement.layers]
         self.screen = Target(context, self.size)  # the finished frame
         self.picture = self.screen  # the frame so far
+        # The size of what is being drawn. A slow machine draws the world smaller than `screen`.
+        self.frame_size = self.world_size = self.screen.size
         self.beneath: Target | None = None  # the frame of the scene that this one covers
         self.quality: Quality = "medium"
         self.show: str | None = None  # a target to display in place of the frame
@@ -99,7 +101,7 @@ class Renderer:
         self.passes = []
 
     @np.errstate(all="ignore")  # things too small or too far away to see may overflow
-    def prepare(self, pixels: tuple[int, int], is_still: bool = False) -> None:
+    def prepare(self, pixels: tuple[int, int], detail: Detail, is_still: bool) -> None:
         """Brings the GPU's tables up to date, for a frame of this size."""
         self._frame += 1
         for name, (_, _, last_used) in list(self._targets.items()):
@@ -108,7 +110,10 @@ class Renderer:
         self.context.gc()
         if pixels != self.screen.size:
             self.screen = Target(self.context, pixels)
+        width, height = (math.ceil(side * detail.resolution) for side in pixels)
+        self.frame_size = self.world_size = width, height
         placement = self.placement
+        self.quality, placement.resolution = detail
         placement.pixel_ratio = pixels[0] / self.size[0]
         placement.is_still = is_still
         with self._timed("Placement"):
@@ -168,7 +173,7 @@ class Renderer:
         components: int = 4,
     ) -> Target:
         """The render target of this name, by default as large as the frame. It is not cleared."""
-        spec = size or self.screen.size, depth, components
+        spec = size or self.frame_size, depth, components
         cached = self._targets.get(name)
         target = cached[1] if cached and cached[0] == spec else Target(self.context, *spec)
         self._targets[name] = spec, target, self._frame
@@ -184,7 +189,9 @@ class Renderer:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
         self.rewind = 1 - progress
         with self.scene.program.registry.locating_plugin_errors():
-            self.picture = picture = self.target("world") if self.wants_headroom else self.screen
+            self.frame_size = self.world_size
+            picture = self.target("world") if self.wants_headroom else self.finished_world()
+            self.picture = picture
             if self.shows_height:
                 picture.add_depth_buffer()
             self._draw_background()
@@ -196,6 +203,7 @@ class Renderer:
             with self._timed("Layers"):
                 self._draw_layers("world")
             self._call_passes(Pass.after_world)
+            self.frame_size = self.screen.size
             if self.picture is not self.screen:
                 self.copy(self.picture)
             with self._timed("Layers"):
@@ -209,6 +217,11 @@ class Renderer:
                 self.copy(shown)
             else:
                 self.screen.begin(0, 0, 0, 1)
+
+    def finished_world(self) -> Target:
+        """Where the world goes after its effects: the screen, unless it has yet to be enlarged."""
+        is_small = self.world_size != self.screen.size
+        return self.target("small world", self.world_size, "plain") if is_small else self.screen
 
     def copy(self, source: Target, target: Target | None = None) -> None:
         """Copies to `target`, or else to the screen. The destination becomes `picture`."""
@@ -284,9 +297,9 @@ class Renderer:
             "is_level": layer.moves_with_world,
         }
         uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
-        draw_list = self.draw_lists[number]
+        draw_list, is_lit, repeats = self.draw_lists[number], layer.takes_light, math.prod(counts)
         self.draw_quads(
-            draw_list, target, render_mode, layer.takes_light, math.prod(counts), **uniforms
+            draw_list, target, render_mode, is_lit, repeats, self.frame_size, **uniforms
         )
 
     def repeats_of(self, layer: Layer) -> LayerRepeats:
@@ -340,10 +353,9 @@ class Renderer:
             self._resources[cls] = cls(self.context)
         return self._resources[cls]  # type: ignore[no-any-return]
 
-    @property
-    def view_uniforms(self) -> dict[str, Any]:
+    def _view_uniforms(self, frame_size: tuple[int, int]) -> dict[str, Any]:
         """The uniforms of view.glsl."""
-        (width, height), (across, down) = self.screen.size, self.size
+        (width, height), (across, down) = frame_size, self.size
         ratio, half = (width / across, height / down), (width / 2, height / 2)
         return {"rewind": self.rewind, "pixel_ratio": ratio, "half_frame": half}
 
@@ -354,19 +366,20 @@ class Renderer:
         render_mode: RenderMode,
         is_lit: bool,
         repeats: int,
+        frame_size: tuple[int, int],
         **uniforms: Any,
     ) -> None:
         """With no `view` uniform, the target is a mask atlas, and each entry names its layer."""
         placement = self.placement
         light = self.light_map if is_lit and render_mode is RenderMode.COLORS else None
-        uniforms = self.uniforms | self.view_uniforms | uniforms
+        uniforms = self.uniforms | self._view_uniforms(frame_size) | uniforms
         uniforms |= {"quads": self.pool.table, "positions": placement.positions}
         uniforms["vertices"] = self.pool.vertices.table
         uniforms |= {"rotations_scales": placement.rotations_scales, "heights": placement.heights}
         uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.scene.time - self.lag
-        uniforms["frame_texel"] = 1 / self.screen.size[0], 1 / self.screen.size[1]
+        uniforms["frame_texel"] = 1 / frame_size[0], 1 / frame_size[1]
         if light:
-            is_stretched = self.shows_height or light.size != self.screen.size
+            is_stretched = self.shows_height or light.size != frame_size
             uniforms["light_map"] = light.sampled(is_stretched)
         view, context = placement.view, self.context
         projection = view.projection

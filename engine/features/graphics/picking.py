@@ -15,16 +15,16 @@ from engine.features.graphics.camera import on_screen, view_of
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
-from engine.render.outlines import OUTLINE_FIELDS, outline_of, rectangle, stored_outline
-from engine.render.canvas import draw_component
-from engine.render.painters import has_draw_method
 from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.text import Text, text_height, text_width
 from engine.features.terrain import TerrainMap
 from engine.features.terrain.terrain_map import placed_area
 from engine.geometry.outline import Outline
 from engine.geometry.pose import Pose
+from engine.render.canvas import draw_component
 from engine.render.canvas_parts import Pointer
+from engine.render.outlines import OUTLINE_FIELDS, outline_of, rectangle, stored_outline
+from engine.render.painters import has_draw_method
 from engine.render.stacking import Stacking
 from engine.render.view import LEVEL_LAYER
 from engine.runtime.scene import SceneInstance

@@ -6,20 +6,20 @@ from typing import Any
 from engine.errors import Invalid
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
+from engine.features.graphics.shapes import Shape
+from engine.features.graphics.sprites import Sprite, sprite_size
+from engine.features.graphics.sprites.sprite import SHEET_FIELDS
+from engine.geometry.outline import Outline, Polygon
 from engine.render.outlines import (
     CHOOSE_ONE,
     NO_AREA,
     OUTLINE_FIELDS,
+    SHAPE_OUTLINE_FIELDS,
     has_outline,
     rectangle,
     stored_outline,
     written_outline,
 )
-from engine.features.graphics.shapes import Shape
-from engine.render.outlines import SHAPE_OUTLINE_FIELDS
-from engine.features.graphics.sprites import Sprite, sprite_size
-from engine.features.graphics.sprites.sprite import SHEET_FIELDS
-from engine.geometry.outline import Outline, Polygon
 from engine.world.components import ComponentStore
 from engine.world.world import World
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from engine.errors import Invalid
 from engine.features.graphics.materials import MaterialName
-from engine.render.outlines import Outlined
 from engine.features.graphics.silhouettes import check_silhouette
+from engine.render.outlines import Outlined
 from engine.schema.decorators import declaration, event, scene_settings
 from engine.schema.field_types import Amount, ItemsType, Name, Number, Pair, Reference
 from engine.world.components import component

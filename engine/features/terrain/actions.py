@@ -7,6 +7,9 @@ import esper
 
 from engine.errors import Invalid
 from engine.features.graphics.materials import MaterialName
+from engine.features.terrain.cells import check_extent
+from engine.features.terrain.terrain_map import Terrain, TerrainMap, placed_area
+from engine.geometry.pose import IDENTITY, Pose
 from engine.render.outlines import (
     CHOOSE_ONE,
     OUTLINE_FIELDS,
@@ -14,9 +17,6 @@ from engine.render.outlines import (
     given_outline,
     has_outline,
 )
-from engine.features.terrain.cells import check_extent
-from engine.features.terrain.terrain_map import Terrain, TerrainMap, placed_area
-from engine.geometry.pose import IDENTITY, Pose
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, function

@@ -7,6 +7,13 @@ import numpy as np
 
 from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
+from engine.features.graphics.sprites.images import AtlasImage
+from engine.features.terrain.cells import Bounds, fused
+from engine.features.terrain.terrain_map import TerrainMap, local_area, placed_area
+from engine.geometry.boxes import overlaps
+from engine.geometry.outline import polygons
+from engine.render.atlas import Atlas
+from engine.render.meshes import HeaderField, Mesh, area_quads
 from engine.render.outlines import (
     CHOOSE_ONE,
     OUTLINE_FIELDS,
@@ -15,13 +22,6 @@ from engine.render.outlines import (
     outline_of,
     rectangle,
 )
-from engine.features.graphics.sprites.images import AtlasImage
-from engine.features.terrain.cells import Bounds, fused
-from engine.features.terrain.terrain_map import TerrainMap, local_area, placed_area
-from engine.geometry.boxes import overlaps
-from engine.geometry.outline import polygons
-from engine.render.atlas import Atlas
-from engine.render.meshes import HeaderField, Mesh, area_quads
 from engine.render.painters import Drawable, EntityPainter, painter
 from engine.render.placement import Placement
 from engine.runtime.scene import SceneInstance

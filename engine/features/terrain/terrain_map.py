@@ -9,15 +9,6 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.features.graphics.materials import DEFAULT_MATERIAL, Height, Material, MaterialName
-from engine.render.outlines import (
-    CHOOSE_ONE,
-    NO_AREA,
-    OUTLINE_FIELDS,
-    Outlined,
-    has_outline,
-    stored_outline,
-    written_outline,
-)
 from engine.features.terrain import craters
 from engine.features.terrain.barriers import update_barrier
 from engine.features.terrain.cells import (
@@ -33,6 +24,15 @@ from engine.features.terrain.cells import (
 )
 from engine.geometry.outline import area_from_wkb, polygons
 from engine.geometry.pose import Pose
+from engine.render.outlines import (
+    CHOOSE_ONE,
+    NO_AREA,
+    OUTLINE_FIELDS,
+    Outlined,
+    has_outline,
+    stored_outline,
+    written_outline,
+)
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers, rows_in

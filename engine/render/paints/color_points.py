@@ -11,10 +11,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from engine.errors import Invalid
-from engine.render.paints.gradients import premultiplied
 from engine.geometry.curves import Ring
 from engine.geometry.outline import rings
 from engine.render.meshes import Paint
+from engine.render.paints.gradients import premultiplied
 from engine.schema.field_types import TextType, ValueContext, split_outside_brackets
 from engine.schema.values import NUMBER_PATTERN
 

@@ -11,8 +11,8 @@ import esper
 import numpy as np
 
 from engine.errors import Invalid
-from engine.render.outlines import SvgPathType
 from engine.geometry import curves
+from engine.render.outlines import SvgPathType
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from engine.errors import Invalid
 from engine.features.gameplay.behaviours.targets import TargetRef
-from engine.render.outlines import PointsType
 from engine.geometry.curves import Ring
+from engine.render.outlines import PointsType
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, event

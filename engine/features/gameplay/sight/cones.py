@@ -9,10 +9,10 @@ import numpy as np
 from engine.features.gameplay.sight.raycasts import SightBlockers, boxes_around
 from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.lighting.casters import cross
-from engine.render.paints.gradients import Gradient
 from engine.render.atlas import Atlas
 from engine.render.meshes import HeaderField, Mesh, PolygonHeader, QuadMode, ShaderFeature
 from engine.render.painters import EntityPainter, painter
+from engine.render.paints.gradients import Gradient
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance

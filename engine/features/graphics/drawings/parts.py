@@ -17,9 +17,9 @@ from engine.assets.svg.opacity import cut_overlaps
 from engine.assets.svg.reader import PaintedArea, SvgObject, SvgReader, geometry_errors
 from engine.document import Element
 from engine.errors import GameError, Invalid, Report
-from engine.render.paints.gradients import Gradient, premultiplied
 from engine.file_cache import file_reader
 from engine.geometry import curves
+from engine.render.paints.gradients import Gradient, premultiplied
 
 Subpaths = list[tuple[Any, bool]]  # each is (n, 4) cubic control points, and whether it is closed
 

@@ -27,12 +27,12 @@ from engine.features.graphics.drawings.meshes import (
     stroke_mesh,
 )
 from engine.features.graphics.drawings.parts import DrawingPart, parts_of, tolerance_at
-from engine.render.paints.gradients import Gradient, premultiplied
 from engine.file_cache import file_reader
 from engine.geometry.curves import Polyline
 from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.geometry.strokes import Pen
 from engine.render.meshes import HeaderField, Paint, QuadMode, area_quads, packed_tints
+from engine.render.paints.gradients import Gradient, premultiplied
 
 _MAX_STEP_ANGLE = math.radians(12)
 _MAX_WOBBLE_EDGES = 10_000  # added to one part by subdividing its edges

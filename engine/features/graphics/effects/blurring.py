@@ -43,7 +43,7 @@ def _blur_uniforms(renderer: "Renderer", blurred: Target, level: int) -> dict[st
     """The uniforms for reading a blur. Sizes were rounded up, so the frame does not fill it."""
     extent = [
         frame_side / (level_side << level)
-        for frame_side, level_side in zip(renderer.screen.size, blurred.size, strict=True)
+        for frame_side, level_side in zip(renderer.world_size, blurred.size, strict=True)
     ]
     texture = blurred.sampled(smoothly=True)
     return {"blurred": texture, "blurred_extent": extent, "blurred_headroom": blurred.headroom}
@@ -51,7 +51,7 @@ def _blur_uniforms(renderer: "Renderer", blurred: Target, level: int) -> dict[st
 
 def gaussian(renderer: "Renderer", radius: float) -> dict[str, Any]:
     """Blurs the picture. Returns the uniforms for blur.glsl."""
-    deviation = radius * renderer.placement.pixel_ratio
+    deviation = radius * renderer.placement.world_pixel_ratio
     level = max(math.floor(math.log2(deviation / 1.2)), 0)
     blurred = _downsampled(renderer, level)[-1]
     # Shrinking and enlarging blur too, so their variance is taken off.
@@ -69,7 +69,7 @@ def glow(renderer: "Renderer", radius: float, threshold: float) -> dict[str, Any
 
     Every step is linear, so that a glow does not flicker as things move.
     """
-    ratio = renderer.placement.pixel_ratio
+    ratio = renderer.placement.world_pixel_ratio
     finest = max(round(math.log2(_FINEST_GLOW[renderer.quality] * ratio)), 1)
     widest = max(math.log2(radius * ratio), finest)
     levels = _downsampled(renderer, math.ceil(widest), threshold)

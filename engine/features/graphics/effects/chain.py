@@ -117,7 +117,7 @@ class Effects(Pass):
                     stages.append(self._effect_stage(effect, store, row))
                 is_smooth |= effect.reads_between_pixels
         if stages:
-            self._run_pass(stages, is_smooth, renderer.screen)
+            self._run_pass(stages, is_smooth, renderer.finished_world())
 
     def _run_pass(self, stages: list[Stage], is_smooth: bool, target: Target) -> None:
         """Runs the stages as one pass, from `renderer.picture` into `target`."""

@@ -8,6 +8,8 @@ import numpy as np
 from engine.errors import Invalid
 from engine.features.graphics.height.faces import color_of, prism, prism_mesh, side_color_of
 from engine.features.graphics.materials import DEFAULT_MATERIAL, Height, Material, MaterialName
+from engine.render.atlas import Atlas
+from engine.render.meshes import Mesh
 from engine.render.outlines import (
     CHOOSE_ONE,
     OUTLINE_FIELDS,
@@ -15,8 +17,6 @@ from engine.render.outlines import (
     has_outline,
     outline_of,
 )
-from engine.render.atlas import Atlas
-from engine.render.meshes import Mesh
 from engine.render.painters import Drawable, EntityPainter, painter, with_opacity
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import Color

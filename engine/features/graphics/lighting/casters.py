@@ -12,7 +12,6 @@ import numpy as np
 
 from engine.errors import Invalid
 from engine.features.graphics.lighting.components import Occluder
-from engine.render.outlines import OUTLINE_FIELDS
 from engine.features.graphics.silhouettes import silhouette, watch_drawable_outlines
 from engine.features.terrain import TerrainMap
 from engine.features.terrain.cells import (
@@ -27,6 +26,7 @@ from engine.features.terrain.cells import (
 )
 from engine.geometry.outline import Outline, rings, triangles
 from engine.geometry.pose import Pose
+from engine.render.outlines import OUTLINE_FIELDS
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import MAX_NUMBER

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from engine.assets.images import ImageFile
-from engine.render.outlines import Outlined
 from engine.features.graphics.silhouettes import check_silhouette
+from engine.render.outlines import Outlined
 from engine.schema.decorators import scene_settings
 from engine.schema.field_types import Amount, Color, Number
 from engine.world.components import component

@@ -4,11 +4,10 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from engine.render.outlines import Outlined, outline_of
-from engine.render.canvas_parts import outline_mesh
-from engine.render.outlines import SHAPE_OUTLINE_FIELDS
 from engine.render.atlas import Atlas
+from engine.render.canvas_parts import outline_mesh
 from engine.render.meshes import Mesh
+from engine.render.outlines import SHAPE_OUTLINE_FIELDS, Outlined, outline_of
 from engine.render.painters import EntityPainter
 from engine.schema.field_types import Amount, Fraction, ItemsType, Reference
 from engine.world.components import component

@@ -45,6 +45,7 @@ class Masking(Pass):
         # What the partition and the layout were made from. Each is kept until that changes.
         self._partition_inputs: object = None
         self._layout_inputs: object = None
+        self._frame_size = renderer.screen.size
         # By level of nesting:
         self._draw_lists: list[DrawList] = []
         self._used_sizes: list[tuple[int, int]] = []
@@ -92,13 +93,17 @@ class Masking(Pass):
         if partition is None or not self._draw_lists:
             return
         placement, groups = renderer.placement, partition.groups
-        inputs = partition, placement.version, self.masks["invert"].version, renderer.screen.size
+        # The atlas is drawn at the world's resolution, unless it holds something of the HUD.
+        has_hud = any(placement.layers[n].space == "screen" for n in partition.layers_used)
+        self._frame_size = renderer.screen.size if has_hud else renderer.world_size
+        renderer.uniforms["mask_frame_size"] = self._frame_size
+        inputs = partition, placement.version, self.masks["invert"].version, self._frame_size
         if (inputs, vars(placement.view)) == self._layout_inputs:
             return
         has_mask = np.arange(len(groups.rows)) < groups.mask_count
         inverted = ~has_mask  # no mask is the same as an empty mask, inverted
         inverted[has_mask] = self.masks["invert"].array[groups.rows[has_mask]]
-        boxes = group_boxes(partition, inverted, placement, self.scene.size, renderer.screen.size)
+        boxes = group_boxes(partition, inverted, placement, self.scene.size, self._frame_size)
         table = np.zeros((len(groups.rows), 3, 4))
         settings = inverted, groups.clips_layers, groups.opacities, has_mask
         table[:, _BOX], table[:, _SETTINGS] = boxes.T, np.transpose(settings)
@@ -160,7 +165,13 @@ class Masking(Pass):
                     context.enable_direct(plane)
                 try:
                     renderer.draw_quads(
-                        draw_list, atlas, render_mode, True, copies, mask_atlas_size=atlas.size
+                        draw_list,
+                        atlas,
+                        render_mode,
+                        True,
+                        copies,
+                        self._frame_size,
+                        mask_atlas_size=atlas.size,
                     )
                 finally:
                     for plane in _CLIP_DISTANCES:
@@ -175,7 +186,10 @@ class Masking(Pass):
         renderer, context = self.renderer, self.renderer.context
         if not (renderer.show and self._partition and renderer.show in self.targets(self.scene)):
             return
-        target, groups = renderer.target(renderer.show, depth="plain"), self._partition.groups
+        target, groups = (
+            renderer.target(renderer.show, self._frame_size, "plain"),
+            self._partition.groups,
+        )
         target.begin()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA

@@ -7,7 +7,6 @@ from typing import Annotated, Any, NamedTuple
 import esper
 import numpy as np
 
-from engine.render.outlines import OUTLINE_FIELDS, Outlined, given_outline, outline_of
 from engine.features.graphics.particles.elements import (
     MAX_PARTICLES,
     Emitter,
@@ -16,6 +15,7 @@ from engine.features.graphics.particles.elements import (
 )
 from engine.geometry.outline import Box, Outline, Polygon, triangles
 from engine.geometry.pose import IDENTITY
+from engine.render.outlines import OUTLINE_FIELDS, Outlined, given_outline, outline_of
 from engine.render.stacking import Stacking
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from engine.assets.images import ImageFile, ImageRegion, checked_region
 from engine.errors import Invalid
-from engine.render.outlines import Outlined
 from engine.render.meshes import Blend
+from engine.render.outlines import Outlined
 from engine.schema.decorators import declaration
 from engine.schema.field_types import (
     BoundedItemsType,

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from engine.assets.images import Frame, checked_region
-from engine.render.paints.gradients import css_gradient, premultiplied
 from engine.features.graphics.particles.births import Births, LogEntry, Sources, spawn_points
 from engine.features.graphics.particles.elements import MAX_PARTICLES, Particles
 from engine.features.graphics.sprites.images import AtlasImage
@@ -17,6 +16,7 @@ from engine.geometry.boxes import run_indices
 from engine.render.atlas import Atlas
 from engine.render.meshes import CORNERS, Mesh, PolygonHeader, QuadMode, ShaderFeature, box_quads
 from engine.render.painters import EMISSIVE, UPRIGHT, DrawItems, Painter, painter
+from engine.render.paints.gradients import css_gradient, premultiplied
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.render.view import HeightField, View

@@ -149,7 +149,7 @@ class TextPainter(EntityPainter):
             return
         if len(self.screen_scales) < capacity:
             self.screen_scales, self.raster_scales = np.zeros(capacity), np.zeros(capacity)
-        scales = placement.magnifications(rows) * placement.pixel_ratio
+        scales = placement.magnifications(rows) * placement.pixel_ratios(rows)
         before, self.screen_scales[rows] = self.screen_scales[rows], scales
         # While the scale keeps changing, round it up to a quarter of an octave, so that glyphs are
         # not rasterised again in every frame.

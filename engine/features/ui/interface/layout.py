@@ -9,11 +9,11 @@ from collections import defaultdict
 
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.masking import Mask
-from engine.render.outlines import OUTLINE_FIELDS, given_outline
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite, frame_size
 from engine.features.graphics.text import Text, text_height, text_width
 from engine.features.ui.interface.rects import Layout, Rect, Scroll, get, try_get, update
+from engine.render.outlines import OUTLINE_FIELDS, given_outline
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 

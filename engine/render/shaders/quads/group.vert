@@ -2,10 +2,13 @@
 #include "groups.glsl"
 
 #if HAS_GROUPS
+uniform vec2 mask_frame_size;  // the size of frame that the atlas was drawn for
+
 // Mode GROUP: one quad over the group's box in the frame. Its corners' x and y are 0 or 1.
 void place_group(inout Projected projected, Vertex v, Entry entry, Layer layer, bool is_billboard) {
     Group group = read_group(int(entry.fill));
-    uv = projected.pixel = mix(group.top_left, group.bottom_right, v.corner.xy);
+    uv = mix(group.top_left, group.bottom_right, v.corner.xy);
+    projected.pixel = uv * (2.0 * half_frame / mask_frame_size);
     mode_data = vec4(group.content_offset, group.mask_offset);
     extra_mode_data = vec4(group.is_inverted, group.opacity, group.has_mask, 0.0);
 #if PROJECTION != FLAT
