@@ -18,6 +18,7 @@ from engine.render.atlas import Atlas
 from engine.render.canvas import draw_component
 from engine.render.canvas_inputs import Pixels
 from engine.render.canvas_parts import LinePart, MeshPart, Part, ShapePart, VertexField
+from engine.render.draw_globals import DrawGlobals
 from engine.render.meshes import ANY_PAGE, Blend, Mesh, QuadMode, ShaderFeature, proxy_quads
 from engine.render.painters import DrawItems, EntityPainter, EntryField, with_opacity
 from engine.render.placement import Placement
@@ -73,6 +74,8 @@ class CanvasPainter(EntityPainter):
         }
         self._mutables = [column for column in self._columns if column.holds_mutables]
         self._contents: dict[int, object] = {}  # by row: a fingerprint of its lists and arrays
+        self._globals = DrawGlobals(component)
+        self._globals_seen: list[object] = []
         self._live: set[int] = set()  # the rows that are drawn for every frame
         self._slots: dict[int, list[_Slot]] = {}  # by row
         self._shared: dict[Hashable, tuple[int, int]] = {}  # spans, by `mesh_keys`
@@ -83,6 +86,7 @@ class CanvasPainter(EntityPainter):
 
     def invalidate(self) -> None:
         super().invalidate()
+        self._repaint_count += 1
         self._shared.clear()
         for row in list(self._slots):
             self._forget(row)
@@ -106,9 +110,13 @@ class CanvasPainter(EntityPainter):
         except Exception:
             self.stale.update(stale.tolist())
             raise
+        self._globals_seen = self._globals.fingerprints()  # afterwards, as `draw` may fill a cache
 
     def _find_unwatched_changes(self) -> None:
         self.stale |= self._live
+        if self._globals.reads_esper or self._globals.fingerprints() != self._globals_seen:
+            self._shared.clear()
+            self.stale.update(self.store.group.tolist())
         for row, contents in self._contents.items():
             if row not in self.stale and contents != self._fingerprint(row):
                 self.stale.add(row)
@@ -118,7 +126,8 @@ class CanvasPainter(EntityPainter):
                 self._numbers[column] = column.version, column.array.copy()
 
     def _fingerprint(self, row: int) -> object:
-        return [fingerprint(column.cells[row]) for column in self._mutables]
+        values = (column.cells[row] for column in self._mutables)
+        return [v.tobytes() if type(v) is np.ndarray else fingerprint(v) for v in values]
 
     def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         """The blend, whether the stroke has a colour, and whatever decides what `draw` does."""
@@ -134,7 +143,7 @@ class CanvasPainter(EntityPainter):
         shared, can_share, spans = self._shared, not self._mutables, []
         for row, key in zip(rows.tolist(), self.mesh_keys(rows), strict=True):
             span = shared.get(key) if can_share else None
-            if span is None and (span := self._draw(row, *key[:2], can_share)):
+            if span is None and (span := self._draw(row, key[0], key[1], can_share)):
                 shared[key] = span
             if span and self._slots:
                 self._forget(row)
@@ -148,7 +157,7 @@ class CanvasPainter(EntityPainter):
     def _draw(
         self, row: int, blend: Blend, has_stroke: bool, can_share: bool
     ) -> tuple[int, int] | None:
-        """Draws one entity. Returns a span if others can share it, and otherwise fills its slots."""
+        """Draws one entity. Returns a span if others can share it, or else fills its slots."""
         canvas = draw_component(self.scene, self.store, row)
         parts = canvas.parts
         if not has_stroke:
@@ -169,7 +178,9 @@ class CanvasPainter(EntityPainter):
         return None
 
     def _add_shape(self, part: ShapePart, blend: Blend) -> tuple[int, int]:
-        return self.pool.add_mesh((ShapePart, blend, part[:-2]), blend, lambda: part.mesh(self.pool))
+        return self.pool.add_mesh(
+            (ShapePart, blend, part[:-2]), blend, lambda: part.mesh(self.pool)
+        )
 
     def _store_parts(self, row: int, parts: list[Part], blend: Blend) -> None:
         slots = self._slots.setdefault(row, [])
@@ -269,7 +280,8 @@ def _power_of_two(number: float) -> int:
 
 def _reach(part: LinePart | MeshPart) -> int:
     """Half the side of a square around the entity that holds the part throughout the last tick."""
-    largest = abs(part.vertices).reshape(-1, VertexField.COUNT).max(axis=0).tolist()
+    by_field = np.abs(part.vertices.reshape(-1, VertexField.COUNT).T[:6], order="C")
+    largest = by_field.max(axis=1).tolist()
     reach = max(largest[VertexField.POSITION]) + max(largest[VertexField.LAST_MOVE])
     edge = largest[VertexField.WIDTH] / 2 * _MITER_LIMIT
     return _power_of_two(reach + edge + largest[VertexField.HEIGHT] + 1)

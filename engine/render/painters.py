@@ -13,7 +13,7 @@ from engine.render.meshes import Blend, Mesh
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import attach_spec, require_method
+from engine.schema.decorators import attach_spec, require_method, shared_fields
 from engine.schema.field_types import Color, Fraction, Pair
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows, copy_at, rows_of
@@ -25,6 +25,7 @@ _MOST_ROWS = 4096  # meshed at a time, to bound memory: a key is larger than its
 P = TypeVar("P", bound=type["Painter"])
 
 
+@shared_fields
 class Drawable:
     """The fields that every drawable component has.
 
@@ -53,6 +54,7 @@ class Drawable:
                 raise Invalid("'tints' is a tuple that names up to two engine.Color fields.")
 
 
+@shared_fields
 class UprightDrawable(Drawable):
     """The fields of a drawable that can stand up in an isometric view."""
 
@@ -61,6 +63,7 @@ class UprightDrawable(Drawable):
     """In an isometric view, it faces the camera. False lays it flat on the ground."""
 
 
+@shared_fields
 class AnchoredDrawable(UprightDrawable):
     """The fields of a drawable that can be placed by any of its points."""
 
@@ -196,6 +199,8 @@ class EntityPainter(Painter):
 
     @property
     def version(self) -> Hashable:
+        if not self.store.group.count:
+            return None
         fields = "opacity", *self._flags, *self.color_fields
         colors = (self.store[name].version for name in fields)
         return self._repaint_count, self.store.group.version, *colors

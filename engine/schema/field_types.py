@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -344,6 +344,22 @@ class EntityType(FieldType):
         return value
 
 
+class EntityRefType(Reference):
+    """An entity, or a selector that is looked up when it is needed, and so may name a later one."""
+
+    type = ValueType.ANY
+
+    def __init__(self) -> None:
+        super().__init__(SELECTOR)
+        self.label = "selector or {entity}"
+
+    def parse(self, text: str, context: ValueContext) -> Any:
+        return None if text.strip() == "none" else self.accept(text, context)
+
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        return value if type_of(value) is ValueType.ENTITY else super().accept(value, context)
+
+
 class SelfByDefault(EntityType):
     """A function's last argument, which defaults to `self`."""
 
@@ -441,6 +457,7 @@ def _missing(file: File) -> Invalid:
     return Invalid(f"There is no file '{file}'.{hint if 'Did you' in hint else ''}")
 
 
+FileName: TypeAlias = File | Any  # a field that is set to text or a `Path`, and read as a `File`
 Color = Annotated[str, ColorType()]
 Pair = Annotated[tuple[float, float], ItemsType(Number(), 2, "two numbers")]
 Size = Annotated[tuple[float, float], ItemsType(Number(0), 2, "width and height")]
@@ -448,3 +465,4 @@ Amount = Annotated[float, Number(0)]
 Fraction = Annotated[float, Number(0, 1)]
 Name = Annotated[str, Identifier()]
 Selector = Annotated[str, Reference(SELECTOR)]
+EntityRef = Annotated[Any, EntityRefType()]

@@ -161,6 +161,7 @@ void main() {
 #endif
 #if HAS_VERTICES
     if (is_spare) projected.pixel = CULLED;
+    if (mode == LINE) projected.w = 1.0;  // its `uv` is in the frame's pixels
 #endif
     // The normal and shade maps leave out whatever is unlit or additive.
     bool has_surface = entry.is_mask || BLEND == ERASE || (is_lit && BLEND != ADD);

@@ -30,18 +30,29 @@ bool build_line(inout Vertex v, Part part, int index, Entry entry, Layer layer) 
         to_view = mat2(1.0, 0.0, 0.0, 0.5) * mat2(x_axis, y_axis) * v.pixels_per_unit;
         up = vec2(0.0, -v.pixels_per_unit);
     }
+    // From above, it is seen in perspective: divided by `w`, about the middle of the frame.
+    vec2 eye = vec2(0.0);
+    vec4 w = vec4(1.0);
+#if PROJECTION == TOPDOWN
+    float base = dot(fetch(heights, entry.row).xy, vec2(1.0, -rewind)) + v.birth_height;
+    vec2 to_centre = centre_of(layer.view) - v.transform.position + v.transform.last_move * rewind;
+    eye = rotated(to_centre, -radians(v.transform.angle - v.transform.last_turn * rewind)) / v.transform.scale;
+#endif
     Point points[4];  // the segment's two, between their neighbours
     vec2 seen[4];
     for (int i = 0; i < 4; i++) {
         int at = segment + i - 1;
         points[i] = read_point(part, first + (part.is_closed ? (at + count) % count : clamp(at, 0, count - 1)));
-        seen[i] = to_view * points[i].position + up * points[i].height;
+#if PROJECTION == TOPDOWN
+        if (layer.is_level) w[i] = perspective_w(base + points[i].height * v.transform.scale.y);
+#endif
+        seen[i] = to_view * (points[i].position - eye) / w[i] + up * points[i].height;
     }
 
     vec2 along = seen[2] - seen[1];
     float span = length(along);
     vec2 forward = span > NO_LENGTH ? along / span : vec2(1.0, 0.0), sideways = vec2(-forward.y, forward.x);
-    vec2 radii = vec2(points[1].width, points[2].width) * v.pixels_per_unit / 2.0;
+    vec2 radii = vec2(points[1].width, points[2].width) / w.yz * v.pixels_per_unit / 2.0;
     vec2 reaches = max(radii, 0.5) + 1.0;  // a pixel more, for antialiasing
     vec2 start = vec2(part.cap_and_join.x, 0.0), end = start;
     if (part.is_closed || segment > 0) start = join_end(seen[1] - seen[0], along, reaches.x, part.cap_and_join.y);
@@ -60,7 +71,7 @@ bool build_line(inout Vertex v, Part part, int index, Entry entry, Layer layer) 
     uv = vec2(is_end ? span + beyond : -beyond, side * reach);
     Point point = points[is_end ? 2 : 1];
     vec2 corner = forward * (is_end ? beyond : -beyond) + sideways * uv.y;
-    place_at(v, point.position + inverse(to_view) * corner, point);
+    place_at(v, point.position + inverse(to_view) * corner * w[is_end ? 2 : 1], point);
     uv_per_local = transpose(mat2(forward, sideways)) * to_view;
     return span > NO_LENGTH || segments == 1;
 }
