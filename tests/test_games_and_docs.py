@@ -8,10 +8,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
-import typer.main
+from click.testing import CliRunner
 from helpers import GAMES, PONG, ROOT, command, pixels
 from PIL import Image
-from typer.testing import CliRunner
 
 import engine
 from engine.app.loading import compile_game
@@ -183,9 +182,10 @@ def test_a_pages_snippets_work(page, write):
 
 @each_page
 def test_the_commands_and_elements_in_a_pages_prose_exist(page):
-    commands = typer.main.get_command(app).commands
     for name, rest in re.findall(r"`engine (\w+)(.*?)`", prose(page)):
-        options = {option for parameter in commands[name].params for option in parameter.opts}
+        options = {
+            option for parameter in app.get_command(None, name).params for option in parameter.opts
+        }
         assert set(re.findall(r"--[\w-]+", rest)) <= options
     written = re.findall(
         r'<(\w+)((?: \w+(?:="[^"]*")?)*)/?>', " ".join(re.findall(r"`(.*?)`", prose(page)))

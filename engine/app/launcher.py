@@ -34,8 +34,6 @@ def main(game: str) -> None:
         driver = start(compile_game(path), secrets.randbits(32))
         with Session(driver.game, driver=driver) as session:
             window.play(session)
-    except KeyboardInterrupt:
-        sys.exit(130)
     except Exception as error:
         message = _player_message(error).replace(f"{path.parent}{os.sep}", "")
         _show_error(message, traceback.format_exc())

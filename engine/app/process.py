@@ -9,5 +9,6 @@ def set_up() -> None:
     for stream in (sys.stdout, sys.stderr):  # a console may not be able to show a game's text
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    # Unwind on SIGTERM as on Ctrl+C, which stores the player's scores and is not a crash.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Unwind on Ctrl+C and SIGTERM, which stores the player's scores and is not a crash.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: sys.exit(128 + number))

@@ -1,74 +1,38 @@
-"""The `engine` command."""
+"""The `engine` command. Each command's module imports what it needs, to keep start-up short."""
 
 import sys
-from typing import Annotated, Any
+from importlib import import_module
 
-import typer
-from typer.core import TyperCommand, TyperGroup
+import click
 
 from engine.app import process
-from engine.cli import check, examples, explain, new, pack, playtest, run, schema, test
-from engine.errors import GameError
+from engine.errors import GameError, unknown
+
+COMMANDS = ("new", "examples", "run", "check", "explain", "test", "playtest", "schema", "pack")
 
 
-class _PlainHelp:
-    """Typer's help would show `<bool>` beside a flag, and braces round a required argument."""
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
 
-    def get_params(self, ctx: Any) -> list[Any]:
-        params: list[Any] = super().get_params(ctx)  # type: ignore[misc]
-        for param in params:
-            if getattr(param, "is_flag", False):
-                param.metavar = ""
-        return params
-
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        pieces = super().collect_usage_pieces(ctx)  # type: ignore[misc]
-        return [piece.strip("{}").upper() for piece in pieces]
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            ctx.fail(str(unknown("command", cmd_name, COMMANDS)))
+        command: click.Command = getattr(import_module(f"engine.cli.{cmd_name}"), cmd_name)
+        command.short_help = (command.help or "").partition("\n")[0]
+        return command
 
 
-class _Command(_PlainHelp, TyperCommand):
-    pass
-
-
-class _Group(_PlainHelp, TyperGroup):
-    pass
-
-
-app = typer.Typer(
-    cls=_Group,
-    help="Starts, runs, checks, tests and packs 2D games written in XML.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for command in (
-    *(new.new, examples.examples, run.run, check.check),
-    *(explain.explain, test.test, playtest.playtest, schema.schema, pack.pack),
-):
-    app.command(cls=_Command)(command)
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(version("foldlight-engine"))
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Shows the version.")
-    ] = False,
-) -> None:
-    pass
+@click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 110})
+@click.version_option(package_name="foldlight-engine", message="%(version)s")
+def app() -> None:
+    """Starts, runs, checks, tests and packs 2D games written in XML."""
 
 
 def main() -> None:
     process.set_up()
     try:
-        app(prog_name="engine")
+        app.main(prog_name="engine")
     except GameError as error:
         print(error, file=sys.stderr)
         sys.exit(1)

@@ -1,14 +1,22 @@
-from typer import Exit
+import sys
+from pathlib import Path
+
+import click
 
 from engine.app.loading import compile_game
-from engine.cli.games import Games, files_of
+from engine.cli.games import (
+    GAME_HELP,
+    many_games,
+)
 from engine.errors import GameError
 
 
-def check(games: Games = None) -> None:
+@click.command(epilog=GAME_HELP)
+@many_games
+def check(games: list[Path]) -> None:
     """Reports every mistake at once, without running."""
     mistakes = 0
-    for game in files_of(games):
+    for game in games:
         try:
             compile_game(game)
         except GameError as error:
@@ -18,4 +26,4 @@ def check(games: Games = None) -> None:
             print(f"{game}: no mistakes")
     if mistakes:
         print(f"{mistakes} mistake{'s' * (mistakes > 1)}")
-        raise Exit(1)
+        sys.exit(1)

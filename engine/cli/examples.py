@@ -1,19 +1,22 @@
+
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
+from click import option
 
-from engine.cli import new, run
+from engine.cli import new
+from engine.cli.games import (
+    PATH,
+)
 from engine.devtools.examples import bundled, find, summary
 from engine.errors import Invalid
 
 
-def examples(
-    name: Annotated[str | None, Argument(help="One to play or copy.")] = None,
-    copy: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Copies it there, for you to change.")
-    ] = None,
-) -> None:
+@click.command()
+@click.argument("name", required=False)
+@option("--copy", metavar="FOLDER", type=PATH, help="Copies it there, for you to change.")
+@click.pass_context
+def examples(context: click.Context, name: str | None, copy: Path | None) -> None:
     """Lists, plays or copies the games and examples that come with the engine."""
     if name is None and copy:
         raise Invalid(f"Say which one to copy, as in: engine examples pong --copy {copy}")
@@ -24,7 +27,9 @@ def examples(
 
         new.print_next_steps(copy_game(find(name), copy))
     else:
-        run.run(find(name))
+        from engine.cli.run import run
+
+        run.invoke(run.make_context("run", [str(find(name))], context))
 
 
 def _list() -> None:

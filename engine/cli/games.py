@@ -1,38 +1,45 @@
 """How a command is told which game, and with which variables."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, BadParameter, Option
+import click
 
 DEFAULT_GAME = Path("game.xml")
+PATH = click.Path(path_type=Path, readable=False)
+GAME_HELP = "GAME is an XML file, or the folder of a game.xml. It defaults to this folder's."
 
 
 def file_of(game: Path) -> Path:
     return game / DEFAULT_GAME if game.is_dir() else game
 
 
-def files_of(games: list[Path] | None) -> list[Path]:
-    return [file_of(game) for game in games or [DEFAULT_GAME]]
-
-
-OneGame = Annotated[
-    Path, Argument(callback=file_of, help="The game's XML file, or the folder of its game.xml.")
-]
-Games = Annotated[
-    list[Path] | None,
-    Argument(help="The games' XML files, or the folders of their game.xml. Else this folder's."),
-]
-Settings = Annotated[
-    list[str] | None, Option("--set", metavar="VAR=VALUE", help="Sets a game variable.")
-]
-
-
-def variables_of(settings: list[str] | None) -> dict[str, str]:
+def _variables(_: Any, __: Any, settings: tuple[str, ...]) -> dict[str, str]:
     variables = {}
-    for text in settings or ():
+    for text in settings:
         name, equals, value = text.partition("=")
         if not equals:
-            raise BadParameter(f"write VAR=VALUE, not '{text}'", param_hint="--set")
+            raise click.BadParameter(f"write VAR=VALUE, not '{text}'")
         variables[name.strip().removeprefix("game.")] = value
     return variables
+
+
+one_game = click.argument(
+    "game", type=PATH, default=DEFAULT_GAME, callback=lambda _, __, game: file_of(game)
+)
+many_games = click.argument(
+    "games",
+    metavar="[GAME]...",
+    type=PATH,
+    nargs=-1,
+    callback=lambda _, __, games: list(map(file_of, games or [DEFAULT_GAME])),
+)
+scene_option = click.option("--scene", metavar="NAME", help="The scene to start in.")
+set_option = click.option(
+    "--set",
+    "variables",
+    metavar="VAR=VALUE",
+    multiple=True,
+    callback=_variables,
+    help="Sets a game variable.",
+)

@@ -1,12 +1,14 @@
-from pathlib import Path
-from typing import Annotated
 
-from typer import Argument
+from pathlib import Path
+
+import click
 
 from engine.errors import Invalid
 
 
-def new(name: Annotated[str, Argument(help="The game's name, which is also its folder.")]) -> None:
+@click.command(epilog="NAME is the game's title, and also its folder.")
+@click.argument("name")
+def new(name: str) -> None:
     """Makes a folder with a small game to start from."""
     from engine.devtools.new_project import start_game
 

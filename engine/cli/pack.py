@@ -1,25 +1,29 @@
 import os
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
+from click import option
 
-from engine.cli.games import DEFAULT_GAME, OneGame
+from engine.cli.games import (
+    GAME_HELP,
+    PATH,
+    one_game,
+)
 
 
-def pack(
-    game: OneGame = DEFAULT_GAME,
-    to: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Where it goes. Else dist/ and its title.")
-    ] = None,
-    include: Annotated[
-        list[str] | None,
-        Option(metavar="PATH", help="A further file, folder or pattern, from the game's folder."),
-    ] = None,
-    list_only: Annotated[
-        bool, Option("--list", help="Shows which files would go in, and builds nothing.")
-    ] = False,
-) -> None:
+@click.command(epilog=GAME_HELP)
+@one_game
+@option("--to", metavar="FOLDER", type=PATH, help="Where it goes. Else dist/ and its title.")
+@option(
+    "--include",
+    metavar="PATH",
+    multiple=True,
+    help="A further file, folder or pattern, from the game's folder.",
+)
+@option(
+    "--list", "list_only", is_flag=True, help="Shows which files would go in, and builds nothing."
+)
+def pack(game: Path, to: Path | None, include: tuple[str, ...], list_only: bool) -> None:
     """Makes a folder that plays the game on a machine with no Python."""
     from engine.devtools.dependencies import find_dependencies
     from engine.devtools.freezing import require_pyinstaller
@@ -27,7 +31,7 @@ def pack(
 
     if not list_only:
         require_pyinstaller()
-    dependencies = find_dependencies(game, include or [])
+    dependencies = find_dependencies(game, include)
     for path in sorted(dependencies.files):
         print(os.path.relpath(path, dependencies.game.parent))
     if list_only:

@@ -1,56 +1,54 @@
-import secrets
+import random
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
+from click import option
 
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
-from engine.cli.games import DEFAULT_GAME, OneGame, Settings, variables_of
-from engine.devtools.video import export_video
+from engine.cli.games import (
+    GAME_HELP,
+    PATH,
+    one_game,
+    scene_option,
+    set_option,
+)
 from engine.editor.session import AuthorSession
 from engine.errors import Invalid
 
 
+@click.command(epilog=GAME_HELP)
+@one_game
+@scene_option
+@option("--seed", metavar="N", type=int, help="The random seed. Else 0 if headless, or a new one.")
+@set_option
+@option("--headless", is_flag=True, help="No window, and at full speed.")
+@option("--fullscreen", is_flag=True, help="Fills the screen, as F11 does.")
+@option("--ticks", metavar="N", type=click.IntRange(0), help="Stops after this many ticks.")
+@option("--screenshot", metavar="FILE", type=PATH, help="Saves the last frame as a PNG file.")
+@option("--quality", metavar="auto|low|medium|high", default="auto", help="How finely to draw.")
+@option("--show", metavar="TARGET", help="Displays a render target, such as light.")
+@option("--record", metavar="FILE", type=PATH, help="Records the run, for --replay.")
+@option("--replay", metavar="FILE", type=PATH, help="Plays a recording in place of the player.")
+@option("--video", metavar="FILE", type=PATH, help="Films --replay or --ticks, as .gif or .mp4.")
+@option("--inspect", is_flag=True, help="Begins paused, with the inspector open.")
+@option("--profile", is_flag=True, help="Prints the time of each system, pass and costly rule.")
 def run(
-    game: OneGame = DEFAULT_GAME,
-    scene: Annotated[str | None, Option(metavar="NAME", help="The scene to start in.")] = None,
-    seed: Annotated[
-        int | None,
-        Option(metavar="N", help="The random seed. Default: 0 if headless, or else a random one."),
-    ] = None,
-    settings: Settings = None,
-    headless: Annotated[bool, Option("--headless", help="No window, and at full speed.")] = False,
-    fullscreen: Annotated[
-        bool, Option("--fullscreen", help="Fills the screen, as F11 does.")
-    ] = False,
-    ticks: Annotated[
-        int | None, Option(metavar="N", min=0, help="Stops after this many ticks.")
-    ] = None,
-    screenshot: Annotated[
-        Path | None, Option(metavar="FILE", help="Saves the last frame as a PNG file.")
-    ] = None,
-    quality: Annotated[
-        str, Option(metavar="low|medium|high", help="How finely light and bloom are drawn.")
-    ] = "medium",
-    show: Annotated[
-        str | None, Option(metavar="TARGET", help="Displays a render target, such as light.")
-    ] = None,
-    record: Annotated[
-        Path | None, Option(metavar="FILE", help="Records the run, for --replay.")
-    ] = None,
-    replay: Annotated[
-        Path | None, Option(metavar="FILE", help="Plays a recording in place of the player.")
-    ] = None,
-    video: Annotated[
-        Path | None, Option(metavar="FILE", help="Films --replay or --ticks, as .gif or .mp4.")
-    ] = None,
-    inspect: Annotated[
-        bool, Option("--inspect", help="Begins paused, with the inspector open.")
-    ] = False,
-    profile: Annotated[
-        bool, Option("--profile", help="Prints the time of each system, pass and costly rule.")
-    ] = False,
+    game: Path,
+    scene: str | None,
+    seed: int | None,
+    variables: dict[str, str],
+    headless: bool,
+    fullscreen: bool,
+    ticks: int | None,
+    screenshot: Path | None,
+    quality: str,
+    show: str | None,
+    record: Path | None,
+    replay: Path | None,
+    video: Path | None,
+    inspect: bool,
+    profile: bool,
 ) -> None:
     """Plays a game, and reloads its files whenever they are saved."""
     for output in filter(None, (screenshot, video)):
@@ -58,7 +56,7 @@ def run(
             raise Invalid(f"Cannot save {output}: there is no folder {output.parent}.")
     if screenshot and screenshot.suffix.lower() != ".png":
         raise Invalid(f"A screenshot is a PNG file, so its name ends in .png, unlike {screenshot}.")
-    if replay and (record or scene or settings or seed is not None):
+    if replay and (record or scene or variables or seed is not None):
         raise Invalid(
             "--replay begins as the recording did: no --record, --scene, --seed or --set."
         )
@@ -70,8 +68,7 @@ def run(
         raise Invalid("The inspector needs the window, so no --headless or --video.")
     has_window, program = not (headless or video), compile_game(game)
     if seed is None:
-        seed = secrets.randbits(32) if has_window else 0
-    variables = variables_of(settings)
+        seed = random.SystemRandom().getrandbits(32) if has_window else 0
     driver = (
         Replay(program, replay)
         if replay
@@ -87,6 +84,8 @@ def run(
         if inspect:
             session.inspect(speed=0)
         if video:
+            from engine.devtools.video import export_video
+
             export_video(session, video, getattr(driver, "length", 0) if ticks is None else ticks)
         elif has_window:
             from engine.app import window  # pyglet is slow to import

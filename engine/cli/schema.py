@@ -1,18 +1,21 @@
+
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument
+import click
 
 from engine.app.loading import built_in_registry
-from engine.cli.games import file_of
+from engine.cli.games import (
+    PATH,
+    file_of,
+)
 from engine.compiler.includes import read_game
 from engine.errors import Report
 
 
-def schema(
-    game: Annotated[Path | None, Argument(help="A game whose plugins to include.")] = None,
-) -> None:
+@click.command(epilog="With a GAME, it includes the elements of that game's plugins.")
+@click.argument("game", type=PATH, required=False)
+def schema(game: Path | None) -> None:
     """Prints the XSD that gives editors completion and help."""
     from engine.compiler.xsd import xsd
 

@@ -1,36 +1,41 @@
+import sys
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from time import perf_counter
-from typing import Annotated
 
-from typer import Exit, Option
+import click
+from click import option
 
 from engine.app.game import Game
 from engine.app.loading import compile_game
-from engine.cli.games import Games, files_of
+from engine.cli.games import (
+    GAME_HELP,
+    PATH,
+    many_games,
+)
 from engine.devtools.results import FailureScreenshots, Result, check_report_path, write_junit
 from engine.errors import GameError, Invalid
 from engine.language.testing import play_test
 
 
-def test(
-    games: Games = None,
-    only: Annotated[
-        str, Option("--only", "-k", metavar="TEXT", help="Runs the tests whose names hold this.")
-    ] = "",
-    junit: Annotated[
-        Path | None, Option(metavar="FILE", help="Writes the results as JUnit XML.")
-    ] = None,
-    screenshots: Annotated[
-        Path, Option(metavar="FOLDER", help="Where a picture of each failure goes.")
-    ] = Path("test-failures"),
-) -> None:
+@click.command(epilog=GAME_HELP)
+@many_games
+@option("--only", "-k", metavar="TEXT", default="", help="Runs the tests whose names hold this.")
+@option("--junit", metavar="FILE", type=PATH, help="Writes the results as JUnit XML.")
+@option(
+    "--screenshots",
+    metavar="FOLDER",
+    type=PATH,
+    default="test-failures",
+    help="Where a picture of each failure goes.",
+)
+def test(games: list[Path], only: str, junit: Path | None, screenshots: Path) -> None:
     """Runs each <test>, with no window."""
     if junit:
         check_report_path(junit)
     shots = FailureScreenshots(screenshots)
-    results = [result for game in files_of(games) for result in _results_of(game, only, shots)]
+    results = [result for game in games for result in _results_of(game, only, shots)]
     if only and not results:
         raise Invalid(f"No test has '{only}' in its name.")
     failed = sum(result.error is not None for result in results)
@@ -38,7 +43,7 @@ def test(
     if junit:
         write_junit(results, junit)
     if failed:
-        raise Exit(1)
+        sys.exit(1)
 
 
 def _results_of(path: Path, only: str, shots: FailureScreenshots) -> Iterator[Result]:

@@ -5,9 +5,9 @@ import sys
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from helpers import PONG, ROOT, command, pixels
 from PIL import Image
-from typer.testing import CliRunner
 
 import engine
 from engine.cli import app
