@@ -66,8 +66,8 @@ class Screen:
         x11.XCloseDisplay(display)
 
     @contextmanager
-    def running(self, title, *arguments):
-        words = [sys.executable, "-m", "engine", "run", *map(str, arguments)]
+    def running(self, title, *arguments, quality="medium"):
+        words = [sys.executable, "-m", "engine", "run", *map(str, arguments), "--quality", quality]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         with subprocess.Popen(words, env=self.environment, **pipes) as process:
             try:
@@ -217,3 +217,20 @@ def test_the_window_grows_for_the_inspector_and_shrinks_again(screen, write):
         assert screen.grab()[:514, 1030:].std() > 10
         screen.xdotool("key", "F12")
         eventually(lambda: has_size("200x100"))
+
+
+def test_a_game_that_is_slow_to_draw_lowers_its_world_and_keeps_its_hud(screen, write):
+    write(
+        "vec4 effect(vec2 at) { vec4 sum = vec4(0.0);"
+        " for (int i = 0; i < 400; i++) sum += source(at + 1e-6 * sin(float(i) * at));"
+        " return sum / 400.0; }",
+        "slow.glsl",
+    )
+    name = write("""<game title="Slow" size="400 300"><scene name="main">
+      <entity><effect file="slow.glsl"/></entity><entity x="200" y="220"><text value="Soft"/></entity>
+      <entity layer="hud" x="200" y="50"><text value="Sharp"/></entity></scene></game>""")
+    sharp = pixels(engine.load(name))
+    with screen.running("Slow", name, quality="auto"):
+        eventually(
+            lambda: screen.shows(sharp[:100]) and abs(screen.grab()[:300, :400] - sharp).max() > 60
+        )

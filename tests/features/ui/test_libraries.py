@@ -150,7 +150,7 @@ def test_mistakes_name_the_file_and_line(mistakes):
     (found,) = mistakes("", '\n<include library="paws"/>')
     assert found.startswith("game.xml:2: ") and "pause" in found
     assert mistakes("", "<include/>") == [
-        "game.xml:1: <include> takes one of 'file' and 'library'."
+        "game.xml:1: <include> takes one of 'file', 'library' and 'package'."
     ]
     found = mistakes("", '<include library="pause"/><var name="keymap" value="3"/>')
     assert any("libraries/pause.xml:" in each.replace("\\", "/") for each in found)
