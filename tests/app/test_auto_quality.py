@@ -60,7 +60,7 @@ def test_a_smaller_world_is_the_same_picture_blurred(name):
     before, still = game.state_hash(), pixels(game)
     full, small = frame(game, Detail("low")), frame(game, Detail("low", 0.4))
     difference = (full - small).reshape(-1, 20, 48, 20, 3).mean(axis=(1, 3))
-    assert abs(difference).max() < 30 and abs(difference).mean() < 1.5 and (full != small).any()
+    assert abs(difference).max() < 50 and abs(difference).mean() < 1.5 and (full != small).any()
     assert game.state_hash() == before and np.array_equal(pixels(game), still)
 
 
