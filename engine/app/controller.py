@@ -3,21 +3,27 @@
 import builtins
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from engine.app.namespaces import ActionAccess, FunctionAccess, VariableAccess
 from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
+from engine.language.calls import call_action
 from engine.runtime.factory import Factory
 from engine.runtime.hashing import state_hash
-from engine.runtime.runs import Run
+from engine.runtime.runs import Context, Run
 from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.simulation import python_call
 from engine.schema.field_types import NO_CONTEXT, SELECTOR, Number, Reference, TextType
+from engine.schema.spec import Role, spec_of
 from engine.schema.values import checked_copy
 from engine.world.column_access import open_columns
 from engine.world.entities import Entity, record
 from engine.world.input import Input
 from engine.world.world import Event, World
+
+if TYPE_CHECKING:
+    from engine.app.signatures import Actions, Functions
 
 T = TypeVar("T")
 
@@ -112,6 +118,34 @@ class GameController:
         """Does what `<set>` does: `game.set("game.score", 10)`."""
         with self.acting():
             self.state.python_calls.assignment(_text(name))(self._run(_=checked_copy(value)))
+
+    @property
+    def vars(self) -> VariableAccess:
+        """The game's variables, as attributes: `game.vars.score += 1`."""
+        return VariableAccess(self, "game")
+
+    @property
+    def scene_vars(self) -> VariableAccess:
+        """The scene's variables and settings, as attributes: `game.scene_vars.gravity`."""
+        return VariableAccess(self, "scene")
+
+    @property
+    def functions(self) -> "Functions":
+        """Every function of expressions: `game.functions.nearest("coin", hero)`."""
+        return cast("Functions", FunctionAccess(self))
+
+    @property
+    def actions(self) -> "Actions":
+        """Every action. An entity before the keywords is its `self`: `actions.jump(hero)`."""
+        return cast("Actions", ActionAccess(self))
+
+    def run(self, action: object, *subject: Entity | Context) -> None:
+        """Runs an instance of a plugin's action, which a type checker can check."""
+        spec = spec_of(self.program.registry.resolve_class(type(action)))
+        if spec is None or spec is not self.program.registry[Role.ACTION].get(spec.name):
+            raise Invalid(f"Expected an instance of one of this game's actions, not {action!r}.")
+        with self.acting():
+            call_action(self.scene_instance, spec, *subject, **vars(action))
 
     def __getitem__(self, name: str) -> Entity:
         """The entity of this name."""

@@ -96,7 +96,7 @@ class WindowlessGame(GameController):
         attributes = self.__dict__
         is_known = name in attributes or hasattr(type(self), name)
         if not is_known and "state" in attributes and name in self.state.variables.field_types:
-            raise Invalid(f"To set a variable of the game, write game.set('game.{name}', value).")
+            raise Invalid(f"To set a variable of the game, write game.vars.{name} = value.")
         super().__setattr__(name, value)
 
     def step(self, ticks: int = 1) -> None:

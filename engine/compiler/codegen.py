@@ -74,6 +74,8 @@ class Traits:
     entity_names: set[str] = field(default_factory=set)  # entities that it refers to by name
     locals: set[str] = field(default_factory=set)
     global_variables: set[str] = field(default_factory=set)  # such as "game.score"
+    uses_self: bool = False
+    uses_spawner: bool = False  # it uses `self` in a `<spawn>`
     uses_whole_self: bool = False  # it uses `self` in a way that `self_names` cannot list
     reads_world_pose: bool = False  # it reads world positions, which depend on parents
     reads_time: bool = False  # it reads the clock, the input or a parent
@@ -86,6 +88,8 @@ class Traits:
         self.spawner_names = other.spawner_names | self.spawner_names
         self.entity_names |= other.entity_names
         self.locals |= other.locals
+        self.uses_self |= other.uses_self
+        self.uses_spawner |= other.uses_spawner
         self.reads_world_pose |= other.reads_world_pose
         self.random |= other.random
         self.reads_others = self.reads_others or other.reads_others

@@ -149,8 +149,7 @@ class GameDef:
     scenes: dict[str, EntityDef] = field(default_factory=dict)
     declarations: dict[str, dict[str, ComponentDef]] = field(default_factory=dict)
     tests: list[TestDef] = field(default_factory=list)
-    # A dummy call of each routine that nothing calls, so that it is still checked.
-    uncalled: list[ActionDef] = field(default_factory=list)
+    routines: dict[str, RuleDef] = field(default_factory=dict)  # the rules that only call them
     rules: list[RuleDef] = field(default_factory=list)
     spawns: list[EntityDef] = field(default_factory=list)
     emits: list[ActionDef] = field(default_factory=list)

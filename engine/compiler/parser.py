@@ -69,7 +69,7 @@ class Parser(ElementReader):
                     if not (name or spec.fields["name"].default is REQUIRED):
                         name = spec.fields["name"].default
                     self.declare(game_def.declarations[tag], name, component, tag)
-        game_def.uncalled = self.routines.uncalled()
+        game_def.routines = self.routines.as_rules(game_def.rules)
         if not game_def.scenes:
             self.report.add(root.origin, 'A game needs a scene. Add <scene name="main">.')
         return game_def

@@ -123,6 +123,8 @@ class Paths:
             record = self_code if name == "self" else f"{self_code}.parent"
             checked = record if name == "self" else f"require_record({record}, 'parent')"
             varies = not self.scope.spawning
+            self.traits.uses_self |= varies
+            self.traits.uses_spawner |= not varies
             self.traits.reads_time |= name == "parent"
             return Term(ValueType.ENTITY, f"handle_of({record})", varies=varies, record=checked)
         if name == "other":

@@ -74,8 +74,7 @@ class Program:
             compile_rule(self, rule, node)
             self.listeners[rule.event].append(rule)
         self.tests = [self._compile_test(test, compile_rule) for test in game_def.tests]
-        for call in game_def.uncalled:
-            self._compile_test(nodes.TestDef("", call.origin, None, [call]), compile_rule)
+        self.routines = {name: self.rules[node] for name, node in game_def.routines.items()}
         self.game = self._compile_scene(catalog.game, {})
         self.persistent = [
             name for name, variable in catalog.game.variables.items() if variable.persists

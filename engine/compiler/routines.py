@@ -22,7 +22,6 @@ class RoutineDef:
     origin: Origin
     parameters: dict[str, nodes.VariableDef]
     body: Element
-    is_called: bool = False
 
 
 def _called_from(call: Origin | None, element: Element) -> Element:
@@ -75,24 +74,25 @@ class Routines:
                 action.variables[parameter] = replace(declared, value=value, first=declared)
             action.body = self._actions(name, f"{key}/{name}", scope, element.origin)
 
-    def uncalled(self) -> list[nodes.ActionDef]:
-        """A dummy call of each routine that nothing calls, so that it is still checked."""
-        calls = []
+    def as_rules(self, rules: list[nodes.RuleDef]) -> dict[str, nodes.RuleDef]:
+        """Adds a rule for each routine, which has no event and only calls it.
+
+        Python runs a routine by this rule, and one that nothing calls is still checked.
+        """
+        by_name, self._copied = {}, 0
         for name, routine in self._routines.items():
-            if not routine.is_called:
-                call = nodes.ActionDef(
-                    self.parser.elements["call"], routine.origin, {}, _GENERIC_SCOPE
-                )
-                call.variables = routine.parameters
-                call.body = self._actions(name, f"routine:{name}", _GENERIC_SCOPE)
-                calls.append(call)
-        return calls
+            key, origin = f"routine:{name}", routine.origin
+            call = nodes.ActionDef(self.parser.elements["call"], origin, {}, _GENERIC_SCOPE)
+            call.variables = routine.parameters
+            call.body = self._actions(name, key, _GENERIC_SCOPE)
+            by_name[name] = nodes.RuleDef(key, len(rules), origin, "", {}, Scope(), actions=[call])
+            rules.append(by_name[name])
+        return by_name
 
     def _actions(
         self, name: str, key: str, scope: Scope, call: Origin | None = None
     ) -> list[nodes.ActionDef]:
         routine = self._routines[name]
-        routine.is_called = True
         self._call_stack.append(name)
         body = _called_from(call, routine.body)
         actions, _ = self._block(body, key, replace(scope, locals=routine.parameters))

@@ -11,7 +11,7 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.colors import pack_premultiplied, premultiplied
 from engine.schema.decorators import function, function_of_positions
 from engine.schema.easing import EASINGS, Easing
-from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault
+from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault, Whole
 from engine.schema.values import parse_number, to_text
 from engine.world.entities import Entity, pose_of, record
 from engine.world.hierarchy import positions_of
@@ -168,7 +168,7 @@ def random(roll: float, low: float = 0, high: float = 1) -> float:
 
 
 @function(columns=True)
-def randint(roll: float, low: float, high: float) -> float:
+def randint(roll: float, low: float, high: float) -> Whole:
     """A random whole number from `low` to `high`, both included."""
     first, last = ceil(low), floor(high)
     if np.any(last < first):
@@ -185,7 +185,7 @@ def choice(roll: float, items: Any) -> Any:
 
 
 @function(steady=True)
-def len_(items: Any) -> float:
+def len_(items: Any) -> Whole:
     """The number of items in a list or table, or of characters in a text."""
     return float(len(collection(items)))
 
@@ -209,7 +209,7 @@ def number_(value: Any) -> float:
 
 
 @function
-def count(scene: SceneInstance, selector: Selector) -> float:
+def count(scene: SceneInstance, selector: Selector) -> Whole:
     """How many entities a selector matches."""
     return float(scene.world.groups[selector].count)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from engine.errors import Invalid
 from engine.schema.decorators import function
+from engine.schema.field_types import Whole
 from engine.schema.values import MAX_LENGTH, as_key, to_text
 from engine.world.operations import contains, sequence, table_of
 
@@ -45,7 +46,7 @@ def reversed_(items: Any) -> Any:
 
 
 @function(steady=True)
-def index(items: Any, item: Any) -> float:
+def index(items: Any, item: Any) -> Whole:
     """Where an item first is in a list, or a text in a text, counting from 0; or -1."""
     return float(items.index(item)) if contains(item, sequence(items)) else -1.0
 

@@ -40,7 +40,11 @@ def read_attributes(parser: Parser, element: Element, action: nodes.ActionDef) -
 
 
 class LanguageAction:
-    """The base of actions that contain others or need compiling. Simpler ones use `@action`."""
+    """The base of actions that contain others or need compiling. Simpler ones use `@action`.
+
+    One that is not control flow has a method `perform(self, run)`, which Python's calls reach. Its
+    fields then hold values, and not expressions. It may take further keywords.
+    """
 
     @staticmethod
     def parse(parser: Parser, element: Element, action: nodes.ActionDef, key: str) -> nodes.Scope:
@@ -161,6 +165,7 @@ class RuleCompiler:
             self.report.add(action.origin, f"{message} Emit an event, and wait in the scene.")
 
     def require_subject(self, action: nodes.ActionDef) -> None:
+        self.rule.traits.uses_self |= "target" not in action.values
         if "target" not in action.values and not action.scope.has_self:
             raise Invalid(f"There is no 'self' here, so <{action.spec.name}> needs a 'target'.")
 

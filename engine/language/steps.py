@@ -5,6 +5,7 @@ step around it. When the run wakes, each step pops its position and continues fr
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from engine.compiler.attributes import TargetSelector
 from engine.compiler.codegen import Expression
 from engine.compiler.rules import Rule
 from engine.errors import Origin, Problem
-from engine.runtime.runs import Batch, Context, Run
+from engine.runtime.runs import Batch, Run
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import targets
 from engine.schema.spec import Spec
@@ -116,10 +117,12 @@ class DeclaredStep(Step):
         stored = {name: run.evaluate(value) for name, value in self.arguments.items()}
         for name, selection in self.selections.items():
             stored[name] = [record.handle for record in targets(run, selection)]
-        entity = run.record.handle if run.record.id else None
-        context = Context(entity, run.other.handle if run.other else None, run.event)
-        self.spec.build(stored).run(run.scene.argument_for(self.spec.target.run), context)
-        run.world.sync()
+        run_declared(self.spec, stored, run)
+
+
+def run_declared(spec: Spec, stored: dict[str, Any], run: Run) -> None:
+    spec.build(stored).run(run.scene.argument_for(spec.target.run), run.context)
+    run.world.sync()
 
 
 @dataclass(eq=False)

@@ -88,6 +88,11 @@ class Run:
         run.resume_stack, run.wake_tick, run.remainder = resume, wake_tick, remainder
         return run
 
+    @property
+    def context(self) -> Context:
+        entity = self.record.handle if self.record.id else None
+        return Context(entity, self.other.handle if self.other else None, self.event)
+
     def for_entity(self, record: Record, /, **more_locals: Any) -> "Run":
         """A run for another entity, with the same event and locals."""
         local_values = self.locals | more_locals if more_locals else self.locals

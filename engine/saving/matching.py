@@ -97,6 +97,11 @@ class Matcher:
         """A rule's description in the save. `GameDescriber._rule` gives the format."""
         return self.saved["rules"][str(number)]  # type: ignore[no-any-return]
 
+    def routine(self, number: int) -> Rule | None:
+        """The routine that has this number in the save, where Python left it waiting."""
+        names = (name for name, saved in self.saved.get("routines", {}).items() if saved == number)
+        return self.program.routines.get(next(names, ""))
+
     def label(self, number: int) -> str:
         """What to call a schema's entities in a warning."""
         schema = self.schemas[number]

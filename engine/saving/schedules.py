@@ -99,7 +99,8 @@ class ScheduleMigrator:
         for tick, number, record, (other, event, local_values, resume, remainder) in saved:
             if not (record and record.alive):
                 continue
-            rule = self.matches[record].rules.get(number)
+            routine = self.matcher.routine(number)
+            rule = routine or self.matches[record].rules.get(number)
             if not (rule and (resume := self._migrate_resume(number, rule, resume, remainder))):
                 text = f"A rule of '{record.archetype.label}' has ended, since its <wait> has gone."
                 self.matcher.warn(text, rule.origin if rule else None)
@@ -107,7 +108,10 @@ class ScheduleMigrator:
             due, remainder = self._due_tick(tick, remainder)
             state = [other, dict(event), dict(local_values), resume, remainder]
             run = Run.restored(self.scene, record, due, state)
-            if rule in self.matches[record].rewritten:
+            is_edited = routine and self.matcher.describer.rule(rule) != self.matcher.saved_rule(
+                number
+            )
+            if is_edited or rule in self.matches[record].rewritten:
                 new_locals.add_to_waiting(run, rule)
             yield due, rule.order, record, run.state
 

@@ -37,6 +37,8 @@ class _Writer:
 
     def write(self, snapshot: Data) -> Data:
         program = self.program
+        waiting = {name: rule for name, rule in program.routines.items() if rule.waits}
+        self.rules |= {str(rule.order): self.describer.rule(rule) for rule in waiting.values()}
         return snapshot | {
             "variables": self._variables(snapshot["variables"], program.game),
             "stack": list(map(self._scene, snapshot["stack"])),
@@ -46,6 +48,7 @@ class _Writer:
             "rate": program.settings.rate,
             "forms": self.schemas,
             "rules": self.rules,
+            "routines": {name: rule.order for name, rule in waiting.items()},
             "selectors": sorted(program.catalog.names[SELECTOR]),
             "templates": self.describer.templates,
             "spawns": self.describer.spawns,

@@ -432,6 +432,7 @@ def _missing(file: File) -> Invalid:
 Color = Annotated[str, ColorType()]
 Pair = Annotated[tuple[float, float], ItemsType(Number(), 2, "two numbers")]
 Size = Annotated[tuple[float, float], ItemsType(Number(0), 2, "width and height")]
+Whole = Annotated[float, WholeNumber()]  # a result that Python gets as an int
 Amount = Annotated[float, Number(0)]
 Fraction = Annotated[float, Number(0, 1)]
 Name = Annotated[str, Identifier()]

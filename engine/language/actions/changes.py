@@ -10,11 +10,13 @@ from engine.compiler.attributes import (
     TargetSelector,
 )
 from engine.compiler.codegen import Expression
+from engine.compiler.element_reader import components_of
 from engine.compiler.elements import Targets
 from engine.compiler.nodes import ActionDef, Scope, Value
 from engine.compiler.parser import Parser
 from engine.document import Element
-from engine.errors import Invalid, suggest
+from engine.errors import Invalid, suggest, unknown
+from engine.language.arguments import check_names, to_stored
 from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
 from engine.language.steps import Step
 from engine.runtime.runs import NO_DATA, Run
@@ -22,7 +24,7 @@ from engine.runtime.selecting import subjects, targets
 from engine.schema.decorators import language_action
 from engine.schema.field_types import FieldType, Reference
 from engine.schema.spec import REQUIRED, ChildElements, Spec
-from engine.schema.values import copy_if_mutable
+from engine.schema.values import copy_if_mutable, wrong_type
 from engine.world.entities import Record
 
 BASE = "_base"  # the local that holds `base` in a `<change>`; not a legal name in a game
@@ -66,6 +68,25 @@ class Change(LanguageAction):
             action.origin, added, removed, compiler.selection(action.values.get("target"))
         )
 
+    def perform(self, run: Run, /, **components: Mapping[str, Any] | None) -> None:
+        """Each keyword is a component, with a dict of its fields, or with None to take it away."""
+        specs, added, removed = components_of(run.scene.program.registry), [], []
+        for name, given in components.items():
+            if (spec := specs.get(name)) is None:
+                raise unknown("component", name, specs)
+            if given is None:
+                removed.append(spec)
+                continue
+            if not isinstance(given, Mapping):
+                raise wrong_type(f"a dict of fields for '{name}', or None", given)
+            fields = spec.attributes
+            check_names(spec, fields, given, needs_all=False)
+            added.append(
+                (spec, {k: to_stored(spec, fields[k], given[k], run.world) for k in given})
+            )
+        for entity in filter(None, run.context.subjects(self.target)):
+            _change(entity._record, added, removed)
+
 
 def _with_base(value: Value, field_type: FieldType) -> Value:
     """Makes `base` in a value mean the field's current value."""
@@ -80,18 +101,32 @@ class ChangeStep(Step):
     target: TargetSelector | None
 
     def run(self, run: Run) -> None:
-        world = run.world
         for record in (each for each in subjects(run, self.target) if each.alive):
             added = [
                 (spec, _evaluate_fields(run, record, spec, fields)) for spec, fields in self.added
             ]
-            for spec in self.removed:
-                if world.stores[spec.name].has(record.row):
-                    esper.remove_component(record.id, spec.target)
-            world.sync()
-            for spec, stored in added:
-                _add_or_update(record, spec, stored)
-            check_components(record)
+            _change(record, added, self.removed)
+
+
+def _change(record: Record, added: list[tuple[Spec, dict[str, Any]]], removed: list[Spec]) -> None:
+    """Checks the outcome first, so that a change which is refused leaves the entity as it was."""
+    world, outcome = record.world, _stored_fields(record)
+    for spec in removed:
+        outcome.pop(spec, None)
+    for spec, stored in added:
+        fields = outcome.setdefault(spec, {name: f.default for name, f in spec.fields.items()})
+        for name, value in stored.items():
+            fields |= dict.fromkeys(() if value is None else spec.exclusive_fields(name))
+            fields[name] = value
+        for name in (name for name, value in fields.items() if value is REQUIRED):
+            raise Invalid(f"<{spec.name}> needs '{name}'.")
+    _run_checks(record, outcome)
+    for spec in removed:
+        if world.stores[spec.name].has(record.row):
+            esper.remove_component(record.id, spec.target)
+    world.sync()
+    for spec, stored in added:
+        _add_or_update(record, spec, stored)
 
 
 def _evaluate_fields(
@@ -120,9 +155,6 @@ def _by_name(elements: tuple[Any, ...]) -> dict[Any, Any]:
 def _add_or_update(record: Record, spec: Spec, stored: dict[str, Any]) -> None:
     world, store = record.world, record.world.stores[spec.name]
     if not store.has(record.row):
-        for name, field in spec.fields.items():
-            if field.default is REQUIRED and name not in stored:
-                raise Invalid(f"<{spec.name}> needs '{name}'.")
         view = object.__new__(store.type)
         view._make_standalone(
             [stored.get(name, field.default) for name, field in spec.fields.items()]
@@ -140,20 +172,35 @@ def check_components(record: Record, overrides: Mapping[str, Any] = NO_DATA) -> 
     A field that differs from its default counts as written. `overrides` holds values, by column
     key, that the entity is about to be given.
     """
-    stores = [store for store in record.stores() if store is not record.world.transform]
-    written: dict[str, Any] = {
-        store.spec.name: {
-            name: field.field_type.to_python(value)
-            for name, field in store.spec.fields.items()
-            if (value := overrides.get(store[name].key, store[name].cells[record.row]))
-            != field.default
+    _run_checks(record, _stored_fields(record, overrides))
+
+
+def _stored_fields(
+    record: Record, overrides: Mapping[str, Any] = NO_DATA
+) -> dict[Spec, dict[str, Any]]:
+    return {
+        store.spec: {
+            name: overrides.get(column.key, column.cells[record.row])
+            for name, column in store.by_name.items()
         }
-        for store in stores
+        for store in record.stores()
+        if store is not record.world.transform
+    }
+
+
+def _run_checks(record: Record, components: dict[Spec, dict[str, Any]]) -> None:
+    written: dict[str, Any] = {
+        spec.name: {
+            name: field.field_type.to_python(stored[name])
+            for name, field in spec.fields.items()
+            if stored[name] != field.default
+        }
+        for spec, stored in components.items()
     }
     variables = dict.fromkeys(record.archetype.variables, ...)
-    for store in stores:
-        if check := getattr(store.type, "check", None):
-            check(written[store.spec.name], written | {"var": variables})
+    for spec in components:
+        if check := getattr(spec.target, "check", None):
+            check(written[spec.name], written | {"var": variables})
 
 
 @language_action
@@ -178,6 +225,10 @@ class Switch(LanguageAction):
         target = compiler.selection(action.values.get("target"))
         return SwitchStep(action.origin, name, on, target) if name and on else None
 
+    def perform(self, run: Run) -> None:
+        records = None if self.target is None else [each._record for each in self.target]
+        _switch(run, records, self.rule, self.on)
+
 
 @dataclass(eq=False)
 class SwitchStep(Step):
@@ -187,12 +238,16 @@ class SwitchStep(Step):
 
     def run(self, run: Run) -> None:
         name, is_on = run.evaluate(self.rule), run.evaluate(self.on)
-        for record in targets(run, self.target) if self.target else [_rule_owner(name, run)]:
-            if name not in (known := _rule_ids(record)):
-                who = f"'{record.label}' has no" if record.id else "Here there is no"
-                raise Invalid(f"{who} rule with the id '{name}'.{suggest(name, known)}")
-            others = {*record.disabled_rules} - {name}
-            record.disabled_rules = tuple(sorted(others if is_on else {*others, name}))
+        _switch(run, targets(run, self.target) if self.target else None, name, is_on)
+
+
+def _switch(run: Run, records: list[Record] | None, name: str, is_on: bool) -> None:
+    for record in [_rule_owner(name, run)] if records is None else records:
+        if name not in (known := _rule_ids(record)):
+            who = f"'{record.label}' has no" if record.id else "Here there is no"
+            raise Invalid(f"{who} rule with the id '{name}'.{suggest(name, known)}")
+        others = {*record.disabled_rules} - {name}
+        record.disabled_rules = tuple(sorted(others if is_on else {*others, name}))
 
 
 def _rule_ids(record: Record) -> list[str]:

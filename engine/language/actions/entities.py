@@ -1,7 +1,7 @@
 """Actions that make and destroy entities, and change their state."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from engine.compiler.attributes import (
     TargetSelector,
@@ -22,7 +22,7 @@ from engine.runtime.selecting import only_parent, subjects, targets
 from engine.schema.decorators import language_action
 from engine.schema.field_types import Name, Reference
 from engine.schema.values import ValueType
-from engine.world.entities import Record
+from engine.world.entities import Entity, Record, record
 
 WORK_PER_SPAWN = 20  # one spawn takes about as long as this many loop iterations
 
@@ -56,6 +56,11 @@ class Spawn(Template, LanguageAction):
         site = SpawnSite(action.spawned, compiler.rule, has_parent=parent is not None)
         compiler.program.spawns.sites.append(site)
         return SpawnStep(action.origin, site, parent, action.local)
+
+    def perform(self, run: Run, /, **values: Any) -> Entity:
+        parent = None if self.parent is None else only_parent(list(map(record, self.parent)))
+        values |= {"name": self.name or "", "tags": self.tags}
+        return run.scene.resource(Factory).spawn(" ".join(self.extends), values, parent).handle
 
 
 @dataclass(eq=False)
@@ -104,6 +109,9 @@ class Destroy(LanguageAction):
         compiler.self_is_destroyed |= not action.values
         return DestroyStep(action.origin, compiler.selection(action.values.get("target")))
 
+    def perform(self, run: Run) -> None:
+        run.world.destroy(list(map(record, run.context.subjects(self.target))))
+
 
 @dataclass(eq=False)
 class DestroyStep(Step):
@@ -138,6 +146,18 @@ class Become(LanguageAction):
         target = compiler.selection(values.get("target"))
         return BecomeStep(action.origin, state, target) if state else None
 
+    def perform(self, run: Run) -> None:
+        _become(list(map(record, run.context.subjects(self.target))), self.state)
+
+
+def _become(records: list[Record], state: str) -> None:
+    for each in records:
+        if state not in each.archetype.states:
+            hint = suggest(state, each.archetype.states)
+            raise Invalid(f"'{each.label}' has no state '{state}'.{hint}")
+    for each in records:
+        each.world.columns[STATE].put(each.row, state)
+
 
 @dataclass(eq=False)
 class BecomeStep(Step):
@@ -146,11 +166,7 @@ class BecomeStep(Step):
 
     def run(self, run: Run) -> None:
         state = run.evaluate(self.state)
-        for record in subjects(run, self.target):
-            if state not in record.archetype.states:
-                hint = suggest(state, record.archetype.states)
-                raise Invalid(f"'{record.label}' has no state '{state}'.{hint}")
-            run.columns[STATE].put(record.row, state)
+        _become(subjects(run, self.target), state)
 
     @property
     def batch_blocker(self) -> Problem | None:

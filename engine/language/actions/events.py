@@ -22,9 +22,10 @@ from engine.language.steps import Step
 from engine.runtime.runs import Run
 from engine.runtime.selecting import targets
 from engine.schema.decorators import language_action
-from engine.schema.field_types import Name
+from engine.schema.field_types import NO_CONTEXT, BoolType, Name
 from engine.schema.spec import Role
 from engine.schema.values import to_literal
+from engine.world.entities import record
 from engine.world.world import Event
 
 
@@ -62,6 +63,12 @@ class Emit(LanguageAction):
                     check_type(declared.fields[name].field_type, value.type, name)
         defaults = compiler.program.event_defaults(event)
         return EmitStep(action.origin, event, target, payload, defaults)
+
+    def perform(self, run: Run, /, **data: Any) -> None:
+        payload = run.game.python_calls.payload(self.event, data)
+        receivers = None if self.target is None else list(map(record, self.target))
+        sender = run.record if run.record.id else None
+        run.world.events.append(Event(self.event, receivers, sender, payload))
 
 
 @dataclass(eq=False)
@@ -111,6 +118,10 @@ class Expect(LanguageAction):
                         compiler.catalog, source, that.scope, None
                     )
         return ExpectStep(action.origin, that.text.strip(), condition, operands_by_source)
+
+    def perform(self, run: Run) -> None:
+        if not BoolType().accept(self.that, NO_CONTEXT):
+            raise Invalid("Expected this to be true.")
 
 
 def _outside_comprehensions(tree: ast.AST) -> list[ast.AST]:

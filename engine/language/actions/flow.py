@@ -5,22 +5,28 @@ from typing import Annotated, Any
 
 from engine.compiler.attributes import (
     TargetSelector,
+    constant_expression,
+    variable_field,
 )
 from engine.compiler.codegen import Expression
 from engine.compiler.elements import GLOBAL_NAMES, MAX_ITERATIONS, Targets
 from engine.compiler.nodes import ActionDef, Scope
 from engine.compiler.parser import Parser
+from engine.compiler.rules import Rule
 from engine.document import Element
-from engine.errors import Invalid
+from engine.errors import Invalid, suggest, unknown
 from engine.language.actions.entities import SpawnStep
+from engine.language.arguments import to_stored
 from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
 from engine.language.steps import BlockStep, BranchStep, Step
 from engine.runtime.runs import MIN_BATCH_SIZE, Run
+from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import selected
 from engine.schema.decorators import element, language_action
 from engine.schema.field_types import Amount, Name, WholeNumber
+from engine.schema.spec import Role
 from engine.schema.values import ValueType, checked_copy
-from engine.world.entities import Entity
+from engine.world.entities import Entity, Record
 
 
 @language_action
@@ -229,6 +235,46 @@ class Call(LanguageAction):
         compile_body = compiler.optional_block if "if" in action.values else compiler.block
         body = compile_body(action.origin, action.body)
         return CallStep(action.origin, compiler.variables(action), body)
+
+    def perform(self, run: Run, /, **arguments: Any) -> None:
+        program, name = run.scene.program, self.routine
+        if (rule := program.routines.get(name)) is None:
+            raise unknown("routine", name, program.routines)
+        _check_subject(name, rule, run.record)
+        parameters = program.catalog.game_def.routines[name].actions[0].variables
+        fields = {k: variable_field(program.catalog, each) for k, each in parameters.items()}
+        given = {}
+        for key, value in arguments.items():
+            if key not in fields:
+                raise Invalid(f"'{name}' has no parameter '{key}'.{suggest(key, fields)}")
+            stored = to_stored(
+                program.registry[Role.ELEMENT]["call"], fields[key], value, run.world
+            )
+            given[key] = constant_expression(stored, fields[key].field_type, rule.origin)
+        for key, parameter in parameters.items():
+            if parameter.value is None and key not in given:
+                raise Invalid(f"The routine '{name}' needs '{key}'.")
+        # These steps have the shape of the rule's own, so the rule can resume them after a wait.
+        assert isinstance(rule.body, BlockStep)
+        [step] = rule.body.steps
+        assert isinstance(step, CallStep)
+        call = CallStep(rule.origin, step.arguments | given, step.body)
+        if BlockStep(rule.origin, [call]).run(run):
+            run.scene.resource(Scheduler).suspend(rule, run)
+
+
+def _check_subject(routine: str, rule: Rule, subject: Record) -> None:
+    """Checks that `self` has what a routine uses, as loading does for a `<call>`."""
+    used, world = rule.traits.self_names, subject.world
+    if (used or rule.traits.uses_self) and not subject.id:
+        raise Invalid(f"The routine '{routine}' uses 'self'. Give an entity as the first argument.")
+    for name in (path.partition(".")[0] for path in used):
+        if name in subject.archetype.variables or name in world.transform.spec.fields:
+            continue
+        # A component's bare name tests for it, so the routine can do without.
+        if not (name in world.stores and (name in used or world.stores[name].has(subject.row))):
+            message = f"'{subject.label}' has no variable or component '{name}'"
+            raise Invalid(f"{message}, which the routine '{routine}' uses.")
 
 
 @dataclass(eq=False)

@@ -10,8 +10,10 @@ from engine.compiler.attributes import (
     compile_assignment,
 )
 from engine.compiler.codegen import Expression
+from engine.compiler.item_paths import Holder
 from engine.compiler.nodes import ActionDef
 from engine.errors import Invalid
+from engine.language.actions.variables import holder_of
 from engine.language.rules import LanguageAction, RuleCompiler
 from engine.language.steps import Step
 from engine.runtime.runs import Run
@@ -21,6 +23,7 @@ from engine.schema.easing import Easing
 from engine.schema.field_types import Amount, WholeNumber
 from engine.schema.spec import OneOf, Spec
 from engine.schema.values import ValueType
+from engine.world.operations import plus
 
 
 @language_action
@@ -76,6 +79,31 @@ class Tween(LanguageAction):
         holder = compiler.catalog.linker.function(assignment.holder_code)
         return TweenStep(action.origin, spec, holder, assignment, options)
 
+    def perform(self, run: Run) -> None:
+        if self.to is None and self.by is None:
+            raise Invalid("tween() needs 'to' or 'by'.")
+        holder, name = holder_of(run, self.name)
+        self.start(
+            run, holder, name, plus(holder.get(name), self.by) if self.to is None else self.to
+        )
+
+    @property
+    def suspends(self) -> bool:
+        return self.wait and self.seconds > 0 and not self.loop
+
+    def start(self, run: Run, holder: Holder, name: str, end: Any) -> float:
+        """Returns the tick in which the tween ends."""
+        if not self.seconds:
+            ticks = 0.0
+        elif self.loop or self.times > 1:  # rounding each lap would drift
+            ticks = run.world.exact_ticks(self.seconds)
+        elif self.suspends and not self.pingpong:
+            ticks = run.ticks_to_wait(self.seconds)
+        else:
+            ticks = run.world.ticks_in(self.seconds)
+        laps, tweens = math.inf if self.loop else self.times, run.scene.resource(Tweens)
+        return tweens.start(holder, name, end, ticks, laps, self.ease, self.pingpong)
+
 
 @dataclass(eq=False)
 class TweenStep(Step):
@@ -89,25 +117,9 @@ class TweenStep(Step):
             run.resume_stack.pop()
             return False
         tween = self.spec.build({name: run.evaluate(value) for name, value in self.options.items()})
-        waits = tween.wait and tween.seconds and not tween.loop
-        if not tween.seconds:
-            ticks = 0.0
-        elif tween.loop or tween.times > 1:  # rounding each lap would drift
-            ticks = run.world.exact_ticks(tween.seconds)
-        elif waits and not tween.pingpong:
-            ticks = run.ticks_to_wait(tween.seconds)
-        else:
-            ticks = run.world.ticks_in(tween.seconds)
-        last_tick = run.scene.resource(Tweens).start(
-            self.holder(run),
-            self.assignment.name,
-            self.assignment.result.scalar(run),
-            ticks,
-            math.inf if tween.loop else tween.times,
-            tween.ease,
-            tween.pingpong,
-        )
-        if not waits:
+        holder, end = self.holder(run), self.assignment.result.scalar(run)
+        last_tick = tween.start(run, holder, self.assignment.name, end)
+        if not tween.suspends:
             return False
         run.resume_stack.append(last_tick)
         run.wake_tick = int(last_tick) + 1 + run.now - run.world.tick  # a test has its own clock

@@ -13,10 +13,11 @@ from engine.compiler.catalog import VARIABLE_TYPES
 from engine.compiler.codegen import COLUMN_TYPES, Expression
 from engine.compiler.elements import GLOBAL_NAMES
 from engine.compiler.expressions import ExpressionCompiler
+from engine.compiler.item_paths import Holder, store
 from engine.compiler.nodes import ActionDef, Scope
 from engine.compiler.parser import Parser
 from engine.document import Element
-from engine.errors import Problem
+from engine.errors import Invalid, Problem
 from engine.language.rules import LanguageAction, RuleCompiler
 from engine.language.steps import Step
 from engine.runtime.runs import Batch, Run
@@ -38,6 +39,9 @@ class Set(LanguageAction):
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
         return _compile_assignment(compiler, action)
 
+    def perform(self, run: Run) -> None:
+        store(run, *holder_of(run, self.name), self.to, False, run.world.value_context)
+
 
 @language_action
 class Add(LanguageAction):
@@ -51,6 +55,21 @@ class Add(LanguageAction):
     @staticmethod
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
         return _compile_assignment(compiler, action)
+
+    def perform(self, run: Run) -> None:
+        store(run, *holder_of(run, self.name), self.by, True, run.world.value_context)
+
+
+def holder_of(run: Run, name: str) -> tuple[Holder, str]:
+    """What holds a value that Python names, and the value's name there."""
+    owner, dot, rest = name.partition(".")
+    if dot and owner in run.world.variables_by_owner:
+        return run.world.variables_by_owner[owner], rest
+    if not run.record.id:
+        raise Invalid(
+            f"For '{name}', give an entity as the first argument, or write 'game.{name}'."
+        )
+    return run.record, name.removeprefix("self.")
 
 
 def _compile_assignment(compiler: RuleCompiler, action: ActionDef) -> Step | None:

@@ -11,7 +11,7 @@ from engine.features.gameplay.grids.board import Board, Steps
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, event, function
-from engine.schema.field_types import ListType, Selector
+from engine.schema.field_types import ListType, Selector, Whole
 from engine.schema.values import wrong_type
 from engine.world.entities import Entity, record
 from engine.world.operations import whole_number
@@ -91,7 +91,7 @@ def fits(
 
 
 @function
-def room(scene: SceneInstance, piece: Entity, columns: Steps, rows: Steps) -> float:
+def room(scene: SceneInstance, piece: Entity, columns: Steps, rows: Steps) -> Whole:
     """How many times in succession a piece could make this `<move>`, up to 4,096."""
     obstacle_at = _obstacle_finder(scene.resource(Board).refresh(), piece, 0)
     step = complex(columns, rows)

@@ -17,6 +17,7 @@ from engine.language.functions import EntityOrSelf
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function, system
+from engine.schema.field_types import Whole
 from engine.world.columns import Index
 from engine.world.entities import record
 from engine.world.world import Event
@@ -229,7 +230,7 @@ class AdvanceAnimations(esper.Processor):
 
 
 @function
-def frame_of(scene: SceneInstance, entity: EntityOrSelf) -> float:
+def frame_of(scene: SceneInstance, entity: EntityOrSelf) -> Whole:
     """The number of the frame that an entity's `<animation>` has reached."""
     found, timelines = record(entity), scene.resource(Timelines)
     if not timelines.store.has(found.row):
