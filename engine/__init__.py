@@ -1,6 +1,7 @@
 """A 2D game runtime in which a whole game is one XML file."""
 
 from engine.app.game import Game, load
+from engine.app.query_results import Neighbours, Overlaps, RayHits
 from engine.app.windowless import Snapshot
 from engine.compiler.elements import Targets
 from engine.errors import GameError, Invalid
@@ -18,6 +19,7 @@ from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite
 from engine.features.graphics.text import Text
 from engine.features.physics import Body, Collider, Joint, Mover, Platformer, Topdown
+from engine.features.physics.queries import RayHit
 from engine.features.terrain import Terrain
 from engine.features.ui.interface import (
     Bar,
@@ -70,11 +72,15 @@ __all__ = [
     "Menu",
     "Mover",
     "Navigator",
+    "Neighbours",
     "Number",
     "Occluder",
+    "Overlaps",
     "Pair",
     "Pass",
     "Platformer",
+    "RayHit",
+    "RayHits",
     "Rect",
     "ScreenEffect",
     "Scroll",

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from engine.app import disposal
-from engine.app.controller import GameController
+from engine.app.queries import GameQueries
 from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
 from engine.features.ui.interface.actions import click_inputs, find_by_text
@@ -47,7 +47,7 @@ class Snapshot:
     slots: dict[str, bytes] = field(repr=False)  # empty if slots are kept in the player's folder
 
 
-class WindowlessGame(GameController):
+class WindowlessGame(GameQueries):
     """OpenGL is not touched until the first draw."""
 
     _compositor: Compositor | None = None

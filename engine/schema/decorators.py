@@ -23,6 +23,7 @@ Stage = Literal[
     "settling",
     "removal",
     "snapshot",
+    "space",
     "frame",
 ]
 STAGES: tuple[Stage, ...] = get_args(Stage)

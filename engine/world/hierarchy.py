@@ -111,6 +111,13 @@ def positions_of(world: World, rows: Index) -> tuple[Any, Any]:
     return world.pose_columns[0].array[rows], world.pose_columns[1].array[rows]
 
 
+def indices_in(world: World, rows: Rows, wanted: Rows) -> Any:
+    """The index in `rows` of each wanted row, or -1."""
+    by_row = np.full(len(world.records) + 1, -1)  # the last is for a wanted row of -1
+    by_row[rows] = np.arange(len(rows))
+    return by_row[wanted]
+
+
 def to_parent_space(world: World, rows: Rows, vectors: Any) -> Any:
     """Converts complex vectors from world space to the space of each row's parent."""
     parents = world.parents.array[rows]

@@ -4,6 +4,7 @@ from lxml import etree
 
 from engine.app.loading import built_in_registry
 from engine.compiler.reference import reference
+from engine.devtools.signatures import signatures
 from engine.compiler.xsd import xsd
 from engine.schema.spec import Role
 
@@ -11,7 +12,7 @@ GAMES = sorted((ROOT / "games").rglob("*.xml"))
 
 
 @pytest.mark.parametrize(
-    ("name", "make"), [("schemas/game.xsd", xsd), ("docs/reference.md", reference)]
+    ("name", "make"), [("schemas/game.xsd", xsd), ("docs/reference.md", reference), ("engine/app/signatures.py", signatures)]
 )
 def test_generated_files_are_current(name, make):
     assert (ROOT / name).read_text("utf-8") == make(built_in_registry()), "run tools/generate"

@@ -16,6 +16,7 @@ from engine.features.physics.continuous import BodySweep, ContinuousSolver, Tick
 from engine.features.physics.ghost_collisions import Seams
 from engine.features.physics.joint_constraints import JointConstraints
 from engine.features.physics.pymunk_shapes import PymunkShapes, mass_distribution
+from engine.features.physics.shared_space import SharedSpace
 from engine.features.physics.swept_shapes import Leg
 from engine.features.physics.terrain_chains import TerrainChains
 from engine.features.physics.wall_crossings import WallCrossings
@@ -64,6 +65,10 @@ class Bodies:
         self._synced: Any = np.zeros((8, 0))  # the `state` that pymunk holds
         self._order: tuple[bytes, Any] | None = None
         self._restored: dict[str, Any] | None = None  # a save's state, until the next step
+        self.shared: SharedSpace | None = None
+        self.is_stepping = False  # true in pymunk's callbacks, where nothing may be rebuilt
+        self.is_new = True  # until the systems of the `space` stage have run
+        self._records: dict[pymunk.Body, Record] = {}
         terrain_map = physics.terrain_map
         terrain_map.edge_changes = [
             ([], terrain_map.cells[key].edges) for key in sorted(terrain_map.cells)
@@ -73,6 +78,19 @@ class Bodies:
     def close(self) -> None:
         self.joints.close()
         self.physics.terrain_map.edge_changes = None
+        if self.shared:
+            self.shared.retire(list(self._records))
+
+    def share(self) -> SharedSpace:
+        self.shared = self.shared or SharedSpace(self)
+        return self.shared
+
+    def record_of(self, part: pymunk.Body | pymunk.Shape) -> Record | None:
+        return (
+            self.pymunk_shapes.record_of(part)
+            if isinstance(part, pymunk.Shape)
+            else self._records.get(part)
+        )
 
     def sync_proxies(self, removed: list[Proxy], added: list[Proxy]) -> None:
         if changes := self.physics.terrain_map.edge_changes:
@@ -80,17 +98,34 @@ class Bodies:
             changes.clear()
         if not (removed or added):
             return
+        if not (shared := self.shared):
+            self._replace_bodies(removed, added)
+            return
+        try:
+            shared.take_changes()
+        finally:  # the colliders have changed already, so the bodies must follow
+            old = [self.pymunk_bodies[proxy] for proxy in removed if proxy in self.pymunk_bodies]
+            carried = shared.release(old) if old else {}
+            self._replace_bodies(removed, added)
+            shared.retire(old)
+            shared.restore_constraints(carried)
+            shared.restore_pushes(carried)
+            shared.remember()
+
+    def _replace_bodies(self, removed: list[Proxy], added: list[Proxy]) -> None:
         self.joints.detach(removed)
         for proxy in removed:
             self._never_sleeping.pop(proxy, None)
             if body := self.pymunk_bodies.pop(proxy, None):
                 self._remove_shapes(body)
                 self.space.remove(body)
+                del self._records[body]
         for proxy in added:
             if proxy.is_body or not proxy.sensor:
                 body_type = pymunk.Body.DYNAMIC if proxy.is_body else pymunk.Body.STATIC
                 self.pymunk_bodies[proxy] = pymunk.Body(body_type=body_type)
                 self.space.add(self.pymunk_bodies[proxy])
+                self._records[self.pymunk_bodies[proxy]] = proxy.record
         by_row = np.full((8, len(self.world.records)), np.nan)
         by_row[:, self._rows] = self._synced
         by_row[:, [proxy.record.row for proxy in added]] = np.nan
@@ -127,10 +162,47 @@ class Bodies:
             self._wake(pymunk.BB(left - 1, bottom - 1, right + 1, top + 1))
 
     def prepare(self) -> None:
+        if self.shared:
+            self.shared.take_changes()
         pose = self.colliders.poses()
         self._sync_to_space(pose, pose)
         self.joints.refresh(rewind=0)
         self._synced[3:5, self._body_index] = np.nan  # an initial velocity counts as set by a rule
+        if self.shared:
+            self.shared.remember()
+
+    def catch_up(self, proxies: list[Proxy] | None = None) -> None:
+        """Sends pymunk what rules have done to bodies, and any new collider, ahead of the step.
+
+        A plain collider that has been moved waits for the step, which gives it a velocity.
+        """
+        colliders, columns = self.colliders, self.world.columns
+        self._set_gravity(self.world.scene_variables.stored["gravity"])
+        if proxies is None:
+            now = [columns[key].array[self._rows] for key in _COLUMNS] + list(colliders.poses()[3:])
+            differs = ~(abs(now - self._synced) <= _UNCHANGED).all(axis=0) & colliders.is_body
+            is_new = np.isnan(self._synced[6]) & ~colliders.is_sensor
+            proxies = list(map(colliders.proxy_at, np.flatnonzero(differs | is_new).tolist()))
+        for proxy in proxies:
+            record, i = proxy.record, colliders.find_index(proxy.record)
+            synced, (x, y, angle, *size) = self._synced[:, i].tolist(), pose_of(record)
+            speeds = [0.0, 0.0, 0.0]
+            if proxy.is_body:
+                parent, (vx, vy, spin) = pose_of(record.parent), map(record.get, _COLUMNS[3:])
+                speeds = [*parent.apply(vx, vy), spin * parent.mirror]
+            elif not math.isnan(synced[6]):
+                continue
+            state = [x, y, angle * (proxy.response != "platformer"), *speeds, *size]
+            changes = [not abs(a - b) <= _UNCHANGED for a, b in zip(state, synced, strict=True)]
+            if any(changes):
+                self._sync_body(proxy, state, changes)
+                self._synced[:, i] = state
+                if changes[3] or changes[4]:  # the step must still see that a rule set it
+                    self._synced[3:5, i] = np.nan
+
+    def forget_motion(self, proxy: Proxy) -> None:
+        """Makes the next step send this collider's position and velocity to pymunk again."""
+        self._synced[:6, np.flatnonzero(self._rows == proxy.record.row)] = np.nan
 
     def step(self, end: Pose) -> None:
         """Advances the bodies by a tick. `end` is where the other colliders end that tick."""
@@ -167,7 +239,11 @@ class Bodies:
         for i, sweep in sweeps.items():
             state[:2, i] = sweep.shape.motion_at(dt)[:2]
         self._find_seams(state)
-        space.step(dt)
+        self.is_stepping = True
+        try:
+            space.step(dt)
+        finally:
+            self.is_stepping = False
         for i, spin in own_spins.items():
             self.pymunk_bodies[colliders.proxy_at(i)].angular_velocity = math.radians(spin)
         self._read_space(state)
@@ -189,6 +265,8 @@ class Bodies:
         self.joints.break_overloaded()
         if space.sleep_time_threshold == math.inf:
             self._maybe_enable_sleep(state[3:5, self._body_index])
+        if self.shared:
+            self.shared.remember()
 
     def _nudged_solids(self, start: Pose, end: Pose) -> dict[pymunk.Body, Any]:
         """The solids that were at rest until a rule moved them a little, with their velocities.
@@ -300,6 +378,7 @@ class Bodies:
             "resting": [pair for pair in saved["resting"] if all(r and r.alive for r in pair)],
             "forces": [force for force in self._forces if force[0].alive],
             "stirred": self._changed_by_rules(),
+            "shared": self.shared and self.shared.state,
         }
         return {name: part for name, part in state.items() if part}
 
@@ -332,6 +411,8 @@ class Bodies:
         self._restored, pose = saved, self.colliders.poses()
         self._sync_to_space(pose, pose)
         self.joints.restore(saved["joints"])
+        if "shared" in state:
+            self.share().restore_constraints(state["shared"])
         gravity = saved["gravity"] or self.world.scene_variables.stored["gravity"]
         self._set_gravity(tuple(numbers(gravity, 2)[0].tolist()))
         bodies = {proxy.record: body for proxy, body in self.pymunk_bodies.items() if proxy.is_body}
@@ -349,6 +430,9 @@ class Bodies:
             points = list(map(tuple, numbers([force, point or force], 2).tolist()))
             if record:
                 self._forces.append((record, points[0], point and points[1]))
+        if self.shared:
+            self.shared.restore_pushes(state.get("shared", {}))
+            self.shared.remember()
 
     def _maybe_enable_sleep(self, speeds: Any) -> None:
         """Sleep adds a tenth to the cost of a step, which is wasted on a large, moving crowd."""

@@ -23,7 +23,7 @@ from engine.geometry.sweep import TOUCH_DEPTH
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record, pose_of
 
-_PROBE_RADIUS = 1e-4  # a true point would slip through a terrain edge, which has no thickness
+PROBE_RADIUS = 1e-4  # a true point would slip through a terrain edge, which has no thickness
 _AT_ORIGIN = 0.0, 0.0, 0.0, 0.0, 0.0  # the leg of terrain, whose pieces are in world space
 
 
@@ -101,7 +101,7 @@ class CollisionWorld:
         inside = overlaps(np.reshape(box, (4, 1)), self.boxes(rewind))[1]
         return [self.shape_of(self.colliders.proxy_at(i), rewind) for i in inside.tolist()]
 
-    def probe(self, x: float, y: float, radius: float = _PROBE_RADIUS) -> SweptShape:
+    def probe(self, x: float, y: float, radius: float = PROBE_RADIUS) -> SweptShape:
         """A disc that belongs to no entity, for point and ray queries."""
         return SweptShape(self._probe_proxy, (0, x, y, 0, 0), (disc(radius),))
 

@@ -139,6 +139,17 @@ class PymunkShapes:
         shape.body = None
         del self._owners[shape]
 
+    @property
+    def count(self) -> int:
+        return len(self._owners)
+
+    def record_of(self, shape: pymunk.Shape) -> Record | None:
+        """For a segment of terrain that several pieces share, the first of them."""
+        owner = self._owners.get(shape)
+        if isinstance(owner, ChainSegment):
+            return owner.edges[0].owner.record
+        return owner.record if owner else None
+
     def stacked_on(self, floor: pymunk.Body) -> list[Proxy]:
         """The bodies stacked on `floor`, directly or on one another."""
         return self.pushed_by(floor, -self.space.gravity.normalized())

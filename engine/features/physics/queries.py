@@ -1,19 +1,32 @@
 """Physics functions for expressions: point, circle, overlap and ray queries, mass and sleep."""
 
 import math
+from typing import NamedTuple
 
 from engine.errors import Invalid
 from engine.features.physics.actions import body_of
-from engine.features.physics.swept_shapes import SweepHit, SweptShape, gap, shape_cast
+from engine.features.physics.swept_shapes import SweptShape, gap, shape_cast
 from engine.features.physics.world import PhysicsWorld
+from engine.geometry.curves import Point
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 from engine.schema.field_types import Amount, Selector
-from engine.world.entities import Entity, record
+from engine.world.entities import Entity, Record, record
 from engine.world.world import by_age
 
 _RAY_SECTION = 256  # px; a ray is cast a section at a time, so a near hit is cheap
-_MOST_SECTIONS = 64
+MOST_SECTIONS = 64
+INSIDE_DEPTH = 1e-3  # px; a ray that starts deeper than this in a collider ignores it
+
+
+class RayHit(NamedTuple):
+    """Where a ray stopped."""
+
+    entity: Entity
+    point: tuple[float, float]
+    normal: tuple[float, float]
+    """A unit vector out of the surface."""
+    distance: float
 
 
 def _entities(shapes: list[SweptShape], selector: str | None) -> list[Entity]:
@@ -50,20 +63,28 @@ def overlapping(
     return _entities(physics.touching(shape, *shape.legs[0][1:3], 0.01), selector)
 
 
-def _cast_ray(
-    scene: SceneInstance, x: float, y: float, angle: float, length: float, selector: str | None
-) -> tuple[float, SweepHit | None]:
-    physics = scene.resource(PhysicsWorld).refresh()
+def cast_ray(
+    scene: SceneInstance,
+    origin: Point,
+    angle: float,
+    length: float,
+    selector: str | None,
+    ignored: Record | None = None,
+) -> RayHit | None:
+    """The ray passes through `ignored` and its descendants."""
+    (x, y), physics = origin, scene.resource(PhysicsWorld).refresh()
     probe = physics.probe(x, y)
     ux, uy = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-    section, travelled = max(_RAY_SECTION, length / _MOST_SECTIONS), 0.0
+    section, travelled = max(_RAY_SECTION, length / MOST_SECTIONS), 0.0
 
     def can_hit(shape: SweptShape) -> bool:
         proxy = shape.proxy
         shape.up = shape.up if selector is None else None  # a selector ignores one-way
         selectors = proxy.record.archetype.selectors
         is_wanted = not proxy.sensor if selector is None else selector in selectors
-        return is_wanted and not (proxy.pieces and gap(probe, shape, 0)[0] < -1e-3)
+        if not is_wanted or (ignored and ignored in proxy.record.self_and_ancestors()):
+            return False
+        return not (proxy.pieces and gap(probe, shape, 0)[0] < -INSIDE_DEPTH)
 
     while travelled < length:
         step = min(section, length - travelled)
@@ -71,9 +92,12 @@ def _cast_ray(
         box = min(ax, bx) - 0.01, min(ay, by) - 0.01, max(ax, bx) + 0.01, max(ay, by) + 0.01
         near = filter(can_hit, physics.colliders_in(box) + physics.terrain_in(box))
         if hits := shape_cast(probe, ax, ay, bx - ax, by - ay, near, 0):
-            return round(travelled + step * hits[0].time, 3), hits[0]
+            time, nx, ny, _, other = hits[0][:5]
+            far = round(travelled + step * time, 3)
+            point = round(x + ux * far, 6) + 0.0, round(y + uy * far, 6) + 0.0
+            return RayHit(other.proxy.record.handle, point, (nx + 0.0, ny + 0.0), far)
         travelled += step
-    return length, None
+    return None
 
 
 @function
@@ -89,7 +113,8 @@ def ray(
 
     It ignores a collider that it starts inside, so it can start at the entity that casts it.
     """
-    return _cast_ray(scene, x, y, angle, length, selector)[0]
+    hit = cast_ray(scene, (x, y), angle, length, selector)
+    return hit.distance if hit else length
 
 
 @function
@@ -102,8 +127,8 @@ def ray_hit(
     selector: Selector | None = None,
 ) -> Entity | None:
     """The entity that `ray` would hit with the same arguments, or none."""
-    hit = _cast_ray(scene, x, y, angle, length, selector)[1]
-    return hit.other.proxy.record.handle if hit else None
+    hit = cast_ray(scene, (x, y), angle, length, selector)
+    return hit.entity if hit else None
 
 
 @function

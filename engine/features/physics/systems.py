@@ -2,16 +2,18 @@
 
 import esper
 
-from engine.features.physics.components import Collider
+from engine.features.motion import Motion
+from engine.features.physics.components import Body, Collider
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.mover_step import MoverStep, predicted_poses
 from engine.features.physics.placement import resolve_placements
 from engine.features.physics.platformer import start_on_ground, update_ground
 from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain import Terrain, TerrainMap
-from engine.language.stages import TickRules
+from engine.language.stages import AdvanceTweens, TickRules
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.scene import SceneInstance
+from engine.runtime.systems import Systems
 from engine.schema.decorators import system
 
 
@@ -50,6 +52,21 @@ class TrackCollidersAfterTick(TrackCollidersBeforeRules):
     """Does the same after the tick, so a live game tracks the same colliders as its save."""
 
 
+@system(stage="motion", needs=Body, before=[AdvanceTweens, Motion])
+class TakePymunkChanges(esper.Processor):
+    """Gives entities the motion that Python has given their pymunk bodies."""
+
+    def process(self, scene: SceneInstance) -> None:
+        bodies = scene.resource(PhysicsWorld).bodies
+        if bodies and bodies.shared:
+            bodies.shared.take_changes()
+
+
+@system(stage="settling", needs=Body)
+class TakePymunkChangesAfterTick(TakePymunkChanges):
+    """Does the same after the tick and between ticks, so that a snapshot has that motion."""
+
+
 @system(stage="physics", needs=Terrain)
 class TerrainUpdate(esper.Processor):
     """Applies this tick's carves, fills and moves to the terrain, before collision."""
@@ -69,6 +86,8 @@ class Physics(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         physics = scene.resource(PhysicsWorld).refresh()
         colliders = physics.colliders
+        if physics.bodies and len(colliders.bodies):
+            _finish_python_work(scene, physics)
         for i in resolve_placements(physics, *physics.teleports.detect()):
             if colliders.is_platformer[i]:
                 update_ground(physics, colliders.proxy_at(i))
@@ -82,6 +101,21 @@ class Physics(esper.Processor):
         physics.remember_poses()
         if physics.contacts.touching:
             physics.contacts.dispatch(scene.resource(Dispatcher), physics.are_touching)
+
+
+def _finish_python_work(scene: SceneInstance, physics: PhysicsWorld) -> None:
+    """Runs the `space` stage if the space is new, and takes in what Python has done to it."""
+    assert physics.bodies
+    bodies = physics.bodies
+    if bodies.is_new:
+        bodies.is_new, before = False, set(bodies.space.constraints)
+        scene.resource(Systems).run_stage("space")
+        if bodies.shared:
+            bodies.shared.unsaved = set(bodies.shared.constraints()) - before
+            physics.refresh()
+    if bodies.shared:
+        bodies.shared.take_changes()
+        bodies.shared.prepare_constraints()
 
 
 @system(stage="removal")

@@ -5,6 +5,7 @@ import gc
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
+from engine.errors import Invalid
 from engine.features.physics.colliders import Pieces, Proxy
 from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.components import DRIVERS
@@ -17,6 +18,7 @@ from engine.world.world import by_age
 
 if TYPE_CHECKING:  # pymunk is imported only by games that have bodies
     from engine.features.physics.bodies import Bodies
+    from engine.features.physics.shared_space import SharedSpace
 
 
 @saved
@@ -48,6 +50,13 @@ class PhysicsWorld(CollisionWorld):
             self.bodies = Bodies(self)
             _worlds_with_bodies.add(self)
         return self
+
+    def shared_space(self) -> "SharedSpace":
+        if not (self.bodies and self.bodies.is_stepping):
+            self.refresh()
+        if not (self.bodies and len(self.colliders.bodies)):
+            raise Invalid("A scene has a pymunk space only while some entity has a <body>.")
+        return self.bodies.share()
 
     def remember_poses(self) -> None:
         """Records how physics leaves the colliders, so the next tick can see what rules changed."""

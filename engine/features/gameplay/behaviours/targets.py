@@ -9,12 +9,13 @@ from typing import Annotated, Any
 import numpy as np
 
 from engine.features.graphics.picking import PointerRay
+from engine.geometry.neighbours import nearest_indices
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import SELECTOR, Reference, ValueContext
 from engine.schema.values import EntityBase, ValueType
 from engine.world.components import ComponentStore
-from engine.world.hierarchy import complex_positions
+from engine.world.hierarchy import complex_positions, indices_in
 
 _POINTER = "pointer"
 
@@ -89,13 +90,9 @@ class TargetFinder:
                 target_positions[indices] = np.take(pointer_by_layer, layers)
             elif len(targets := world.groups[selector].rows):
                 candidates = complex_positions(world, targets)
-                batch_size = max(100_000 // len(targets), 1)  # caps the distance matrix's size
-                for start in range(0, len(indices), batch_size):
-                    batch = indices[start : start + batch_size]
-                    distances = abs(candidates - positions[batch, None])
-                    distances[targets == rows[batch, None]] = np.inf  # an entity never picks itself
-                    nearest = distances.argmin(axis=1)
-                    target_positions[batch] = candidates[nearest]
-                    self.rows[batch] = targets[nearest]
-                    self.is_found[batch] = distances.min(axis=1) < np.inf
+                itself = indices_in(world, targets, rows[indices])  # which it never picks
+                nearest = nearest_indices(positions[indices], candidates, itself)
+                found, nearest = indices[nearest >= 0], nearest[nearest >= 0]
+                target_positions[found], self.rows[found] = candidates[nearest], targets[nearest]
+                self.is_found[found] = True
         return target_positions - positions
