@@ -22,6 +22,7 @@ class RoutineDef:
     origin: Origin
     parameters: dict[str, nodes.VariableDef]
     body: Element
+    is_called: bool = False
 
 
 def _called_from(call: Origin | None, element: Element) -> Element:
@@ -81,6 +82,8 @@ class Routines:
         """
         by_name, self._copied = {}, 0
         for name, routine in self._routines.items():
+            if routine.is_called and not self.report.is_clean:
+                continue  # or a cycle of calls would be reported from each routine in it
             key, origin = f"routine:{name}", routine.origin
             call = nodes.ActionDef(self.parser.elements["call"], origin, {}, _GENERIC_SCOPE)
             call.variables = routine.parameters
@@ -93,6 +96,7 @@ class Routines:
         self, name: str, key: str, scope: Scope, call: Origin | None = None
     ) -> list[nodes.ActionDef]:
         routine = self._routines[name]
+        routine.is_called = True
         self._call_stack.append(name)
         body = _called_from(call, routine.body)
         actions, _ = self._block(body, key, replace(scope, locals=routine.parameters))

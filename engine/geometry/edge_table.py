@@ -94,8 +94,11 @@ class EdgePairs:
         """For each pair, the distance between the point and the shape. Negative for an overlap."""
         return np.minimum.reduceat(self.gap, self._pair_starts)
 
-    def ray_hits(self, directions: Any) -> tuple[Any, Any, Any]:
-        """The pair, distance and normal of each place where a ray from a point enters a piece."""
+    def ray_hits(self, directions: Any, is_surface: Any) -> tuple[Any, Any, Any]:
+        """The pair, distance and normal of each place where a ray from a point enters a piece.
+
+        `is_surface` marks the pairs whose shape is a segment with its first side facing outwards.
+        """
         direction = directions[self.pair]
         closing, is_clear = -_dot(direction, self.normal), self.gap > TOUCH_DEPTH
 
@@ -112,11 +115,11 @@ class EdgePairs:
         far = np.maximum(seen.real[corner] - depth, 0)
         found.append((corner, far, _unit(self.offset[corner] + direction[corner] * far)))
 
-        touching = np.flatnonzero(~is_clear & self.is_nearest)
+        is_surface = is_surface[self.pair]
+        touching = np.flatnonzero(~is_clear & (self.is_nearest | is_surface))
         touching = touching[np.unique(self.piece[touching], return_index=True)[1]]
-        normal = np.where(
-            self._is_on_face[touching], self.normal[touching], _unit(self._away[touching])
-        )
+        is_on_face = (self._is_on_face | is_surface)[touching]
+        normal = np.where(is_on_face, self.normal[touching], _unit(self._away[touching]))
         is_hit = _dot(direction[touching], normal) < -1e-11  # a ray that leaves the surface misses
         found.append((touching[is_hit], np.zeros(is_hit.sum()), normal[is_hit]))
 

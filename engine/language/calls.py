@@ -11,7 +11,7 @@ from engine.language.arguments import check_names, to_stored
 from engine.language.steps import run_declared
 from engine.runtime.runs import Context, Run
 from engine.runtime.scene import SceneInstance
-from engine.schema.field_types import FieldType, TargetsType
+from engine.schema.field_types import FieldType, TargetsType, WholeNumber
 from engine.schema.registry import Registry
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
 from engine.world.entities import Entity, record
@@ -60,7 +60,7 @@ def call_function(scene: SceneInstance, spec: Spec, /, *arguments: Any, **named:
         values.insert(0, world.random(scene.owner.row) if is_roll else receiver)
     result, returns = _attempt(spec, spec.target, *values), options["returns"]
     if spec.is_built_in:  # expressions have only floats, but Python counts with ints
-        return int(result) if returns.dtype == "int64" else result
+        return int(result) if isinstance(returns, WholeNumber) else result
     try:
         return returns.to_python(returns.accept(result, world.value_context))
     except Invalid as error:

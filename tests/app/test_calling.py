@@ -36,8 +36,8 @@ SCENE = """
 <entity name="crate" x="200" y="100"><shape box="20 20"/><collider/><body/></entity>
 <entity name="walker" x="500" y="100"><navigator/></entity>
 <entity name="sign" x="600" y="50"><text value="Hello"/></entity>
-<entity name="box" x="600" y="150" layer="hud"><rect size="80 20"/><widget/><field/></entity>
-<entity name="board"><grid columns="2" rows="4"/><entity name="piece"><cell/><entity extends="brick"/></entity></entity>
+<entity name="box" x="600" y="150" layer="hud"><rect width="80" height="20"/><widget/><field/></entity>
+<entity name="board"><grid size="2 4"/><entity name="piece"><cell/><entity extends="brick"/></entity></entity>
 <entity extends="coin" x="10"/><entity extends="coin" x="90"/>"""
 
 
@@ -54,6 +54,7 @@ FUNCTIONS = {
     "mix": ["red", "blue", 0.5],
     "distance": [HERO, [0, 0]],
     "direction": [HERO, CRATE],
+    "frame_of": [Named("mascot")],
     "saved": ["one"],
     "held": ["jump"],
     "axis": ["move"],

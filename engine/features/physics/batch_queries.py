@@ -105,7 +105,7 @@ class BatchQueries:
 
         pairs = EdgePairs(shapes.table, origins[ray], shape, PROBE_RADIUS)
         starts_inside = (shape < shapes.colliders) & (pairs.gaps() < -INSIDE_DEPTH)
-        pair, distance, normal = pairs.ray_hits(directions[ray])
+        pair, distance, normal = pairs.ray_hits(directions[ray], shape >= shapes.colliders)
         is_kept = ~starts_inside[pair] & (distance <= far[ray[pair]])
         if has_one_way:
             up = shapes.up[shape[pair]]

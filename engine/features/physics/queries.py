@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from engine.errors import Invalid
 from engine.features.physics.actions import body_of
-from engine.features.physics.swept_shapes import SweptShape, gap, shape_cast
+from engine.features.physics.swept_shapes import SweepHit, SweptShape, earliest, gap, shape_cast
 from engine.features.physics.world import PhysicsWorld
+from engine.features.terrain.cells import Edge
+from engine.geometry.sweep import TOUCH_DEPTH, minkowski_difference
 from engine.geometry.curves import Point
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
@@ -63,6 +65,32 @@ def overlapping(
     return _entities(physics.touching(shape, *shape.legs[0][1:3], 0.01), selector)
 
 
+def _edges_touching(physics: PhysicsWorld, probe: SweptShape, x: float, y: float) -> list[Edge]:
+    box, [point] = (x - 0.01, y - 0.01, x + 0.01, y + 0.01), probe.pieces
+    return [
+        edge
+        for edge in (physics.terrain_map.edges_over(box) if physics.terrain_map.cells else ())
+        if minkowski_difference(point, edge.piece).separation(x, y)[0] <= TOUCH_DEPTH
+    ]
+
+
+def _leave_surface(
+    probe: SweptShape, surface: list[Edge], move: Point, near: list[SweptShape]
+) -> list[SweepHit]:
+    """The first hits of a ray that starts on edges of terrain. It hits those that it heads into.
+
+    A cast cannot tell, since an edge has no thickness and the ray is on neither side of it.
+    """
+    hits, (_, x, y, _, _) = [], probe.legs[0]
+    for shape in near:
+        for edge in (edge for edge in surface if edge.piece in shape.pieces):
+            shape.pieces = tuple(piece for piece in shape.pieces if piece is not edge.piece)
+            speed = -(move[0] * edge.normal[0] + move[1] * edge.normal[1])
+            if speed > TOUCH_DEPTH * 1e-3 and shape.blocks_towards(*edge.normal):
+                hits.append(SweepHit(0, *edge.normal, speed, shape))
+    return earliest(shape_cast(probe, x, y, *move, near, 0) + hits)
+
+
 def cast_ray(
     scene: SceneInstance,
     origin: Point,
@@ -86,17 +114,22 @@ def cast_ray(
             return False
         return not (proxy.pieces and gap(probe, shape, 0)[0] < -INSIDE_DEPTH)
 
+    surface = _edges_touching(physics, probe, x, y)
     while travelled < length:
         step = min(section, length - travelled)
         (ax, ay), (bx, by) = ((x + ux * far, y + uy * far) for far in (travelled, travelled + step))
         box = min(ax, bx) - 0.01, min(ay, by) - 0.01, max(ax, bx) + 0.01, max(ay, by) + 0.01
         near = filter(can_hit, physics.colliders_in(box) + physics.terrain_in(box))
-        if hits := shape_cast(probe, ax, ay, bx - ax, by - ay, near, 0):
+        if surface:
+            hits = _leave_surface(probe, surface, (bx - ax, by - ay), list(near))
+        else:
+            hits = shape_cast(probe, ax, ay, bx - ax, by - ay, near, 0)
+        if hits:
             time, nx, ny, _, other = hits[0][:5]
             far = round(travelled + step * time, 3)
             point = round(x + ux * far, 6) + 0.0, round(y + uy * far, 6) + 0.0
             return RayHit(other.proxy.record.handle, point, (nx + 0.0, ny + 0.0), far)
-        travelled += step
+        travelled, surface = travelled + step, []
     return None
 
 

@@ -49,6 +49,13 @@ def test_a_ray_gives_its_entity_point_and_normal(load):
     assert (hits.point.tolist(), hits.normal.tolist()) == ([[190, 100], [50, 600]], [[-1, 0], [0, 0]])
 
 
+def test_a_ray_from_the_surface_of_terrain_hits_it_only_going_in(load):
+    game = load('<entity><terrain box="100 100"/></entity>')
+    for x, y, inwards in ((-50, 9, 0), (9, -50, 90), (50, 9, 180), (9, 50, 270)):
+        assert game.raycast((x, y), inwards, 30).distance == 0
+        assert game.raycast((x, y), inwards + 180, 30) is None
+
+
 @pytest.mark.parametrize("selector", [None, "odd"])
 def test_many_rays_equal_single_ones(game, selector):
     chance = np.random.default_rng(1)
