@@ -1,10 +1,8 @@
 """A 2D game runtime in which a whole game is one XML file."""
 
-from engine.app.game import Game, load
+from engine.app.game import Game, load, loads
 from engine.app.query_results import Neighbours, Overlaps, RayHits
 from engine.app.windowless import Snapshot
-from engine.compiler.elements import Targets
-from engine.errors import GameError, Invalid
 from engine.features.gameplay.navigation import Navigator
 from engine.features.gameplay.sight import Vision
 from engine.features.graphics.animation import Animation
@@ -32,22 +30,45 @@ from engine.features.ui.interface import (
     Toggle,
     Widget,
 )
-from engine.render.passes import Pass, render_pass
-from engine.runtime.runs import Context
-from engine.schema.decorators import (
+from engine.plugin import (
+    OUTLINE_FIELDS,
+    Amount,
+    Color,
+    Context,
+    Element,
+    Entity,
+    File,
+    FileType,
+    Fraction,
+    GameError,
+    Invalid,
+    Loader,
+    Number,
+    Origin,
+    Pair,
+    Pass,
+    Report,
+    Selector,
+    Targets,
+    Template,
+    Transform,
     action,
+    component,
     declaration,
     event,
+    expansion,
+    file_reader,
     function,
+    render_pass,
     saved,
     scene_settings,
+    suggest,
     system,
+    unknown,
 )
-from engine.schema.field_types import Amount, Color, Fraction, Number, Pair, Selector
-from engine.world.components import Transform, component
-from engine.world.entities import Entity
 
 __all__ = [
+    "OUTLINE_FIELDS",
     "Amount",
     "Animation",
     "Bar",
@@ -58,9 +79,12 @@ __all__ = [
     "Color",
     "Context",
     "Drawing",
+    "Element",
     "Emitter",
     "Entity",
     "Field",
+    "File",
+    "FileType",
     "Fraction",
     "Game",
     "GameError",
@@ -68,6 +92,7 @@ __all__ = [
     "Joint",
     "Layout",
     "Light",
+    "Loader",
     "Mask",
     "Menu",
     "Mover",
@@ -75,6 +100,7 @@ __all__ = [
     "Neighbours",
     "Number",
     "Occluder",
+    "Origin",
     "Overlaps",
     "Pair",
     "Pass",
@@ -82,6 +108,7 @@ __all__ = [
     "RayHit",
     "RayHits",
     "Rect",
+    "Report",
     "ScreenEffect",
     "Scroll",
     "Selector",
@@ -91,6 +118,7 @@ __all__ = [
     "Sprite",
     "Sun",
     "Targets",
+    "Template",
     "Terrain",
     "Text",
     "Toggle",
@@ -102,10 +130,15 @@ __all__ = [
     "component",
     "declaration",
     "event",
+    "expansion",
+    "file_reader",
     "function",
     "load",
+    "loads",
     "render_pass",
     "saved",
     "scene_settings",
+    "suggest",
     "system",
+    "unknown",
 ]

@@ -347,7 +347,7 @@ class Actions(Protocol):
         """Fails the test, or stops the game, unless a condition is true."""
 
     def goto(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str) -> None:
-        """Rebuilds a scene, even the current one, when the tick ends. Game variables stay."""
+        """Switches to a fresh copy of a scene, even the current one, when the tick ends. The game's variables stay."""
 
     def push(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str) -> None:
         """Opens a scene as an overlay when the tick ends. The scene beneath is paused."""

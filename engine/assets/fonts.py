@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.errors import Invalid
-from engine.file_cache import asset, contents
+from engine.file_cache import contents, file_reader
 
 _MAX_GLYPH_SIZE = 16  # ems
 _MEASURING_SIZE = 1024  # px; too large for hinting to matter, so layout is the same at any size
@@ -61,7 +61,7 @@ class FontFace:
         with _reporting_damage(path):
             self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
         # Cached, since each overlay scene has its own atlas and so asks for the same glyphs again.
-        self.small_glyph = lru_cache(maxsize=1024)(self.glyph)
+        self.cached_glyph = lru_cache(maxsize=1024)(self.glyph)
         self._advance = lru_cache(maxsize=8192)(_reporting_damage(path)(self._measure_advance))
 
     def line(self, characters: str, tracking: float) -> TextLine:
@@ -123,7 +123,7 @@ class FontFace:
         return white, (left - 2, top - 2, *size)
 
 
-face_at = asset(FontFace)
+face_at = file_reader(FontFace)
 
 
 @lru_cache

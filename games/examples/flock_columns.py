@@ -12,11 +12,10 @@ from .boid import Boid
 class Flocking(esper.Processor):
     def process(self, game: engine.Game) -> None:
         with game.columns(engine.Transform, Boid) as (transform, boid):
-            place = transform.x + 1j * transform.y
             velocity = transform.vx + 1j * transform.vy
-            distances = abs(place - place[:, None])
-            me, other = np.nonzero((distances > 0) & (distances < boid.sight[:, None]))
-            offset = place[other] - place[me]
+            near = game.neighbours(Boid, boid.sight, among=Boid)
+            apart = near.distance > 0
+            me, other, offset = near.origin[apart], near.other[apart], near.offset[apart] @ (1, 1j)
             steering = np.zeros_like(velocity)
             np.add.at(
                 steering,

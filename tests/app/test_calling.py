@@ -29,11 +29,12 @@ TOP = f"""{LOG}<var name="score" value="0"/><var name="keymap" value="[]"/>
   <spawn extends="coin"><on event="timer" after="0.2"><destroy/></on></spawn></routine>
 <on event="ping">{note("event.n")}</on><on event="start" if="false"><emit event="ping"><var name="n" value="1"/></emit></on>
 <scene name="other"/>"""
-SCENE = """
+SCENE = f"""
 <entity name="floor" x="400" y="300"><terrain box="800 40" material="rock"/></entity>
 <entity name="hero" x="100" y="264"><var name="hp" value="3"/><shape box="20 32"/><collider/><platformer/><vision/>
   <state name="calm"/><state name="angry"/><on id="grow" event="tick"><add name="self.z" by="1"/></on></entity>
 <entity name="crate" x="200" y="100"><shape box="20 20"/><collider/><body/></entity>
+<entity name="mascot"><sprite image="{ROOT}/tools/benchmarks/games/dot.png"/><animation/></entity>
 <entity name="walker" x="500" y="100"><navigator/></entity>
 <entity name="sign" x="600" y="50"><text value="Hello"/></entity>
 <entity name="box" x="600" y="150" layer="hud"><rect width="80" height="20"/><widget/><field/></entity>
@@ -47,9 +48,31 @@ class Named(str):
 
 HERO, CRATE, BOARD, PIECE = map(Named, ("hero", "crate", "board", "piece"))
 # Arguments by the parameter's name, and then for those functions that need others.
-BY_NAME = {"selector": "coin", "entity": CRATE, "to": HERO, "items": [3, 1, 2], "item": 1, "table": {"a": 1}}
-BY_NAME |= {"key": "a", "text": "a b", "between": " ", "input": "jump", "space": "world", "easing": "in"}
-BY_NAME |= {"grid": BOARD, "piece": PIECE, "viewer": HERO, "target": CRATE, "keys": None, "low": 1, "high": 9}
+BY_NAME = {
+    "selector": "coin",
+    "entity": CRATE,
+    "to": HERO,
+    "items": [3, 1, 2],
+    "item": 1,
+    "table": {"a": 1},
+}
+BY_NAME |= {
+    "key": "a",
+    "text": "a b",
+    "between": " ",
+    "input": "jump",
+    "space": "world",
+    "easing": "in",
+}
+BY_NAME |= {
+    "grid": BOARD,
+    "piece": PIECE,
+    "viewer": HERO,
+    "target": CRATE,
+    "keys": None,
+    "low": 1,
+    "high": 9,
+}
 FUNCTIONS = {
     "mix": ["red", "blue", 0.5],
     "distance": [HERO, [0, 0]],
@@ -143,15 +166,23 @@ def test_every_function_gives_what_it_gives_in_an_expression(load):
 def test_every_action_but_control_flow_is_tried_and_typed():
     registry = built_in_registry()
     assert set(ACTIONS) == set(actions_of(registry)) - CONTROL_FLOW
-    for protocol, names in ((signatures.Actions, ACTIONS), (signatures.Functions, registry[Role.FUNCTION])):
-        assert {name for name, each in vars(protocol).items() if inspect.isfunction(each)} - {"__init__", "__subclasshook__"} == set(names)
+    for protocol, names in (
+        (signatures.Actions, ACTIONS),
+        (signatures.Functions, registry[Role.FUNCTION]),
+    ):
+        assert {name for name, each in vars(protocol).items() if inspect.isfunction(each)} - {
+            "__init__",
+            "__subclasshook__",
+        } == set(names)
 
 
 def test_every_action_does_what_its_element_does(load):
     def element(name, arguments):
         bare = ("to", "by", "that")
         attributes = " ".join(
-            f'{k}="{in_xml(v)}"' if k in bare else f'{k}="{v if type(v) is str else "{" + in_xml(v) + "}"}"'
+            f'{k}="{in_xml(v)}"'
+            if k in bare
+            else f'{k}="{v if type(v) is str else "{" + in_xml(v) + "}"}"'
             for k, v in arguments.items()
             if type(v) is not dict
         )
@@ -194,7 +225,11 @@ def test_text_stays_text(game, capsys):
     game.actions.call(routine="reward", points=1, why=text)
     game.actions.add(name="game.log", by=[text])
     game.step(2)
-    assert (capsys.readouterr().out, sign.text.value, game.vars.log) == (f"{text}\n", text, [text] * 2)
+    assert (capsys.readouterr().out, sign.text.value, game.vars.log) == (
+        f"{text}\n",
+        text,
+        [text] * 2,
+    )
     assert game.functions.split(text, between="?") == [text]
 
 
@@ -248,7 +283,10 @@ def test_arguments_and_results_are_pythons(game):
         ("game.actions.call(routine='reward', point=1)", "Did you mean 'points'?"),
         ("game.actions.call(routine='vanish')", "uses 'self'"),
         ("game.actions.call(routine='mark')", "uses 'self'"),
-        ("game.actions.call(game['crate'], routine='heal')", "'crate' has no variable or component 'hp'"),
+        (
+            "game.actions.call(game['crate'], routine='heal')",
+            "'crate' has no variable or component 'hp'",
+        ),
         ("game.actions.jump(other['hero'])", "belongs to another game"),
         ("game.functions.mass(other['crate'])", "belongs to another game"),
         ("game.run(3)", "Expected an instance"),
@@ -348,8 +386,21 @@ def test_a_type_checker_finds_wrong_calls(write):
     ]
     start = ["import engine", 'game = engine.load("a.xml")', 'hero = game["hero"]']
     write("\n".join(start + right + wrong), "script.py")
-    words = ["-m", "mypy", "--cache-dir", ROOT / ".mypy_cache", "--config-file", ROOT / "pyproject.toml"]
+    words = [
+        "-m",
+        "mypy",
+        "--cache-dir",
+        ROOT / ".mypy_cache",
+        "--config-file",
+        ROOT / "pyproject.toml",
+    ]
     words += [engine.__path__[0], f"{ROOT.cwd()}/script.py"]
-    found = subprocess.run([sys.executable, *words], capture_output=True, text=True, cwd=ROOT).stdout
-    lines = {int(line.split(":")[1]) for line in found.splitlines() if "script.py" in line and "error" in line}
+    found = subprocess.run(
+        [sys.executable, *words], capture_output=True, text=True, cwd=ROOT
+    ).stdout
+    lines = {
+        int(line.split(":")[1])
+        for line in found.splitlines()
+        if "script.py" in line and "error" in line
+    }
     assert lines == set(range(len(start + right) + 1, len(start + right + wrong) + 1)), found

@@ -8,8 +8,8 @@ from engine.features.physics.actions import body_of
 from engine.features.physics.swept_shapes import SweepHit, SweptShape, earliest, gap, shape_cast
 from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain.cells import Edge
-from engine.geometry.sweep import TOUCH_DEPTH, minkowski_difference
 from engine.geometry.curves import Point
+from engine.geometry.sweep import TOUCH_DEPTH, minkowski_difference
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
 from engine.schema.field_types import Amount, Selector

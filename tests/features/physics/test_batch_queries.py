@@ -30,7 +30,9 @@ def game(load):
 def assert_same(many, singles):
     assert many.entities == [hit and hit.entity for hit in singles]
     hits = [hit for hit in singles if hit]
-    assert many.hit.tolist() == [hit is not None for hit in singles] and len(hits) > len(singles) / 8
+    assert (
+        many.hit.tolist() == [hit is not None for hit in singles] and len(hits) > len(singles) / 8
+    )
     for name in ("distance", "point", "normal"):
         expected = np.array([getattr(hit, name) for hit in hits])
         assert getattr(many, name)[many.hit] == pytest.approx(expected, abs=1.1e-3), name
@@ -46,7 +48,10 @@ def test_a_ray_gives_its_entity_point_and_normal(load):
     assert game.raycast(gunner, 0, 139) is None
     hits = game.raycast_many(gunner, [0, 90], 500)
     assert (hits.entities, hits.distance.tolist()) == ([wall, None], [140, 500])
-    assert (hits.point.tolist(), hits.normal.tolist()) == ([[190, 100], [50, 600]], [[-1, 0], [0, 0]])
+    assert (hits.point.tolist(), hits.normal.tolist()) == (
+        [[190, 100], [50, 600]],
+        [[-1, 0], [0, 0]],
+    )
 
 
 def test_a_ray_from_the_surface_of_terrain_hits_it_only_going_in(load):
@@ -71,17 +76,30 @@ def test_many_rays_ignore_their_casters(game):
     angles = np.array([caster.angle for caster in casters]) + np.repeat(np.arange(10) * 36, 12)
     singles = [game.raycast(*each, 900) for each in zip(casters, angles, strict=True)]
     assert_same(game.raycast_many(casters, angles, 900), singles)
-    assert not any(hit and caster in (hit.entity, hit.entity.parent) for caster, hit in zip(casters, singles, strict=True))
+    assert not any(
+        hit and caster in (hit.entity, hit.entity.parent)
+        for caster, hit in zip(casters, singles, strict=True)
+    )
     points = [(caster.x - 60, caster.y) for caster in casters[:12]]
-    singles = [game.raycast(point, 0, 900, ignore=caster) for point, caster in zip(points, casters, strict=False)]
+    singles = [
+        game.raycast(point, 0, 900, ignore=caster)
+        for point, caster in zip(points, casters, strict=False)
+    ]
     assert_same(game.raycast_many(points, 0, 900, ignore="caster"), singles)
 
 
 def test_many_rays_equal_single_ones_on_a_grid_of_boxes(load):
     game = load("""<entity x="100" y="210"><terrain box="200 20"/></entity><entity x="100" y="120"><collider box="40 20" oneway="true"/></entity>
       <repeat count="6" as="i"><entity x="{30 + i * 20}" y="190"><collider box="20 20"/></entity></repeat>""")
-    rays = [((x, y), angle) for x in range(0, 200, 20) for y in range(100, 240, 10) for angle in (0, 90, 180, 270)]
-    assert_same(game.raycast_many(*zip(*rays, strict=True), 300), [game.raycast(*ray, 300) for ray in rays])
+    rays = [
+        ((x, y), angle)
+        for x in range(0, 200, 20)
+        for y in range(100, 240, 10)
+        for angle in (0, 90, 180, 270)
+    ]
+    assert_same(
+        game.raycast_many(*zip(*rays, strict=True), 300), [game.raycast(*ray, 300) for ray in rays]
+    )
 
 
 @pytest.mark.parametrize("selector", [None, "odd"])
@@ -94,14 +112,21 @@ def test_many_circles_equal_single_ones(game, selector):
         for at, (centre, radius) in enumerate(zip(centres, radii, strict=True))
         for entity in game.functions.within(*centre, radius, selector)
     ]
-    assert list(zip(found.origin.tolist(), found.entities, strict=True)) == expected and len(found) > 100
+    assert (
+        list(zip(found.origin.tolist(), found.entities, strict=True)) == expected
+        and len(found) > 100
+    )
 
 
 @pytest.mark.parametrize("place", ["{random(0, 900)}", "{randint(0, 30) * 10}", "5"])
 def test_neighbours_equal_those_found_one_by_one(load, place):
-    game = load(f'<entity x="7" angle="30"><repeat count="700"><entity tags="fly" x="{place}" y="{place}"/></repeat></entity><entity tags="fly" x="9000"/>')
+    game = load(
+        f'<entity x="7" angle="30"><repeat count="700"><entity tags="fly" x="{place}" y="{place}"/></repeat></entity><entity tags="fly" x="9000"/>'
+    )
     flies = game.all("fly")
-    assert game.nearest_many("fly", "fly").entities == [game.functions.nearest("fly", fly) for fly in flies]
+    assert game.nearest_many("fly", "fly").entities == [
+        game.functions.nearest("fly", fly) for fly in flies
+    ]
     points = np.array([(fly.world_x, fly.world_y) for fly in flies])
     offsets = points - points[:, None]
     origin, other = np.nonzero((np.hypot(*offsets.T) <= 25) & ~np.eye(len(flies), dtype=bool))
@@ -114,7 +139,9 @@ def test_queries_with_nothing_to_find_are_empty(load):
     game = load('<entity name="only"/>', '<template name="none_yet"/>')
     assert game.raycast_many("only", [0, 90], 50).hit.tolist() == [False, False]
     for origins in ("only", "none_yet", [], np.zeros((0, 2))):
-        assert not len(game.nearest_many(origins, "only")) + len(game.nearest_many(origins, "none_yet"))
+        assert not len(game.nearest_many(origins, "only")) + len(
+            game.nearest_many(origins, "none_yet")
+        )
         assert not len(game.neighbours(origins, 9, engine.Body)) + len(game.within_many(origins, 9))
     assert game.raycast_many([], 0, 9).point.shape == (0, 2)
 

@@ -33,13 +33,19 @@ def test_forces_and_impulses_act_as_in_bare_pymunk(load):
         game.step()
         space.step(game.dt)
     degrees = 57.29577951308232
-    expected = [*bare.position, bare.angle * degrees, *bare.velocity, bare.angular_velocity * degrees]
+    expected = [
+        *bare.position,
+        bare.angle * degrees,
+        *bare.velocity,
+        bare.angular_velocity * degrees,
+    ]
     assert motion(ball) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("stage", ["input", "update", "motion", "physics", "late"])
 def test_a_system_of_any_stage_can_push_and_rules_still_count(load, write, stage):
-    write(f"""import esper, engine
+    write(
+        f"""import esper, engine
 @engine.system(stage="{stage}")
 class Kick(esper.Processor):
     def process(self, game):
@@ -48,7 +54,9 @@ class Kick(esper.Processor):
             game["a"].vx += 1
             game.body(game["a"]).apply_impulse_at_local_point((20, 0))
             game.body(game["a"]).force = (0, 120)
-""", "kick.py")
+""",
+        "kick.py",
+    )
     game = load(BALLS, f'{TOP}<plugin file="kick.py"/>')
     game.step(4)
     assert (game["a"].vx, game["a"].vy) == pytest.approx((21, 1))
@@ -77,14 +85,21 @@ def test_the_spaces_queries_lead_to_entities(load):
     game = load(BALLS, TOP)
     late = game.spawn("ball", x=500, y=100)
     for point, entity in (((500, 100), late), ((150, 20), game["post"]), ((9, 400), game["floor"])):
-        assert game.entity_of(game.space.point_query_nearest(point, 2, pymunk.ShapeFilter()).shape) == entity
-    assert game.entity_of(game.body(late)) == late and game.entity_of(game.space.static_body) is None
+        assert (
+            game.entity_of(game.space.point_query_nearest(point, 2, pymunk.ShapeFilter()).shape)
+            == entity
+        )
+    assert (
+        game.entity_of(game.body(late)) == late and game.entity_of(game.space.static_body) is None
+    )
 
 
 def tie(game):
     a, b, post = (game.body(game[name]) for name in ("a", "b", "post"))
     spring = pymunk.DampedSpring(b, game.space.static_body, (0, 0), (260, 40), 50, 30, 1)
-    game.space.add(pymunk.PinJoint(post, a), pymunk.SlideJoint(a, b, (0, 0), (0, 0), 0, 100), spring)
+    game.space.add(
+        pymunk.PinJoint(post, a), pymunk.SlideJoint(a, b, (0, 0), (0, 0), 0, 100), spring
+    )
 
 
 @pytest.mark.parametrize("way", ["snapshot", "save"])
@@ -110,9 +125,22 @@ def test_every_kind_of_constraint_comes_back_as_it_was(load):
     game = load(BALLS, TOP)
     ends, p, q = (game.body(game["a"]), game.body(game["b"])), (1, 2), (3, 4)
     made = [
-        *(pymunk.PinJoint(*ends, p, q), pymunk.SlideJoint(*ends, p, q, 1, 200), pymunk.PivotJoint(*ends, (150, 100))),
-        *(pymunk.GrooveJoint(*ends, p, q, p), pymunk.DampedSpring(*ends, p, q, 5, 6, 7), pymunk.DampedRotarySpring(*ends, 1, 2, 3)),
-        *(pymunk.RotaryLimitJoint(*ends, 0, 2), pymunk.RatchetJoint(*ends, 0, 2), pymunk.GearJoint(*ends, 1, 2), pymunk.SimpleMotor(*ends, 3)),
+        *(
+            pymunk.PinJoint(*ends, p, q),
+            pymunk.SlideJoint(*ends, p, q, 1, 200),
+            pymunk.PivotJoint(*ends, (150, 100)),
+        ),
+        *(
+            pymunk.GrooveJoint(*ends, p, q, p),
+            pymunk.DampedSpring(*ends, p, q, 5, 6, 7),
+            pymunk.DampedRotarySpring(*ends, 1, 2, 3),
+        ),
+        *(
+            pymunk.RotaryLimitJoint(*ends, 0, 2),
+            pymunk.RatchetJoint(*ends, 0, 2),
+            pymunk.GearJoint(*ends, 1, 2),
+            pymunk.SimpleMotor(*ends, 3),
+        ),
     ]
     assert {type(each) for each in made} == set(pymunk.Constraint.__subclasses__())
     made[0].max_force, made[1].collide_bodies = 50, False
@@ -120,7 +148,10 @@ def test_every_kind_of_constraint_comes_back_as_it_was(load):
 
     def settings():
         states = (each.__getstate__() for each in game.space.constraints)
-        return [[pair for pair in state["init"][2:] + state["general"] if not callable(pair[1])] for state in states]
+        return [
+            [pair for pair in state["init"][2:] + state["general"] if not callable(pair[1])]
+            for state in states
+        ]
 
     before = settings()
     game.save("run.save")
@@ -146,7 +177,8 @@ def test_constraints_follow_changes_edits_and_destruction(load, write):
 
 
 def test_the_space_stage_puts_back_what_is_not_data(load, write):
-    write("""import esper, engine, pymunk
+    write(
+        """import esper, engine, pymunk
 @engine.system(stage="space")
 class Syrup(esper.Processor):
     def process(self, game):
@@ -155,8 +187,12 @@ class Syrup(esper.Processor):
         game.space.damping = 0.5
         game.space.on_collision(begin=touch)
         game.space.add(pymunk.SlideJoint(game.body(game["b"]), game.space.static_body, (0, 0), (200, 0), 0, 150))
-""", "syrup.py")
-    game = load(BALLS, f'{TOP}<plugin file="syrup.py"/><var name="hit" type="entity"/>', settings=FALLING)
+""",
+        "syrup.py",
+    )
+    game = load(
+        BALLS, f'{TOP}<plugin file="syrup.py"/><var name="hit" type="entity"/>', settings=FALLING
+    )
     game.step(10)
     snapshot = game.snapshot()
     game.step(90)

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
-from engine.file_cache import asset
+from engine.file_cache import file_reader
 from engine.geometry.noise import fractal_noise
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function
@@ -80,7 +80,7 @@ class _HeightMap:
         self.grey = read_image(path).convert("RGBA").convert("F")
 
 
-_height_map_at = asset(_HeightMap)
+_height_map_at = file_reader(_HeightMap)
 
 
 class LandscapeShape(NamedTuple):
@@ -164,11 +164,7 @@ class Hills:
 _cached_hills = lru_cache(maxsize=4)(Hills)
 
 
-def hills_of(scene: SceneInstance) -> Hills | None:
-    return hills_in(scene.world)
-
-
-def hills_in(world: World) -> Hills | None:
+def hills_of(world: World) -> Hills | None:
     """The hills of the newest `<landscape>`, if there is one."""
     store = world.store(Landscape)
     if not store.group.count:
@@ -187,12 +183,12 @@ def hills_in(world: World) -> Hills | None:
 @function
 def height_at(scene: SceneInstance, x: float, y: float) -> float:
     """The height of the `<landscape>` at a point, or 0 if there is none."""
-    hills = hills_of(scene)
+    hills = hills_of(scene.world)
     return float(hills.sample(hills.heights, np.complex128(x, y))) if hills else 0.0
 
 
 @function
 def slope_at(scene: SceneInstance, x: float, y: float) -> float:
     """The slope of the `<landscape>` at a point in degrees, or 0 if there is none."""
-    hills = hills_of(scene)
+    hills = hills_of(scene.world)
     return float(hills.sample(hills.slopes, np.complex128(x, y))) if hills else 0.0
