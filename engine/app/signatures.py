@@ -328,19 +328,19 @@ class Actions(Protocol):
     def spawn(self, subject: Entity | Context = ..., /, *, name: str | None = ..., extends: Sequence[str] = ..., tags: Sequence[str] = ..., parent: Entity | Iterable[Entity] | str | None = ..., **values: Any) -> Entity:
         """Creates an entity. It takes the attributes and content of an `<entity>`."""
 
-    def destroy(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def destroy(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Destroys entities and their children."""
 
-    def become(self, subject: Entity | Context = ..., /, *, state: str, target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def become(self, subject: Entity | Context = ..., /, *, state: str, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Changes an entity's `<state>`. Becoming the state that it is in does nothing."""
 
-    def change(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str | None = ..., landscape: LandscapeFields | None = ..., block: BlockFields | None = ..., shape: ShapeFields | None = ..., sprite: SpriteFields | None = ..., drawing: DrawingFields | None = ..., text: TextFields | None = ..., cell: CellFields | None = ..., grid: GridFields | None = ..., animation: AnimationFields | None = ..., emitter: EmitterFields | None = ..., camera: CameraFields | None = ..., terrain: TerrainFields | None = ..., decal: DecalFields | None = ..., widget: WidgetFields | None = ..., confine: ConfineFields | None = ..., wrap: WrapFields | None = ..., face: FaceFields | None = ..., follow: FollowFields | None = ..., route: RouteFields | None = ..., lifetime: LifetimeFields | None = ..., oscillate: OscillateFields | None = ..., body: BodyFields | None = ..., collider: ColliderFields | None = ..., mover: MoverFields | None = ..., joint: JointFields | None = ..., ladder: LadderFields | None = ..., platformer: PlatformerFields | None = ..., topdown: TopdownFields | None = ..., vision: VisionFields | None = ..., navigator: NavigatorFields | None = ..., bloom: BloomFields | None = ..., blur: BlurFields | None = ..., fade: FadeFields | None = ..., grade: GradeFields | None = ..., heat: HeatFields | None = ..., shockwave: ShockwaveFields | None = ..., tonemap: TonemapFields | None = ..., vignette: VignetteFields | None = ..., effect: EffectFields | None = ..., shader: ShaderFields | None = ..., mask: MaskFields | None = ..., matte: MatteFields | None = ..., light: LightFields | None = ..., occluder: OccluderFields | None = ..., sun: SunFields | None = ..., layout: LayoutFields | None = ..., rect: RectFields | None = ..., scroll: ScrollFields | None = ..., bar: BarFields | None = ..., field: FieldFields | None = ..., menu: MenuFields | None = ..., slider: SliderFields | None = ..., toggle: ToggleFields | None = ..., **components: Mapping[str, Any] | None) -> None:
+    def change(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ..., landscape: LandscapeFields | None = ..., block: BlockFields | None = ..., shape: ShapeFields | None = ..., sprite: SpriteFields | None = ..., drawing: DrawingFields | None = ..., text: TextFields | None = ..., cell: CellFields | None = ..., grid: GridFields | None = ..., animation: AnimationFields | None = ..., emitter: EmitterFields | None = ..., camera: CameraFields | None = ..., terrain: TerrainFields | None = ..., decal: DecalFields | None = ..., widget: WidgetFields | None = ..., confine: ConfineFields | None = ..., wrap: WrapFields | None = ..., face: FaceFields | None = ..., follow: FollowFields | None = ..., route: RouteFields | None = ..., lifetime: LifetimeFields | None = ..., oscillate: OscillateFields | None = ..., body: BodyFields | None = ..., collider: ColliderFields | None = ..., mover: MoverFields | None = ..., joint: JointFields | None = ..., ladder: LadderFields | None = ..., platformer: PlatformerFields | None = ..., topdown: TopdownFields | None = ..., vision: VisionFields | None = ..., navigator: NavigatorFields | None = ..., bloom: BloomFields | None = ..., blur: BlurFields | None = ..., fade: FadeFields | None = ..., grade: GradeFields | None = ..., heat: HeatFields | None = ..., shockwave: ShockwaveFields | None = ..., tonemap: TonemapFields | None = ..., vignette: VignetteFields | None = ..., effect: EffectFields | None = ..., shader: ShaderFields | None = ..., mask: MaskFields | None = ..., matte: MatteFields | None = ..., light: LightFields | None = ..., occluder: OccluderFields | None = ..., sun: SunFields | None = ..., layout: LayoutFields | None = ..., rect: RectFields | None = ..., scroll: ScrollFields | None = ..., bar: BarFields | None = ..., field: FieldFields | None = ..., menu: MenuFields | None = ..., slider: SliderFields | None = ..., toggle: ToggleFields | None = ..., **components: Mapping[str, Any] | None) -> None:
         """Gives entities the components that it holds, or takes those with `remove="true"` away."""
 
-    def switch(self, subject: Entity | Context = ..., /, *, rule: str, on: bool, target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def switch(self, subject: Entity | Context = ..., /, *, rule: str, on: bool, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Turns a rule off, or on again. A run that is waiting goes on."""
 
-    def emit(self, subject: Entity | Context = ..., /, *, event: str, target: Entity | Iterable[Entity] | str | None = ..., **data: Any) -> None:
+    def emit(self, subject: Entity | Context = ..., /, *, event: str, target: Entity | Iterable[Entity] | str = ..., **data: Any) -> None:
         """Sends an event, with the sender as `other` and its `<var>` children as `event.name`."""
 
     def expect(self, subject: Entity | Context = ..., /, *, that: Any) -> None:
@@ -355,7 +355,7 @@ class Actions(Protocol):
     def pop(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ...) -> None:
         """Closes an overlay when the tick ends. With no scene beneath, nothing happens."""
 
-    def reparent(self, subject: Entity | Context = ..., /, *, parent: Entity | Iterable[Entity] | str | None = ..., target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def reparent(self, subject: Entity | Context = ..., /, *, parent: Entity | Iterable[Entity] | str | None = ..., target: Entity | Iterable[Entity] | str = ...) -> None:
         """Gives entities another parent. They keep their position, angle and size in the world."""
 
     def quit(self, subject: Entity | Context = ..., /) -> None:
@@ -391,16 +391,16 @@ class Actions(Protocol):
     def rebind(self, subject: Entity | Context = ..., /, *, to: Sequence[Any]) -> None:
         """Resets the controls and axes to their declared keys, and then applies a keymap."""
 
-    def collapse(self, subject: Entity | Context = ..., /, *, rows: Sequence[Any], target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def collapse(self, subject: Entity | Context = ..., /, *, rows: Sequence[Any], target: Entity | Iterable[Entity] | str = ...) -> None:
         """Destroys the solid cells in some rows of a grid, apart from pieces, and drops those above."""
 
-    def move(self, subject: Entity | Context = ..., /, *, columns: int = ..., rows: int = ..., turn: int = ..., nudges: Sequence[Any] | None = ..., target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def move(self, subject: Entity | Context = ..., /, *, columns: int = ..., rows: int = ..., turn: int = ..., nudges: Sequence[Any] | None = ..., target: Entity | Iterable[Entity] | str = ...) -> None:
         """Moves and turns a `<cell>` or a piece, if it then fits on its grid."""
 
     def lay(self, subject: Entity | Context = ..., /, *, art: str, legend: str, cell: float | Sequence[float] = ..., x: float = ..., y: float = ..., parent: Entity | Iterable[Entity] | str | None = ...) -> None:
         """Spawns an entity for each character of some text art: in the scene, a grid or a piece."""
 
-    def stamp(self, subject: Entity | Context = ..., /, *, extends: str, target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def stamp(self, subject: Entity | Context = ..., /, *, extends: str, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Spawns an entity on the grid under each part of a piece, with that part's `symbol`."""
 
     def burst(self, subject: Entity | Context = ..., /, *, box: Sequence[float] | None = ..., circle: float | None = ..., points: Sequence[Any] | None = ..., path: str | None = ..., spline: Sequence[Any] | None = ..., particles: str, count: int = ..., x: float | None = ..., y: float | None = ..., angle: float | None = ..., tint: str = ..., layer: str | None = ..., z: float | None = ...) -> None:
@@ -412,19 +412,19 @@ class Actions(Protocol):
     def fill(self, subject: Entity | Context = ..., /, *, box: Sequence[float] | None = ..., circle: float | None = ..., points: Sequence[Any] | None = ..., path: str | None = ..., spline: Sequence[Any] | None = ..., x: float | None = ..., y: float | None = ..., angle: float = ..., material: str | None = ..., fill: str | None = ..., layer: str | None = ...) -> None:
         """Adds solid terrain, the opposite of `<carve>`. Colliders that it buries are pushed out."""
 
-    def force(self, subject: Entity | Context = ..., /, *, x: float = ..., y: float = ..., at: Sequence[float] | None = ..., target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def force(self, subject: Entity | Context = ..., /, *, x: float = ..., y: float = ..., at: Sequence[float] | None = ..., target: Entity | Iterable[Entity] | str = ...) -> None:
         """A push that lasts one tick, so it belongs in a `tick` rule."""
 
-    def impulse(self, subject: Entity | Context = ..., /, *, x: float = ..., y: float = ..., at: Sequence[float] | None = ..., target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def impulse(self, subject: Entity | Context = ..., /, *, x: float = ..., y: float = ..., at: Sequence[float] | None = ..., target: Entity | Iterable[Entity] | str = ...) -> None:
         """A sudden blow: a body's speed changes by this much, divided by its mass."""
 
-    def shatter(self, subject: Entity | Context = ..., /, *, pieces: int = ..., speed: float = ..., extends: str | None = ..., target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def shatter(self, subject: Entity | Context = ..., /, *, pieces: int = ..., speed: float = ..., extends: str | None = ..., target: Entity | Iterable[Entity] | str = ...) -> None:
         """Destroys an entity that has a collider, and leaves bodies that together have its outline."""
 
-    def drop(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def drop(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Lets a character, mover or body fall through the one-way platforms that it rests on."""
 
-    def jump(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def jump(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Makes a character do a full jump, if it can now or within its `buffer`."""
 
     def navigate(self, subject: Entity | Context = ..., /, *, x: float | None = ..., y: float | None = ..., chase: Any | None = ..., flee: Any | None = ..., speed: float | None = ...) -> None:
@@ -439,10 +439,10 @@ class Actions(Protocol):
     def play(self, subject: Entity | Context = ..., /, *, sound: str | None = ..., file: str | Path | None = ..., volume: float = ..., speed: float = ..., pan: float | None = ...) -> None:
         """Plays a sound."""
 
-    def click(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str | None = ..., text: str | None = ..., at: Sequence[float] = ...) -> None:
+    def click(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ..., text: str | None = ..., at: Sequence[float] = ...) -> None:
         """Moves the pointer to something and clicks, as a player would. Fails if a player could not."""
 
-    def focus(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str | None = ...) -> None:
+    def focus(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Gives a widget the keyboard focus, and scrolls it into view."""
 
     def type(self, subject: Entity | Context = ..., /, *, text: str) -> None:

@@ -84,7 +84,7 @@ def _method(spec: Spec, parameters: list[str], returns: str) -> str:
 
 
 def _parameter(field: FieldSpec, default: str, annotation: str = "") -> str:
-    annotation = annotation or _type(field.field_type)
+    annotation = annotation or _type(field.field_type) + " | None" * (field.name == "parent")
     return f"{field.python_name}: {annotation}" + f" = {default}" * (field.default is not REQUIRED)
 
 
@@ -101,7 +101,7 @@ def _type(field_type: FieldType) -> str:
         case types.OptionalType():
             return f"{_type(field_type.inner)} | None"
         case types.TargetsType():
-            return "Entity | Iterable[Entity] | str | None"
+            return "Entity | Iterable[Entity] | str"
         case types.EntityType():
             return "Entity | None"
         case types.WholeNumber():

@@ -108,9 +108,12 @@ class EdgePairs:
         is_hit = (along >= 0) & (along <= self.length[face])
         found = [(face[is_hit], far[is_hit], self.normal[face[is_hit]])]
 
+        is_missed = (
+            np.bincount(self.piece[face[is_hit]], minlength=len(self.piece))[self.piece] == 0
+        )
         seen = -self.offset * direction.conj()  # the edge's start, ahead of the ray and beside it
         is_in_line = abs(seen.imag) < self.radius - TOUCH_DEPTH
-        corner = np.flatnonzero(is_clear & (seen.real > 0) & is_in_line)
+        corner = np.flatnonzero(is_clear & is_missed & (seen.real > 0) & is_in_line)
         depth = np.sqrt(np.square(self.radius[corner]) - np.square(seen.imag[corner]))
         far = np.maximum(seen.real[corner] - depth, 0)
         found.append((corner, far, _unit(self.offset[corner] + direction[corner] * far)))

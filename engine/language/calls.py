@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from engine.compiler.elements import EXPRESSION_ATTRIBUTES
-from engine.errors import Invalid, suggest
+from engine.errors import Invalid, MissingEntity, suggest
 from engine.language.arguments import check_names, to_stored
 from engine.language.steps import run_declared
 from engine.runtime.runs import Context, Run
@@ -104,14 +104,12 @@ def call_action(scene: SceneInstance, spec: Spec, /, *subject: Any, **named: Any
     more = {}
     if spec.options["takes_more"]:
         more = {name: named.pop(name) for name in list(named) if name not in parameters}
-    # None leaves an argument out. But a `target` of none means no entity, and must not mean `self`.
+    if "target" in parameters and named.get("target", ()) is None:  # not `self` by accident
+        raise MissingEntity(f"The 'target' of {spec.name}() is None. Test it, or leave it out.")
     given = {
         name: value
         for name, value in named.items()
-        if value is not None
-        or name == "target"
-        or name not in parameters
-        or parameters[name].default is not None
+        if value is not None or name not in parameters or parameters[name].default is not None
     }
     check_names(spec, parameters, given, needs_all=True)
     stored = {

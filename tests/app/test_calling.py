@@ -34,7 +34,7 @@ SCENE = f"""
 <entity name="hero" x="100" y="264"><var name="hp" value="3"/><shape box="20 32"/><collider/><platformer/><vision/>
   <state name="calm"/><state name="angry"/><on id="grow" event="tick"><add name="self.z" by="1"/></on></entity>
 <entity name="crate" x="200" y="100"><shape box="20 20"/><collider/><body/></entity>
-<entity name="mascot"><sprite image="{ROOT}/tools/benchmarks/games/dot.png"/><animation/></entity>
+<entity name="mascot"><sprite image="{ROOT}/tools/benchmarks/games/dot.png" grid="1 1"/><animation/></entity>
 <entity name="walker" x="500" y="100"><navigator/></entity>
 <entity name="sign" x="600" y="50"><text value="Hello"/></entity>
 <entity name="box" x="600" y="150" layer="hud"><rect width="80" height="20"/><widget/><field/></entity>
@@ -241,7 +241,7 @@ def test_arguments_and_results_are_pythons(game):
     assert functions.clamp(np.float32(5), high=np.int64(2), low=0) == 2
     coin = game.actions.spawn(extends="coin", worth=5, name="prize", parent=None)
     assert (coin, coin.worth) == (game["prize"], 5)
-    game.actions.destroy(hero, target=None)
+    game.actions.destroy(hero, target=[])
     game.actions.destroy(target=(each for each in game.all("coin") if each.x < 50))
     assert hero and [each.x for each in game.all("coin")] == [90]
     game.vars.score += 2
@@ -272,6 +272,7 @@ def test_arguments_and_results_are_pythons(game):
         ("game.actions.impulse(target=[1])", "In 'target' of impulse(): Expected a selector"),
         ("game.actions.navigate(game['walker'], x=1)", "'x' and 'y' together"),
         ("game.actions.destroy()", "needs a 'target'"),
+        ("game.actions.destroy(hero, target=None)", "'target' of destroy() is None"),
         ("game.actions.destroy(None)", "this is none"),
         ("game.actions.set(name='score', to=1)", "write 'game.score'"),
         ("game.actions.tween(hero, name='x', seconds=1)", "needs 'to' or 'by'"),

@@ -159,7 +159,7 @@ def call_routine(n):
 
 
 def call_spawn(n):
-    return calls(n, lambda game, _: game.actions.spawn(extends="spark", x=5, y=5))
+    return calls(n, lambda game, _: game.spawn("spark", x=5, y=5))
 
 
 def single_rays(n):

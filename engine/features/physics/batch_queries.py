@@ -10,7 +10,7 @@ from engine.features.physics.collision_world import PROBE_RADIUS
 from engine.features.physics.queries import INSIDE_DEPTH, MOST_SECTIONS
 from engine.features.physics.swept_shapes import ONEWAY_COSINE
 from engine.features.physics.world import PhysicsWorld
-from engine.features.terrain.cells import Edge, TerrainCell, cell_index
+from engine.features.terrain.cells import Edge, TerrainCell, cell_count, cell_index
 from engine.geometry.boxes import OUTWARDS, overlaps
 from engine.geometry.edge_table import EDGE, EdgePairs, EdgeTable, edges_of
 from engine.geometry.neighbours import boxes_around
@@ -116,8 +116,9 @@ class BatchQueries:
         # Of hits at the same distance, the squarest wins, and then the oldest.
         least = np.full(len(origins), np.inf)
         np.minimum.at(least, ray, distance)
-        is_later = distance - least[ray] > TOUCH_DEPTH
-        order = np.lexsort((shape, (normal * directions[ray].conj()).real.round(9), is_later, ray))
+        closing = -(normal * directions[ray].conj()).real
+        is_later = (distance - least[ray]) * np.maximum(closing, 0.01) > TOUCH_DEPTH
+        order = np.lexsort((shape, -closing.round(9), is_later, ray))
         best = order[np.unique(ray[order], return_index=True)[1]]
         return ray[best], shapes.rows[shape[best]], distance[best], normal[best]
 
@@ -193,7 +194,7 @@ class BatchQueries:
         parts = [edges_of(colliders.by_row[row].pieces) for row in colliders.rows[index].tolist()]
         counts = np.fromiter(map(len, parts), np.intp, len(parts)) // EDGE.itemsize
         index, counts = index[counts > 0], counts[counts > 0]
-        cells = self._cells_over(boxes)
+        cells = self._cells_over(boxes, bounds)
         facts = np.hstack([np.zeros((7, 0)), *(cell.facts for cell in cells)])
         table = EdgeTable(
             [*parts, *(cell.edges for cell in cells)],
@@ -212,14 +213,16 @@ class BatchQueries:
             len(index),
         )
 
-    def _cells_over(self, boxes: Any) -> list[_CellArrays]:
+    def _cells_over(self, boxes: Any, bounds: Any) -> list[_CellArrays]:
         terrain_map = self.physics.terrain_map
         if not terrain_map.cells:
             return []
-        spans = cell_index(boxes)
-        order = np.lexsort(spans)
-        is_new = np.diff(spans[:, order], prepend=np.nan).any(axis=0)  # boxes that span other cells
-        distinct = boxes[:, order[is_new]].T.tolist()
+        distinct = [bounds.ravel().tolist()]
+        if cell_count(*distinct[0]) > boxes.shape[1]:  # far apart, so most cells between are idle
+            spans = cell_index(boxes)
+            order = np.lexsort(spans)
+            is_new = np.diff(spans[:, order], prepend=np.nan).any(axis=0)
+            distinct = boxes[:, order[is_new]].T.tolist()
         cells = {cell for box in distinct for cell in terrain_map.cells_over(box) if cell.edges}
         return [self._arrays_of(cell) for cell in sorted(cells, key=lambda cell: cell.key[::-1])]
 

@@ -67,7 +67,7 @@ class Bodies:
         self._restored: dict[str, Any] | None = None  # a save's state, until the next step
         self.shared: SharedSpace | None = None
         self.is_stepping = False  # true in pymunk's callbacks, where nothing may be rebuilt
-        self.is_new = True  # until the systems of the `space` stage have run
+        self.set_up_for: int | None = None  # the `scene_start` for which the `space` stage has run
         self._records: dict[pymunk.Body, Record] = {}
         terrain_map = physics.terrain_map
         terrain_map.edge_changes = [

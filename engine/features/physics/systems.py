@@ -104,14 +104,14 @@ class Physics(esper.Processor):
 
 
 def _finish_python_work(scene: SceneInstance, physics: PhysicsWorld) -> None:
-    """Runs the `space` stage if the space is new, and takes in what Python has done to it."""
+    """Runs the `space` stage if the space or scene is new, and takes in what Python has done to it."""
     assert physics.bodies
     bodies = physics.bodies
-    if bodies.is_new:
-        bodies.is_new, before = False, set(bodies.space.constraints)
+    if bodies.set_up_for != scene.world.scene_start:
+        bodies.set_up_for, before = scene.world.scene_start, set(bodies.space.constraints)
         scene.resource(Systems).run_stage("space")
         if bodies.shared:
-            bodies.shared.unsaved = set(bodies.shared.constraints()) - before
+            bodies.shared.unsaved |= set(bodies.shared.constraints()) - before
             physics.refresh()
     if bodies.shared:
         bodies.shared.take_changes()

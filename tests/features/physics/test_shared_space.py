@@ -201,6 +201,9 @@ class Syrup(esper.Processor):
     game.step(90)
     assert game.state_hash() == ending and game.vars.hit == game["a"]
     assert (game.space.damping, len(game.space.constraints), round(game["b"].y)) == (0.5, 1, 150)
+    game.goto("main")
+    game.step(91)
+    assert (len(game.space.constraints), round(game["b"].y)) == (1, 150)
 
 
 def test_what_is_not_safe_is_refused(load):
