@@ -113,12 +113,16 @@ class BatchQueries:
         ray, shape = ray[pair[is_kept]], shape[pair[is_kept]]
         distance, normal = distance[is_kept], normal[is_kept]
 
-        # Of hits at the same distance, the squarest wins, and then the oldest.
+        # Hits at the same distance are ranked as `cast_ray` ranks them.
         least = np.full(len(origins), np.inf)
         np.minimum.at(least, ray, distance)
         closing = -(normal * directions[ray].conj()).real
         is_later = (distance - least[ray]) * np.maximum(closing, 0.01) > TOUCH_DEPTH
-        order = np.lexsort((shape, -closing.round(9), is_later, ray))
+        serials, is_terrain = (
+            self.world.serials.array[shapes.rows[shape]],
+            shape >= shapes.colliders,
+        )
+        order = np.lexsort((normal.imag, serials, is_terrain, -closing.round(6), is_later, ray))
         best = order[np.unique(ray[order], return_index=True)[1]]
         return ray[best], shapes.rows[shape[best]], distance[best], normal[best]
 

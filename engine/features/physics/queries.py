@@ -91,6 +91,12 @@ def _leave_surface(
     return earliest(shape_cast(probe, x, y, *move, near, 0) + hits)
 
 
+def _rank(hit: SweepHit, ux: float, uy: float) -> tuple[float, ...]:
+    """Orders hits at one distance: the squarest, then colliders before terrain, then the oldest."""
+    proxy = hit.other.proxy
+    return round(hit.nx * ux + hit.ny * uy, 6), not proxy.pieces, proxy.record.serial, hit.ny
+
+
 def cast_ray(
     scene: SceneInstance,
     origin: Point,
@@ -125,7 +131,7 @@ def cast_ray(
         else:
             hits = shape_cast(probe, ax, ay, bx - ax, by - ay, near, 0)
         if hits:
-            time, nx, ny, _, other = hits[0][:5]
+            time, nx, ny, _, other = min(hits, key=lambda hit: _rank(hit, ux, uy))[:5]
             far = round(travelled + step * time, 3)
             point = round(x + ux * far, 6) + 0.0, round(y + uy * far, 6) + 0.0
             return RayHit(other.proxy.record.handle, point, (nx + 0.0, ny + 0.0), far)

@@ -104,7 +104,7 @@ class Physics(esper.Processor):
 
 
 def _finish_python_work(scene: SceneInstance, physics: PhysicsWorld) -> None:
-    """Runs the `space` stage if the space or scene is new, and takes in what Python has done to it."""
+    """Runs the `space` stage for a new space or scene, and takes in what Python has done."""
     assert physics.bodies
     bodies = physics.bodies
     if bodies.set_up_for != scene.world.scene_start:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from helpers import ROOT
 
 import engine
 
@@ -69,6 +70,13 @@ def test_many_rays_equal_single_ones(game, selector):
     origins[:200], angles[:200] = origins[:200].round(-1), angles[:200] // 45 * 45  # along edges
     singles = [game.raycast(*each, selector) for each in zip(origins, angles, lengths, strict=True)]
     assert_same(game.raycast_many(origins, angles, lengths, selector), singles)
+
+
+def test_many_rays_equal_single_ones_at_the_joins_of_a_real_level():
+    game, chance = engine.load(ROOT / "games/heist.xml", scene="museum"), np.random.default_rng(0)
+    origins, angles = chance.integers(0, (220, 130), (900, 2)) * 8, chance.integers(0, 8, 900) * 45
+    singles = [game.raycast(*each, 600) for each in zip(origins, angles, strict=True)]
+    assert_same(game.raycast_many(origins, angles, 600), singles)
 
 
 def test_many_rays_ignore_their_casters(game):
