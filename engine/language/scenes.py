@@ -71,9 +71,9 @@ class Resume:
 class Reparent:
     """Gives entities another parent. They keep their position, angle and size in the world."""
 
-    parent: Targets = None
+    parent: Targets | None = None
     """The new parent. Leave it out to take the entity from its parent."""
-    target: Targets = None
+    target: Targets | None = None
     """The entities. `self` when absent."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
