@@ -20,9 +20,19 @@ def _squared(vectors: Any) -> Any:
     return np.square(vectors.real) + np.square(vectors.imag)
 
 
+def _squared_matrix(points: Any, others: Any) -> Any:
+    across, down = others.real - points.real[:, None], others.imag - points.imag[:, None]
+    across *= across
+    across += np.square(down, out=down)
+    return across
+
+
 def pairs_within(points: Any, radii: Any, others: Any) -> tuple[Any, Any]:
     """The indices of each point and each of `others` within its radius, sorted."""
     radii = np.broadcast_to(radii, len(points))
+    if len(points) * len(others) <= 3 * _MOST_DISTANCES:  # quicker than sorting
+        is_near = _squared_matrix(points, others) <= np.square(radii)[:, None]
+        return np.divmod(np.flatnonzero(is_near), len(others) or 1)
     point, other = overlaps(boxes_around(points, radii + 1e-6), boxes_around(others, 0))
     is_near = _squared(others[other] - points[point]) <= np.square(radii[point])
     return np.divmod(np.sort((point * len(others) + other)[is_near]), len(others) or 1)
@@ -33,9 +43,14 @@ def nearest_indices(points: Any, others: Any, skipped: Any) -> Any:
 
     `skipped` has an index for each point that it must not pick, or -1.
     """
-    found, pending = np.full(len(points), -1), np.arange(len(points) if len(others) else 0)
-    if len(others) > 200 and len(pending) * len(others) > 4 * _MOST_DISTANCES:
-        # In a crowd, most have a neighbour within a few times the average spacing.
+    if not len(others):
+        return np.full(len(points), -1)
+    size = max(_MOST_DISTANCES // len(others), 1)
+    if len(points) <= size:
+        return _nearest_of_all(points, others, skipped)
+    found = np.full(len(points), -1)
+    if len(others) > 200 and len(points) > 4 * size:
+        # In a crowd, most have a neighbour within about the average spacing.
         radius = 1.2 * np.sqrt(np.ptp(others.real) * np.ptp(others.imag) / len(others))
         with suppress(Invalid):  # too many are heaped in one place
             point, other = pairs_within(points, radius, others)
@@ -43,11 +58,15 @@ def nearest_indices(points: Any, others: Any, skipped: Any) -> Any:
             order = np.lexsort((_squared(others[other] - points[point]), point))
             point, first = np.unique(point[order], return_index=True)
             found[point] = other[order[first]]
-            pending = np.flatnonzero(found < 0)
-    size = max(_MOST_DISTANCES // max(len(others), 1), 1)
+    pending = np.flatnonzero(found < 0)
     for batch in (pending[start : start + size] for start in range(0, len(pending), size)):
-        distances, skips = _squared(others - points[batch, None]), skipped[batch]
-        distances[np.flatnonzero(skips >= 0), skips[skips >= 0]] = np.inf
-        nearest = distances.argmin(axis=1)
-        found[batch] = np.where(nearest == skips, -1, nearest)
+        found[batch] = _nearest_of_all(points[batch], others, skipped[batch])
     return found
+
+
+def _nearest_of_all(points: Any, others: Any, skipped: Any) -> Any:
+    distances, [skipping] = _squared_matrix(points, others), (skipped >= 0).nonzero()
+    distances[skipping, skipped[skipping]] = np.inf
+    nearest = distances.argmin(axis=1)
+    nearest[nearest == skipped] = -1
+    return nearest

@@ -15,7 +15,8 @@ class Flocking(esper.Processor):
             velocity = transform.vx + 1j * transform.vy
             near = game.neighbours(Boid, boid.sight, among=Boid)
             apart = near.distance > 0
-            me, other, offset = near.origin[apart], near.other[apart], near.offset[apart] @ (1, 1j)
+            me, other = near.origin[apart], near.other[apart]
+            offset = near.offset.view(complex).ravel()[apart]
             steering = np.zeros_like(velocity)
             np.add.at(
                 steering,
@@ -24,6 +25,6 @@ class Flocking(esper.Processor):
                 + (velocity[other] - velocity[me]) * boid.alignment[me]
                 - offset / abs(offset) ** 2 * boid.separation[me],
             )
-            velocity += steering / np.bincount(me, minlength=len(place)).clip(1) * game.dt
+            velocity += steering / np.bincount(me, minlength=len(velocity)).clip(1) * game.dt
             velocity *= boid.speed / abs(velocity).clip(1e-9)
             transform.vx, transform.vy = velocity.real, velocity.imag

@@ -13,7 +13,7 @@ def test_mypy_passes_the_manual_and_the_plugins_and_catches_each_mistake(tmp_pat
     package = tmp_path / "samples"
     package.mkdir()
     (package / "__init__.py").touch()
-    for page in ("python", "cheatsheet"):
+    for page in ("python", "calling", "cheatsheet"):
         text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
         for number, block in enumerate(re.findall(r"```python\n(.*?)```", text, re.DOTALL)):
             named = re.match(r"# file: (\S+)", block)

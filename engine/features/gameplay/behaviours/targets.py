@@ -92,7 +92,10 @@ class TargetFinder:
                 candidates = complex_positions(world, targets)
                 itself = indices_in(world, targets, rows[indices])  # which it never picks
                 nearest = nearest_indices(positions[indices], candidates, itself)
-                found, nearest = indices[nearest >= 0], nearest[nearest >= 0]
-                target_positions[found], self.rows[found] = candidates[nearest], targets[nearest]
-                self.is_found[found] = True
+                # One that finds none is the only candidate, so -1 gives its own position.
+                target_positions[indices], self.rows[indices] = (
+                    candidates[nearest],
+                    targets[nearest],
+                )
+                self.is_found[indices] = nearest >= 0
         return target_positions - positions
