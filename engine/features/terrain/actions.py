@@ -7,16 +7,16 @@ import esper
 
 from engine.errors import Invalid
 from engine.features.graphics.materials import MaterialName
-from engine.features.graphics.outlines import (
+from engine.features.terrain.cells import check_extent
+from engine.features.terrain.terrain_map import Terrain, TerrainMap, placed_area
+from engine.geometry.pose import IDENTITY, Pose
+from engine.render.outlines import (
     CHOOSE_ONE,
     OUTLINE_FIELDS,
     Outlined,
     given_outline,
     has_outline,
 )
-from engine.features.terrain.cells import check_extent
-from engine.features.terrain.terrain_map import Terrain, TerrainMap, placed_area
-from engine.geometry.pose import IDENTITY, Pose
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action, function

@@ -24,7 +24,7 @@ from engine.runtime.selecting import subjects, targets
 from engine.schema.decorators import language_action
 from engine.schema.field_types import FieldType, Reference
 from engine.schema.spec import REQUIRED, ChildElements, Spec
-from engine.schema.values import copy_if_mutable, wrong_type
+from engine.schema.values import copy_if_mutable, is_same, wrong_type
 from engine.world.entities import Record
 
 BASE = "_base"  # the local that holds `base` in a `<change>`; not a legal name in a game
@@ -193,7 +193,7 @@ def _run_checks(record: Record, components: dict[Spec, dict[str, Any]]) -> None:
         spec.name: {
             name: field.field_type.to_python(stored[name])
             for name, field in spec.fields.items()
-            if stored[name] != field.default
+            if not is_same(stored[name], field.default)
         }
         for spec, stored in components.items()
     }

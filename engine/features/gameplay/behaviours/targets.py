@@ -12,28 +12,20 @@ from engine.features.graphics.picking import PointerRay
 from engine.geometry.neighbours import nearest_indices
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
-from engine.schema.field_types import SELECTOR, Reference, ValueContext
-from engine.schema.values import EntityBase, ValueType
+from engine.schema.field_types import EntityRefType, ValueContext
 from engine.world.components import ComponentStore
 from engine.world.hierarchy import complex_positions, indices_in
 
 _POINTER = "pointer"
 
 
-class TargetType(Reference):
-    type = ValueType.ANY
-
+class TargetType(EntityRefType):
     def __init__(self) -> None:
-        super().__init__(SELECTOR)
+        super().__init__()
         self.label = "selector, {entity} or pointer"
 
-    def parse(self, text: str, place: ValueContext) -> Any:
-        return None if text.strip() == "none" else self.accept(text, place)
-
-    def accept(self, value: Any, place: ValueContext) -> Any:
-        if isinstance(value, EntityBase) or value == _POINTER:
-            return value
-        return super().accept(value, place)
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        return value if value == _POINTER else super().accept(value, context)
 
 
 TargetRef = Annotated[Any, TargetType()]

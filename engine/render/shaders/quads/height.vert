@@ -7,10 +7,12 @@ uniform float layer_count;
 const float MAX_HEIGHT = 4096.0;
 const float DEPTH_BIAS = 2.0;  // added to a sprite's height, so that the floor does not cut into it
 
+float perspective_w(float height) { return PROJECTION == TOPDOWN ? max(1.0 - height / camera_height, 0.125) : 1.0; }
+
 // Returns the pixel, and the perspective divisor. `View.project` is the same in Python.
 vec3 project(vec3 point, vec4 view) {
     vec2 from_centre = to_pixel(point.xy, view) - half_frame;
-    float w = PROJECTION == TOPDOWN ? max(1.0 - point.z / camera_height, 0.125) : 1.0;
+    float w = perspective_w(point.z);
     if (PROJECTION == ISOMETRIC) from_centre.y = from_centre.y / 2.0 - point.z * zoom_of(view) * pixel_ratio.y;
     return vec3(from_centre / w + half_frame, w);
 }
