@@ -1,6 +1,7 @@
 """A 2D game runtime in which a whole game is one XML file."""
 
 from engine.app.game import Game, load, loads
+from engine.app.query_results import Neighbours, Overlaps, RayHits
 from engine.app.windowless import Snapshot
 from engine.features.gameplay.navigation import Navigator
 from engine.features.gameplay.sight import Vision
@@ -16,6 +17,7 @@ from engine.features.graphics.shapes import Line, Shape, Trail
 from engine.features.graphics.sprites import Sprite
 from engine.features.graphics.text import Text
 from engine.features.physics import Body, Collider, Joint, Mover, Platformer, Topdown
+from engine.features.physics.queries import RayHit
 from engine.features.terrain import Terrain
 from engine.features.ui.interface import (
     Bar,
@@ -116,15 +118,19 @@ __all__ = [
     "Menu",
     "Mover",
     "Navigator",
+    "Neighbours",
     "Number",
     "Occluder",
     "OneOf",
     "Origin",
     "Outlined",
+    "Overlaps",
     "Pair",
     "Pass",
     "Platformer",
     "Polyline",
+    "RayHit",
+    "RayHits",
     "Rect",
     "Report",
     "ScreenEffect",

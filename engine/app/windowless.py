@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from engine.app import disposal
-from engine.app.controller import GameController
+from engine.app.queries import GameQueries
 from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
 from engine.features.ui.interface.actions import click_inputs, find_by_text
@@ -49,7 +49,7 @@ class Snapshot:
     slots: dict[str, bytes] = field(repr=False)  # empty if slots are kept in the player's folder
 
 
-class WindowlessGame(GameController):
+class WindowlessGame(GameQueries):
     """OpenGL is not touched until the first draw."""
 
     _compositor: Compositor | None = None
@@ -99,7 +99,7 @@ class WindowlessGame(GameController):
         attributes = self.__dict__
         is_known = name in attributes or hasattr(type(self), name)
         if not is_known and "state" in attributes and name in self.state.variables.field_types:
-            raise Invalid(f"To set a variable of the game, write game.set('game.{name}', value).")
+            raise Invalid(f"To set a variable of the game, write game.vars.{name} = value.")
         super().__setattr__(name, value)
 
     def step(self, ticks: int = 1) -> None:

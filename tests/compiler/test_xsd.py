@@ -8,6 +8,7 @@ from engine.app.loading import built_in_registry
 from engine.compiler.entity_stub import entity_stub
 from engine.compiler.reference import reference
 from engine.compiler.xsd import xsd
+from engine.devtools.signatures import signatures
 from engine.schema.spec import Role
 
 GAMES = sorted((ROOT / "games").rglob("*.xml"))
@@ -18,6 +19,7 @@ GAMES = sorted((ROOT / "games").rglob("*.xml"))
     [
         ("schemas/game.xsd", xsd),
         ("docs/reference.md", reference),
+        ("engine/app/signatures.py", signatures),
         ("engine/world/entity_attributes.pyi", entity_stub),
     ],
 )

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.gameplay.navigation.agents import Agents
-from engine.features.gameplay.navigation.vectors import boxes_around, unit
+from engine.features.gameplay.navigation.vectors import unit
 from engine.geometry.boxes import overlaps, run_indices
+from engine.geometry.neighbours import boxes_around
 from engine.world.columns import Rows
 
 # Extra gap, as a fraction of spacing, left in front of an agent so that the next can back up.
