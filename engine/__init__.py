@@ -1,83 +1,86 @@
 """A 2D game runtime in which a whole game is one XML file."""
 
-from engine.app.game import Game, load, loads
-from engine.app.query_results import Neighbours, Overlaps, RayHits
-from engine.app.windowless import Snapshot
-from engine.features.gameplay.navigation import Navigator
-from engine.features.gameplay.sight import Vision
-from engine.features.graphics.animation import Animation
-from engine.features.graphics.camera import Camera
-from engine.features.graphics.drawings import Drawing
-from engine.features.graphics.effects.chain import ScreenEffect
-from engine.features.graphics.height.blocks import Block
-from engine.features.graphics.lighting import Light, Occluder, Sun
-from engine.features.graphics.masking import Mask
-from engine.features.graphics.particles import Emitter
-from engine.features.graphics.shapes import Line, Shape, Trail
-from engine.features.graphics.sprites import Sprite
-from engine.features.graphics.text import Text
-from engine.features.physics import Body, Collider, Joint, Mover, Platformer, Topdown
-from engine.features.physics.queries import RayHit
-from engine.features.terrain import Terrain
-from engine.features.ui.interface import (
-    Bar,
-    Field,
-    Layout,
-    Menu,
-    Rect,
-    Scroll,
-    Slider,
-    Toggle,
-    Widget,
-)
-from engine.plugin import (
-    INTERNAL,
-    OUTLINE_FIELDS,
-    Amount,
-    Canvas,
-    Color,
-    ColorPoints,
-    Context,
-    CssGradient,
-    Drawable,
-    Element,
-    Entity,
-    EntityColumns,
-    EntityRef,
-    File,
-    FileType,
-    Fraction,
-    GameError,
-    ImageFile,
-    Invalid,
-    Loader,
-    Number,
-    OneOf,
-    Origin,
-    Outlined,
-    Pair,
-    Pass,
-    Polyline,
-    Report,
-    Selector,
-    Targets,
-    Template,
-    Transform,
-    action,
-    component,
-    declaration,
-    event,
-    expansion,
-    file_reader,
-    function,
-    render_pass,
-    saved,
-    scene_settings,
-    suggest,
-    system,
-    unknown,
-    world_point,
-)
+from engine.world.collector import gc_paused
+
+with gc_paused():  # collections would make importing a sixth slower
+    from engine.app.game import Game, load, loads
+    from engine.app.query_results import Neighbours, Overlaps, RayHits
+    from engine.app.windowless import Snapshot
+    from engine.features.gameplay.navigation import Navigator
+    from engine.features.gameplay.sight import Vision
+    from engine.features.graphics.animation import Animation
+    from engine.features.graphics.camera import Camera
+    from engine.features.graphics.drawings import Drawing
+    from engine.features.graphics.effects.chain import ScreenEffect
+    from engine.features.graphics.height.blocks import Block
+    from engine.features.graphics.lighting import Light, Occluder, Sun
+    from engine.features.graphics.masking import Mask
+    from engine.features.graphics.particles import Emitter
+    from engine.features.graphics.shapes import Line, Shape, Trail
+    from engine.features.graphics.sprites import Sprite
+    from engine.features.graphics.text import Text
+    from engine.features.physics import Body, Collider, Joint, Mover, Platformer, Topdown
+    from engine.features.physics.queries import RayHit
+    from engine.features.terrain import Terrain
+    from engine.features.ui.interface import (
+        Bar,
+        Field,
+        Layout,
+        Menu,
+        Rect,
+        Scroll,
+        Slider,
+        Toggle,
+        Widget,
+    )
+    from engine.plugin import (
+        INTERNAL,
+        OUTLINE_FIELDS,
+        Amount,
+        Canvas,
+        Color,
+        ColorPoints,
+        Context,
+        CssGradient,
+        Drawable,
+        Element,
+        Entity,
+        EntityColumns,
+        EntityRef,
+        File,
+        FileType,
+        Fraction,
+        GameError,
+        ImageFile,
+        Invalid,
+        Loader,
+        Number,
+        OneOf,
+        Origin,
+        Outlined,
+        Pair,
+        Pass,
+        Polyline,
+        Report,
+        Selector,
+        Targets,
+        Template,
+        Transform,
+        action,
+        component,
+        declaration,
+        event,
+        expansion,
+        file_reader,
+        function,
+        render_pass,
+        saved,
+        scene_settings,
+        suggest,
+        system,
+        unknown,
+        world_point,
+    )
 
 __all__ = [
     "INTERNAL",

@@ -7,7 +7,7 @@ from functools import cached_property
 from engine.document.spans import MARKUP
 from engine.errors import LINE_END, Invalid
 
-_ILLEGAL = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_ILLEGAL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ESCAPES = {"&": "&amp;", "<": "&lt;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 _QUOTE_ESCAPES = {'"': "&quot;", "'": "&apos;"}
 _VALUE_OR_BREAK = re.compile(r""""[^"]*"|'[^']*'|(?:\r\n?|\n)[ \t]*""")
