@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from engine.app import disposal
-from engine.app.controller import GameController
+from engine.app.queries import GameQueries
 from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
 from engine.features.ui.interface.actions import click_inputs, find_by_text
 from engine.file_cache import contents
 from engine.render import context
 from engine.render.compositor import Compositor
-from engine.render.passes import Quality
+from engine.render.passes import Detail
 from engine.render.renderer import Renderer
 from engine.runtime import simulation, stack
 from engine.runtime.observer import Observer
@@ -36,6 +36,8 @@ from engine.world.entities import Entity, record
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+QualitySetting = Literal["auto", "low", "medium", "high"]
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -47,11 +49,12 @@ class Snapshot:
     slots: dict[str, bytes] = field(repr=False)  # empty if slots are kept in the player's folder
 
 
-class WindowlessGame(GameController):
+class WindowlessGame(GameQueries):
     """OpenGL is not touched until the first draw."""
 
     _compositor: Compositor | None = None
-    _quality: Quality = "medium"
+    _quality: QualitySetting = "auto"
+    auto_detail = Detail()  # what `auto` means now. A window changes it as it times its frames.
     _show: str | None = None
 
     def __init__(
@@ -96,7 +99,7 @@ class WindowlessGame(GameController):
         attributes = self.__dict__
         is_known = name in attributes or hasattr(type(self), name)
         if not is_known and "state" in attributes and name in self.state.variables.field_types:
-            raise Invalid(f"To set a variable of the game, write game.set('game.{name}', value).")
+            raise Invalid(f"To set a variable of the game, write game.vars.{name} = value.")
         super().__setattr__(name, value)
 
     def step(self, ticks: int = 1) -> None:
@@ -188,13 +191,13 @@ class WindowlessGame(GameController):
             self.store.files = dict(snapshot.slots)
 
     @property
-    def quality(self) -> Quality:
-        """`low`, `medium` or `high`: how finely light and bloom are drawn."""
+    def quality(self) -> QualitySetting:
+        """How finely to draw. Without a window, and in a screenshot, `auto` is `medium`."""
         return self._quality
 
     @quality.setter
-    def quality(self, quality: Quality) -> None:
-        self._quality = field_type_of(Quality).accept(quality, NO_CONTEXT)
+    def quality(self, quality: QualitySetting) -> None:
+        self._quality = field_type_of(QualitySetting).accept(quality, NO_CONTEXT)
 
     @property
     def show(self) -> str | None:
@@ -245,8 +248,11 @@ class WindowlessGame(GameController):
         """Does the work of a frame, except for the draw calls."""
         self.renderer.show = self._show
         compositor = self.compositor
+        detail = Detail() if is_still else self.auto_detail
+        if self._quality != "auto":
+            detail = Detail(self._quality)
         try:
-            compositor.prepare(pixels or self.size, self._quality, is_still)
+            compositor.prepare(pixels or self.size, detail, is_still)
         except (Invalid, MemoryError) as error:
             raise self.state.top.located_error(error) from error
 

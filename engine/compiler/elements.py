@@ -24,8 +24,7 @@ from engine.world.entities import Entity
 
 MAX_DEPTH = 64  # of nested elements, includes, templates or calls
 FORMAT = 1
-MAX_ITERATIONS = 1_000_000  # of one <repeat>from engine.world.entities import Entity
-
+MAX_ITERATIONS = 1_000_000  # of one <repeat>
 EXPRESSION_ATTRIBUTES = ("if", "to", "by", "that", "until", "when")
 GLOBAL_NAMES = ("self", "other", "parent", "game", "scene", "event", "base", "time", "dt", "tick")
 
