@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from engine.errors import Invalid
 
@@ -40,7 +41,9 @@ class Placeholder:
     format: str = ""
 
 
+@lru_cache(maxsize=4096)  # a game is compiled again after every edit
 def parse_expression(text: str) -> ast.expr:
+    """Callers share the tree, so must not change it."""
     source = _as_python(text)
     if not source:
         raise Invalid("The expression is empty.")

@@ -50,6 +50,13 @@ def _header_features(*header: float) -> int:
     return int(_MODE_FEATURES.get(mode, ShaderFeature.IMAGES))
 
 
+def _grown(array: Any, length: int) -> Any:
+    """Leaves the new part untouched, so that its memory costs nothing until it is used."""
+    grown = np.zeros((length, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
 class StateField:
     """The columns of `MeshPool.states`: what decides whether two quads can share a draw call."""
 
@@ -77,9 +84,9 @@ class MeshPool:
             self.table.reserve(self.size * QUAD_TEXELS)
             self.table.array[start * QUAD_TEXELS : self.size * QUAD_TEXELS] = quads.reshape(-1, 4)
             if self.size > len(self.states):
-                self.states = np.resize(self.states, (self.size * 2, 3))
-                extra = len(self.states) - len(self.starts_page)
-                self.starts_page = np.pad(self.starts_page, (0, extra))
+                self.states, self.starts_page = (
+                    _grown(each, self.size * 2) for each in (self.states, self.starts_page)
+                )
             if len(quads):  # all the quads of a mesh use the same shader features
                 blend_index = BLENDS.index("opaque" if is_opaque and blend == "normal" else blend)
                 all_features = _header_features(*quads[0, 0].tolist()) | int(features)

@@ -14,7 +14,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from engine.compiler import nodes
@@ -31,6 +31,7 @@ from engine.world.codec import Packer, array_as_json
 
 COMPUTED = "~"  # prefixes the fingerprint of a value that varies with the entity or the time
 _MAX_START_POSITIONS = 2000  # per repeated entity; more would slow the first save
+_as_json = json.JSONEncoder(default=array_as_json).encode
 
 
 class Child(NamedTuple):
@@ -61,7 +62,7 @@ def loop_locals(child: Child, indices: tuple[int, ...]) -> dict[str, Any]:
 
 
 def fingerprint(data: Any) -> str:
-    text = json.dumps(data, default=array_as_json)
+    text = _as_json(data)
     return text if len(text) < 17 else hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
@@ -161,6 +162,7 @@ class GameDescriber:
         self.packer = Packer([], game.program.path.parent)
         self._nodes = {rule: node for node, rule in self.program.rules.items()}
         self.rule, self.schema = cache(self._rule), cache(self._schema)
+        self._plain_fingerprint = lru_cache(maxsize=1024, typed=True)(self._value_fingerprint)
         self.start_positions = cache(self._start_positions)
         self.identity_and_hashes, self._initial = (
             cache(_identity_and_hashes),
@@ -314,6 +316,11 @@ class GameDescriber:
         return {name: self._initial(*declared[name], sources.get(name)) for name in declared}
 
     def value_fingerprint(self, field_type: FieldType, stored: Any) -> str:
+        if stored is None or type(stored) in (bool, int, str):  # a level repeats these very often
+            return self._plain_fingerprint(field_type, stored)
+        return self._value_fingerprint(field_type, stored)
+
+    def _value_fingerprint(self, field_type: FieldType, stored: Any) -> str:
         return fingerprint(self.packer.stored(field_type, stored))
 
     def _initial_fingerprint(

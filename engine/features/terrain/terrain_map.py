@@ -2,8 +2,9 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Annotated, Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from engine.features.terrain.barriers import update_barrier
 from engine.features.terrain.cells import (
     Bounds,
     Edge,
+    Fragments,
     Key,
     TerrainCell,
     TerrainPiece,
@@ -102,8 +104,31 @@ def _layer_of(record: Record) -> str:
     return next(filter(None, (each.get("layer") for each in record.self_and_ancestors())), "main")
 
 
+class _Footprint:
+    """An outline at a pose. A level that is rebuilt while the old one stands finds these made."""
+
+    _in_use: WeakValueDictionary[tuple[int, bytes], "_Footprint"] = WeakValueDictionary()
+
+    def __init__(self, local: Any, pose: Pose) -> None:
+        self._local = local  # kept, so that its id stays its own
+        self.area = area = placed_area(local, pose)
+        check_in_range(area)
+        self.bounds: Bounds = area.bounds
+        self.checksum, self.thickness = zlib.crc32(area.wkb), 2 * area.area / (area.length or 1)
+
+    @classmethod
+    def of(cls, local: Any, pose: Pose) -> "_Footprint":
+        key = id(local), np.array(pose, float).tobytes()
+        return cls._in_use.get(key) or cls._in_use.setdefault(key, cls(local, pose))
+
+    @cached_property
+    def fragments(self) -> Fragments:
+        return split_into_cells(self.area)
+
+
 class _PlacedEntity(NamedTuple):
     record: Record
+    footprint: _Footprint
     checksum: int
     cut: Any  # the area that a `cut` piece subtracts, or None
 
@@ -225,11 +250,11 @@ class TerrainMap:
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
         layer = self.layers[saved_layer or _layer_of(record)]
-        area = placed_area(outline.area, pose)
-        check_in_range(area)
-        solid = terrain.solid and layer.moves_with_world
-        checksum = zlib.crc32(area.wkb + bytes([solid, terrain.oneway, terrain.cut]))
-        self._placed[record.row] = _PlacedEntity(record, checksum, area if terrain.cut else None)
+        footprint = _Footprint.of(outline.area, pose)
+        area, solid = footprint.area, terrain.solid and layer.moves_with_world
+        checksum = zlib.crc32(bytes([solid, terrain.oneway, terrain.cut]), footprint.checksum)
+        cut = area if terrain.cut else None
+        self._placed[record.row] = _PlacedEntity(record, footprint, checksum, cut)
         if terrain.cut:
             self.carve(area, layer.name, even_bedrock=True)
             return
@@ -240,16 +265,16 @@ class TerrainMap:
             batch = last_batch if record.serial == last_serial + 1 else record.serial
         self._last_placed = record.serial, batch
         piece = self.pieces[record.row] = TerrainPiece(
-            record, material, layer.name, solid, up, batch, 2 * area.area / (area.length or 1)
+            record, material, layer.name, solid, up, batch, footprint.thickness
         )
         piece.height = material.height if terrain.height is None else terrain.height
         piece.base, piece.is_carvable = base, material.carvable and not terrain.is_bedrock
         self.tallest = max(self.tallest, piece.base + piece.height)
-        piece.area, piece.fragments = area, split_into_cells(area)
+        piece.area, piece.fragments = area, footprint.fragments
         for key, fragment in piece.fragments.items():
             self._set_fragment(key, piece, fragment).placings += 1
         if piece.fragments:
-            piece.bounds = area.bounds
+            piece.bounds = footprint.bounds
             self._mark_dirty(piece.bounds)
             self.added_boxes += [piece.bounds] * solid
 
@@ -339,7 +364,7 @@ class TerrainMap:
         if not self._placed:
             return None
         moved, entries = set(self._moved_rows(0)), []
-        for row, (record, _, cut) in self._placed.items():
+        for row, (record, *_, cut) in self._placed.items():
             entry: dict[str, Any] = {"entity": record}
             if row in moved:
                 entry["at"] = self._poses[:, row].tolist()

@@ -48,6 +48,8 @@ class Vocabulary:
     def label(self, report: Report, node: Element) -> Label:
         label: Label = {}
         for attribute in ("inkscape:label", "data-engine"):
+            if not node.get(attribute):
+                continue
             origin = node.origin.at(attribute)
             with report.catching(origin):
                 for key, value in self._settings(node.get(attribute)):
@@ -70,7 +72,7 @@ class Vocabulary:
                 unknown_words.append(word)
         for word in unknown_words:
             for known in self.words:
-                if _is_typo(word, known, in_phrase=len(unknown_words) > 1):
+                if known[0] == word[0] and _is_typo(word, known, in_phrase=len(unknown_words) > 1):
                     raise Invalid(
                         f"'{word}' means nothing in a label. Did you mean '{known}'? "
                         "If it is only a note, put # before it."

@@ -48,7 +48,7 @@ def terrain_pieces(
 
     def piece(area: Area, color: str | None, **forced: str) -> Iterator[Element]:
         for path in reuse(
-            (_paths, area.wkb, to_parent.tobytes()), partial(_paths, area, to_parent)
+            ("paths", area.wkb, to_parent.tobytes()), partial(_paths, area, to_parent)
         ):
             terrain = element("terrain", item.node.origin, dict(path))
             if color:
