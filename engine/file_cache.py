@@ -38,7 +38,7 @@ _entries: dict[str, _Entry] = {}
 _is_pinned = False
 _reading: list[_Entry] = []  # the loads in progress, outermost first
 tracked: dict[Path, Version] = {}  # every file read or looked for, with its first version seen
-_retained: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # the files that each user needs
+_retained: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # what each owner keeps cached
 
 
 def _key(path: Path) -> str:
@@ -111,7 +111,7 @@ def file_reader(
 
     The file is watched for live edits and goes into packs. Callers share the result.
     """
-    # Held here and not in the entries, so that the results of a reloaded plugin go with it.
+    # Held here and not in the entries, so that reloading a plugin frees its old reader's results.
     results: WeakKeyDictionary[_Entry, dict[Any, T]] = WeakKeyDictionary()
 
     @wraps(read)
@@ -141,14 +141,14 @@ def file_reader(
     return cached
 
 
-def retain(user: object, path: Path) -> None:
-    """Keeps a file's entry in the cache for as long as `user` lives."""
-    _retained.setdefault(user, set()).add(_key(path))
+def retain(owner: object, path: Path) -> None:
+    """Keeps a file's entry in the cache for as long as `owner` lives."""
+    _retained.setdefault(owner, set()).add(_key(path))
 
 
-def retain_only(user: object, paths: Collection[Path]) -> None:
-    """Replaces the set of files that `user` needs, and evicts those that nobody needs."""
-    _retained[user] = set(map(_key, paths))
+def retain_only(owner: object, paths: Collection[Path]) -> None:
+    """Replaces the set of files that `owner` needs, and evicts those that nobody needs."""
+    _retained[owner] = set(map(_key, paths))
     evict_unused()
 
 

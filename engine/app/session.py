@@ -30,7 +30,7 @@ class GameDriver:
         elif call == "restart":
             self.game.goto(self.game.state.scenes[0].name)
         elif call == "snapshot":
-            self.game.snapshot()
+            self.game.snapshot()  # it rebuilds pymunk's space, so a replay must take it too
         elif call == "amend":
             with self.game.acting():
                 prepare_set(self.game.state.top, *arguments)()

@@ -26,7 +26,7 @@ EDGE = np.dtype(
 
 @lru_cache(maxsize=4096)
 def edges_of(pieces: tuple[Piece, ...]) -> bytes:
-    """Rows of `EDGE`, as bytes, which are far quicker to join than arrays."""
+    """Rows of `EDGE`, as bytes, which are distance quicker to join than arrays."""
     rows = [
         (complex(*start), complex(*end), piece.radius, at == 0, len(piece.corners) > 2)
         for piece in pieces
@@ -48,7 +48,7 @@ class EdgeTable:
         self.winding: Any = np.ones(len(edges))  # -1 where a mirror has reversed the corners
 
     def place(self, x: Any, y: Any, angle: Any, scale: Any, mirror: Any) -> None:
-        """Moves the first shapes into world space. Each argument has a value for each of them."""
+        """Moves the first `len(x)` shapes into world space. The rest are there already."""
         shape = np.repeat(np.arange(len(x)), self.counts[: len(x)])
         origin, turn = (x + 1j * y)[shape], (scale * np.exp(1j * np.radians(angle)))[shape]
         placed = slice(len(shape))
@@ -97,26 +97,28 @@ class EdgePairs:
     def ray_hits(self, directions: Any, is_surface: Any) -> tuple[Any, Any, Any]:
         """The pair, distance and normal of each place where a ray from a point enters a piece.
 
-        `is_surface` marks the pairs whose shape is a segment with its first side facing outwards.
+        `is_surface` marks the pairs whose shape is a one-sided segment. Its first edge faces out.
         """
         direction = directions[self.pair]
         closing, is_clear = -_dot(direction, self.normal), self.gap > TOUCH_DEPTH
 
         face = np.flatnonzero(is_clear & (self.height >= self.radius) & (closing > 1e-9))
-        far = (self.height[face] - self.radius[face]) / closing[face]
-        along = self.distance_along[face] + far * _dot(direction[face], self.along[face])
+        distance = (self.height[face] - self.radius[face]) / closing[face]
+        along = self.distance_along[face] + distance * _dot(direction[face], self.along[face])
         is_hit = (along >= 0) & (along <= self.length[face])
-        found = [(face[is_hit], far[is_hit], self.normal[face[is_hit]])]
+        found = [(face[is_hit], distance[is_hit], self.normal[face[is_hit]])]
 
         is_missed = (
             np.bincount(self.piece[face[is_hit]], minlength=len(self.piece))[self.piece] == 0
         )
-        seen = -self.offset * direction.conj()  # the edge's start, ahead of the ray and beside it
-        is_in_line = abs(seen.imag) < self.radius - TOUCH_DEPTH
-        corner = np.flatnonzero(is_clear & is_missed & (seen.real > 0) & is_in_line)
-        depth = np.sqrt(np.square(self.radius[corner]) - np.square(seen.imag[corner]))
-        far = np.maximum(seen.real[corner] - depth, 0)
-        found.append((corner, far, _unit(self.offset[corner] + direction[corner] * far)))
+        in_ray_space = (
+            -self.offset * direction.conj()
+        )  # the edge's start, ahead of the ray and beside it
+        is_in_line = abs(in_ray_space.imag) < self.radius - TOUCH_DEPTH
+        corner = np.flatnonzero(is_clear & is_missed & (in_ray_space.real > 0) & is_in_line)
+        depth = np.sqrt(np.square(self.radius[corner]) - np.square(in_ray_space.imag[corner]))
+        distance = np.maximum(in_ray_space.real[corner] - depth, 0)
+        found.append((corner, distance, _unit(self.offset[corner] + direction[corner] * distance)))
 
         is_surface = is_surface[self.pair]
         touching = np.flatnonzero(~is_clear & (self.is_nearest | is_surface))
@@ -126,8 +128,8 @@ class EdgePairs:
         is_hit = _dot(direction[touching], normal) < -1e-11  # a ray that leaves the surface misses
         found.append((touching[is_hit], np.zeros(is_hit.sum()), normal[is_hit]))
 
-        edge, far, normal = map(np.concatenate, zip(*found, strict=True))
-        return self.pair[edge], far, normal
+        edge, distance, normal = map(np.concatenate, zip(*found, strict=True))
+        return self.pair[edge], distance, normal
 
 
 def _dot(a: Any, b: Any) -> Any:

@@ -1,4 +1,9 @@
-"""Matches the schemas in a save to the game's blueprints, which may have been edited since."""
+"""Matches the schemas in a save to the game's blueprints, which may have been edited since.
+
+A *schema* is a save's description of one blueprint; the file calls them "forms". Its *features* are
+strings for its components, tags, values and rules, which are compared for similarity.
+descriptions.py makes both, and writing.py explains the keys that say where a schema comes from.
+"""
 
 import re
 from collections.abc import Collection, Iterator
@@ -51,7 +56,7 @@ class Match:
 class _TreeTarget(NamedTuple):
     """What a `DiffItem` stands for. A version 1 save has no schema for a destroyed entity."""
 
-    schema: Any  # the schema's number in the save, or, in the current tree, the blueprint
+    number_or_blueprint: Any  # the schema's number in the saved tree, or the current blueprint
     counts: list[Any]  # of the `<repeat>`s around the entity
 
 
@@ -98,7 +103,7 @@ class Matcher:
         return self.saved["rules"][str(number)]  # type: ignore[no-any-return]
 
     def routine(self, number: int) -> Rule | None:
-        """The routine that has this number in the save, where Python left it waiting."""
+        """The routine with this number in the save. Python called it, and it was waiting."""
         names = (name for name, saved in self.saved.get("routines", {}).items() if saved == number)
         return self.program.routines.get(next(names, ""))
 
@@ -136,7 +141,7 @@ class Matcher:
 
     def _compare(self, old: DiffItem, new: DiffItem, pairing: Pairing) -> None:
         """Makes the `Match` for a paired schema and blueprint, and warns if the pair is a guess."""
-        number, blueprint = old.target.schema, new.target.schema
+        number, blueprint = old.target.number_or_blueprint, new.target.number_or_blueprint
         if old.parent and pairing.new_of.get(old.parent) is not new.parent:
             self.moved.add(blueprint)
         if old in pairing.ambiguous or (
@@ -158,7 +163,7 @@ class Matcher:
             and old.target.counts
             and {"x", "y"} & match.edited
         ):
-            text = f"Each copy of '{blueprint.label}' is taken to be the one that had its number."
+            text = f"The count has changed, so copies of '{blueprint.label}' are matched by index."
             self.warn(text, blueprint.origin)
         self._pair_rules(match, schema["rules"])
         for child, item in zip(children_of(blueprint), new.children, strict=True):
@@ -172,22 +177,26 @@ class Matcher:
         if old.position is None or old.position != new.position:
             where = " at {:g}, {:g}".format(*old.position) if old.position else ""
             destroyed = (
-                "" if old.target.schema in self.live_schemas else ", which has been destroyed"
+                ""
+                if old.target.number_or_blueprint in self.live_schemas
+                else ", which has been destroyed"
             )
-            blueprint = new.target.schema
+            blueprint = new.target.number_or_blueprint
             text = f"This is taken to be the saved '{blueprint.label}'{where}{destroyed}."
             self.warn(f"{text} A 'name' would tell them apart.", blueprint.origin)
 
     def _saved_tree(
         self, target: _TreeTarget, identity: str = "", attribute_hashes: str = ""
     ) -> DiffItem:
-        schema = {} if target.schema is None else self.schemas[target.schema]
+        schema = (
+            {} if target.number_or_blueprint is None else self.schemas[target.number_or_blueprint]
+        )
         item = _item(target, identity, attribute_hashes, schema)
         if schema:
             rules = [self.saved_rule(number) for number in schema["rules"]]
             item.list_features = partial(features_of, schema, rules)
         for at, (identity, attribute_hashes, counts) in enumerate(schema.get("children", ())):
-            child = _TreeTarget(self._child_numbers.get((target.schema, at)), counts)
+            child = _TreeTarget(self._child_numbers.get((target.number_or_blueprint, at)), counts)
             item.children.append(self._saved_tree(child, identity, attribute_hashes))
             item.children[-1].parent = item
         return item
@@ -195,7 +204,7 @@ class Matcher:
     def _current_tree(
         self, target: _TreeTarget, identity: str = "", attribute_hashes: str = ""
     ) -> DiffItem:
-        blueprint = target.schema
+        blueprint = target.number_or_blueprint
         schema = self.describer.schema(blueprint)
         item = _item(target, identity, attribute_hashes, schema)
         item.list_features = partial(self.describer.features, blueprint)
@@ -313,7 +322,10 @@ class Matcher:
                 match.retimed.append(rule)
 
     def match_wait(self, number: int, rule: Rule, step_types: list[str], index: int) -> int | None:
-        """A saved wait's new index among the rule's waits that have the same `step_types`."""
+        """A saved wait's new index among the rule's waits that have the same `step_types`.
+
+        Those are the kinds of action that enclose the wait, such as "repeat", and then its own.
+        """
         old_waits, new_waits = self.saved_rule(number)[3], self.describer.rule(rule)[3]
         is_rewritten = self.saved_rule(number)[1] != self.describer.rule(rule)[1]
         if (
@@ -358,7 +370,7 @@ def _fill_in_from_attributes(old: DiffItem, new: DiffItem) -> None:
     """Infers positions and features, which a version 1 save lacks, from its attribute hashes."""
     positions: dict[frozenset[str], Any] = {}
     for item in new.subtree():
-        hashes = position_hashes(item.target.schema)
+        hashes = position_hashes(item.target.number_or_blueprint)
         positions[hashes] = None if hashes in positions else item.position
     known = frozenset().union(*positions)
     for item in old.subtree():

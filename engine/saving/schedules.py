@@ -29,7 +29,10 @@ class ScheduleMigrator:
         self.matcher, self.matches, self.tick_ratio = matcher, matches, tick_ratio
 
     def scheduler_state(self, saved: dict[str, Any], force_edits: bool) -> dict[str, Any]:
-        """Returns the state for `Scheduler`. "met" lists the rules whose `when` was true."""
+        """Returns the state for `Scheduler`. "met" lists the rules whose `when` was true.
+
+        `force_edits`, for a live edit, restarts an edited one-shot timer even if it has fired.
+        """
         return {
             "timers": self._timers(saved.get("timers", ()), force_edits),
             "waits": list(self._waits(saved.get("waits", ()))),
@@ -42,11 +45,11 @@ class ScheduleMigrator:
 
     def tweens_state(self, saved: list[Any]) -> list[Any]:
         for *_, numbers, _ in saved if self.tick_ratio != 1 else ():
-            origin, rate, last = numbers[:3]
+            start_tick, progress_per_tick, end_tick = numbers[:3]
             numbers[:3] = (
-                self._rescale(origin),
-                rate / self.tick_ratio,
-                np.rint(self._rescale(last)).item(),
+                self._rescale(start_tick),
+                progress_per_tick / self.tick_ratio,
+                np.rint(self._rescale(end_tick)).item(),
             )
         return saved
 
@@ -65,7 +68,7 @@ class ScheduleMigrator:
     def _matched_rules(
         self, number: int, records: Iterable[Record | None]
     ) -> list[tuple[Record, Rule]]:
-        """The entities that still have saved rule `number`, each with its current version."""
+        """The entities that still have saved rule `number`, each with the rule that it is now."""
         return [
             (record, self.matches[record].rules[number])
             for record in records
@@ -119,7 +122,7 @@ class ScheduleMigrator:
         self, number: int, rule: Rule, saved: Any, remainder: float
     ) -> list[Any] | None:
         """A waiting rule's `Run.resume`, for its edited steps. None if the wait has gone."""
-        if isinstance(saved, tuple):  # version 1 saved the portable form
+        if isinstance(saved, tuple):  # version 1 saved a description, and not a path
             step_types, index, step_states = saved
         else:
             paths = [path for *_, path in self.matcher.saved_rule(number)[3]]

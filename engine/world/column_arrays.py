@@ -13,15 +13,17 @@ from engine.world.columns import Column, copy_at, is_unbounded
 from engine.world.entities import Record
 from engine.world.queries import Query
 
-_MIN_SHARED = 2048  # a shorter array is copied, so that a column that is only read stays unchanged
+# Sharing memory always marks the column as changed, so shorter arrays are copied and compared.
+_MIN_SHARED = 2048
 
 
 class ColumnArray:
-    """One field or variable of a query's entities. As it stands, it cannot be changed."""
+    """One field or variable of a query's entities. Subclasses store changes back."""
 
     def __init__(self, name: str, values: NDArray[Any], is_strict: bool = True) -> None:
         self.name, self.values = name, values
-        self._is_strict = is_strict  # or else bools count as 0 and 1, and the other way round
+        # If false, bools and 0 or 1 stand for each other. Variables are strict; fields are not.
+        self._is_strict = is_strict
 
     def assign(self, values: Any) -> None:
         """Takes one value for all the entities, or one for each. NumPy would convert silently."""

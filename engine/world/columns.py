@@ -120,7 +120,8 @@ class Column:
         if non_optional(field_type).may_hold_entities:
             objects: Any = ObjectList()
             self.array, self.cells = objects, objects.items
-        self.version = 0  # goes up with every change
+        # These two follow every change, except by `fill_silently` or an unchecked write.
+        self.version = 0
         self.unchecked = False  # a component view has written to `cells` with no range check
         self.watchers: list[set[int]] = []  # every written row is added to each of these sets
         self.exclusive_fields: list[Column] = []  # set to None when this column is set

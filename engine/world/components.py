@@ -132,7 +132,8 @@ def component(
     An optional static method `check(fields, components)` raises `Invalid` for a combination that
     cannot work. It receives the values written in XML, with `...` for each computed value.
 
-    - `holds`: lets the element contain entities. They become children, and gain this component.
+    - `holds`: lets the element contain entities, which become children. It names a component
+      that each of them gains.
     - `parent_has`: the entity's parent must have one of these components.
     - `on_create`: called with the records of new entities, once they have their initial values.
     """
@@ -145,7 +146,7 @@ def _as_component(cls: C, options: dict[str, Any]) -> C:
     fields = class_fields(cls)
     dropped = {"__dict__", "__weakref__", "__dataclass_fields__"}
     members = {name: member for name, member in vars(cls).items() if name not in dropped}
-    if is_dataclass(cls):  # as esper's components usually are; or its base class is
+    if is_dataclass(cls):  # it or a base class is a dataclass, as esper's usually are
         generated = "__init__", "__eq__", "__hash__", "__repr__"
         members |= {name: getattr(ComponentView, name) for name in generated}
     members |= {f.python_name: _accessor(i, f) for i, f in enumerate(fields.values())}
@@ -237,7 +238,7 @@ class ComponentStore:
         """
         changed = set(np.flatnonzero(self.present.array).tolist())
         for name in names:
-            assert not is_unbounded(self[name].field_type), f"views write '{name}' unseen"
+            assert not is_unbounded(self[name].field_type), f"views tell no watcher of '{name}'"
             self[name].watchers.append(changed)
         return changed
 
@@ -249,14 +250,14 @@ class ComponentStore:
         """Gives a row the component, with a view's values. Another entity's view is copied."""
         for column, source in zip(self.columns, view._columns, strict=True):
             value = copy_if_mutable(source.cells[view._row])
-            checked = is_unbounded(column.field_type) or isinstance(
+            needs_check = is_unbounded(column.field_type) or isinstance(
                 non_optional(column.field_type), Reference
             )
             column.put(
                 row,
-                column.field_type.accept(value, self.context) if checked else value,
+                column.field_type.accept(value, self.context) if needs_check else value,
             )
-        if view._context.names is not None:  # only an attached view has names
+        if view._context.names is not None:  # it is already attached to an entity
             view = object.__new__(self.type)
         view._columns, view._context, view._row = self.columns, self.context, row
         self.views[row], self.present.cells[row] = view, True
@@ -288,7 +289,8 @@ class Transform:
     """The attributes of every entity. Position, angle and speed are relative to its parent."""
 
     x: float = 0
-    """Pixels from the left. Setting it teleports, except that a collider sweeps a small step."""
+    """Pixels from the left. Setting it teleports. With a collider, a small change counts as
+    movement, and can hit things."""
     y: float = 0
     """Pixels from the top. Setting it teleports in the same way."""
     angle: float = 0

@@ -43,7 +43,8 @@ class Archetype:
     origin: Origin | None = None
     name: str | None = None
     selectors: frozenset[str] = frozenset()
-    groups: tuple[Hashable, ...] = ()  # the keys in `World.groups`: selectors and broadcast rules
+    # Its keys in `World.groups`: selectors, and the rules whose events go to every listener.
+    groups: tuple[Hashable, ...] = ()
     components: tuple[str, ...] = ("transform",)
     variables: Mapping[str, str] = field(default_factory=dict)  # name: column key
     constants: Mapping[str, Any] = field(default_factory=dict)  # column key: initial value
@@ -86,7 +87,7 @@ class Record:
         self.children: dict[Record, None] | None = None
         self.named_descendants: dict[str, dict[Record, None]] | None = None  # by name
         self.captured_locals: dict[str, Any] | None = (
-            None  # outer locals that its rules and live text use
+            None  # of the rule or <repeat> that made it, for its own rules and `{…}` text
         )
         self.disabled_rules: tuple[str, ...] = ()  # the ids of its rules that are switched off
         self._handle: Entity | None = None
@@ -99,6 +100,7 @@ class Record:
 
     @property
     def removed(self) -> bool:
+        """Whether it cannot be used: its row has been freed, or its scene is covered."""
         return self.row is REMOVED_ROW or self.world.is_covered
 
     @property

@@ -80,7 +80,7 @@ class NestedPoses:
 
 
 def ancestors(world: World, rows: Index) -> list[tuple[Rows, Rows]]:
-    """For each level upwards: the indices in `rows` that have an ancestor there, and its rows."""
+    """For each generation upwards: which of `rows` have such an ancestor, and those ancestors."""
     if not world.nested.count:
         return []
     return world.ancestor_cache.get(

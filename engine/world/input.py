@@ -47,7 +47,8 @@ def _stick_buttons(stick: Hashable) -> list[Hashable]:
 
 @dataclass
 class Input:
-    """A button is a key's name, `("pad", number, name)` or `("control", name)`.
+    """A button is a key's name, `("pad", number, name)` or `("control", name)`. The last is a
+    virtual button, with which a test or a bot presses a control directly.
 
     Devices call only `set_button`, `set_stick`, `set_axis`, `point`, `type`, `set_fullscreen`
     and `release_all`.
@@ -76,7 +77,8 @@ class Input:
     _down_since_tick: set[Hashable] = field(default_factory=set)
     _sticks: dict[Hashable, float] = field(default_factory=dict)
     _just_pressed: list[Hashable] = field(default_factory=list)  # went down in this tick
-    # Buttons that the top scene polled in the tick of their press: True by `held`, False by `axis`.
+    # Buttons whose press the top scene saw by polling, so that they can be hidden from the next
+    # scene. True, from `held`, lasts until release; False, from `axis`, lasts for one tick.
     _polled: dict[Hashable, bool] = field(default_factory=dict)
 
     def set_button(self, button: Hashable, down: bool) -> None:
@@ -175,7 +177,10 @@ class Input:
 
     @property
     def state(self) -> dict[str, Any]:
-        """Plain data for snapshots. The bindings are left out: they come from the game's files."""
+        """Plain data for snapshots. The bindings are left out: they come from the game's files.
+
+        The keys are fixed by the format of saves.
+        """
         return {
             "strokes": list(map(tuple, self.button_events)),
             "changes": self.control_events,

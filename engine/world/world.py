@@ -1,4 +1,7 @@
-"""The entities of one scene: creating, finding and removing them."""
+"""The entities of one scene: creating, finding and removing them.
+
+An overlay has a world of its own. `<goto>` clears the bottom world and fills it again.
+"""
 
 import math
 from collections import defaultdict, deque
@@ -118,7 +121,7 @@ class World:
         self.parents = Column("parent", WholeNumber())  # the parent's row, or -1
         self.random_states = Column("stream", _Bits())
         self.states = Column("state", WholeNumber())  # the active `<state>`'s number, or 0
-        # Each entity's indices in the `<repeat>`s that declared it. See `pack_repeat_indices`.
+        # Each entity's indices in the `<repeat>`s that declared it. See runtime/factory.py.
         self.repeat_indices = Column("turn", WholeNumber())
         # How far x, y and angle moved in the last tick, not counting teleports. For interpolation.
         self.pose_deltas = [Column(f"step of {key}", Number()) for key in ("x", "y", "angle")]
@@ -184,7 +187,7 @@ class World:
         if component not in self.layout.name_of:
             name = component_spec(component).name
             if self.layout.resolve_class(component) in self.layout.name_of:
-                return name  # a test has imported the plugin's file for itself
+                return name  # the same class, from another import of the plugin
             raise Invalid(f"This game has no <{name}>: none of its plugins declares it.")
         return self.layout.name_of[component]
 
@@ -294,7 +297,7 @@ class World:
             record.registered = True
             if record.id:
                 self.by_id[record.id] = record
-            else:  # the game or a scene: terrain and particles are drawn from its default pose
+            else:  # the game or a scene: terrain and particles are drawn relative to its row
                 for key, value in DEFAULT_ARCHETYPE.constants.items():
                     self.columns[key].cells[record.row] = value
             if parent := record.parent:

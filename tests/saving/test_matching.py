@@ -310,7 +310,7 @@ def test_copies_that_play_has_not_moved_go_where_their_repeat_now_puts_them(acro
         game.all("coin")[-1].x = 7
 
     game, said = across(repeated(3, "100 + i * 100"), repeated(5, "100 + i * 50"), move_last)
-    assert places(game) == [7, 100, 150, 250, 300] and "that had its number" in said
+    assert places(game) == [7, 100, 150, 250, 300] and "matched by index" in said
 
 
 def test_a_repeat_that_is_written_out_leaves_no_extra_copies(across):

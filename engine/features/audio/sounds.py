@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from engine.assets import waves
 from engine.errors import Invalid
-from engine.features.graphics.camera import on_screen
+from engine.features.graphics.camera import screen_position
 from engine.file_cache import version_of
 from engine.runtime.runs import Context
 from engine.runtime.scene import GameState, SceneInstance
@@ -158,7 +158,11 @@ class Play(SoundAction):
         if (sound := self.get_sound(scene)) is None:
             return
         middle = complex(*scene.size) / 2
-        offset = 0j if context.entity is None else on_screen(scene, record(context.entity)) - middle
+        offset = (
+            0j
+            if context.entity is None
+            else screen_position(scene, record(context.entity)) - middle
+        )
         pan = min(max(2 * offset.real / scene.size[0], -1), 1) * _MAX_PAN
         volume = self.volume * (max(1 - abs(offset) / sound.range, 0) if sound.range else 1)
         if volume:

@@ -45,7 +45,8 @@ class Camera:
     dead_zone: Size = (0, 0)
     """A box in the middle of the view, within which the entity moves without moving the view."""
     bounds: Bounds | None = None
-    """A box that the view stays inside, even turned or shaken. If isometric, its middle does."""
+    """A box that the view stays inside, even turned or shaken. In an isometric view, only the
+    centre of the view stays inside."""
     rotate: bool = False
     """Turns the view with the camera's own entity."""
     shake: Amount = 0
@@ -127,8 +128,9 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
     view.bounds = None if view.projection == "isometric" else camera.bounds
     # A raised entity is drawn higher up the screen, so centre on the ground behind it.
     if view.projection == "isometric":
-        rows, lifts = np.array([followed.row]), scene.resource(Stacking).heights
-        z, last_z = (lifts(rows, view.height_field, rewind)[0] for rewind in (0, 1))
+        rows, heights_of = np.array([followed.row]), scene.resource(Stacking).heights
+        z, last_z = (heights_of(rows, view.height_field, rewind)[0] for rewind in (0, 1))
+        # One unit of height shifts the picture as far as two along the ground's diagonal.
         back = cmath.rect(-2, math.radians(view.angle + 45))
         view.centre = now[0] + back.real * z, now[1] + back.imag * z
         view.last_move = step[0] + back.real * (z - last_z), step[1] + back.imag * (z - last_z)
@@ -181,7 +183,7 @@ class UpdateView(esper.Processor):
         vars(scene.resource(View)).update(vars(view_of(scene, shaken=True)))
 
 
-def on_screen(scene: SceneInstance, entity: Record) -> complex:
+def screen_position(scene: SceneInstance, entity: Record) -> complex:
     """Where an entity is seen, in the game's pixels from the top left."""
     stacking, view, rows = scene.resource(Stacking), view_of(scene), np.array([entity.row])
     layer, z = (

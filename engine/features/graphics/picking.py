@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from engine.compiler.elements import Layer
-from engine.features.graphics.camera import on_screen, view_of
+from engine.features.graphics.camera import screen_position, view_of
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
@@ -256,13 +256,13 @@ def mouse_y(scene: SceneInstance, space: Space = "world") -> float:
 @function
 def screen_x(scene: SceneInstance, entity: Entity) -> float:
     """Where an entity is drawn in the view, in the same pixels as `mouse_x('screen')`."""
-    return on_screen(scene, entities.record(entity)).real
+    return screen_position(scene, entities.record(entity)).real
 
 
 @function
 def screen_y(scene: SceneInstance, entity: Entity) -> float:
     """Where an entity is drawn in the view, in the same pixels as `mouse_y('screen')`."""
-    return on_screen(scene, entities.record(entity)).imag
+    return screen_position(scene, entities.record(entity)).imag
 
 
 def _owners_by_row(scene: SceneInstance, rows: Rows) -> dict[int, Record]:

@@ -19,19 +19,20 @@ _FAN_ANGLE = math.radians(25)  # between the spokes of a round join
 
 class MorphMesh(NamedTuple):
     points: Any  # (times, n): the points of each boundary ring, then any interior points
-    rings: list[tuple[int, int]]  # each ring's point count, and 1 if clockwise round the area or -1
+    # Each ring's point count and winding: 1 if it runs clockwise round the filled area, else -1.
+    rings: list[tuple[int, int]]
     faces: list[Any]  # for each step, (m, 4) indices of points; a triangle repeats its last
     error: float = 0  # the worst deviation from the true shape, as a fraction of its area
 
 
 def _directions(rings: Any) -> Any:
     """The unit vector from each point to the next. A zero-length edge copies the previous one."""
-    steps = np.roll(rings, -1, axis=-1) - rings
-    has_length = abs(steps) > 1e-7
+    edges = np.roll(rings, -1, axis=-1) - rings
+    has_length = abs(edges) > 1e-7
     if not has_length.all():
-        last = np.maximum.accumulate(np.where(has_length, np.arange(steps.shape[-1]), -1), axis=-1)
-        steps = np.take_along_axis(steps, np.where(last < 0, last[..., -1:], last), axis=-1)
-    return steps / np.maximum(abs(steps), 1e-300)
+        last = np.maximum.accumulate(np.where(has_length, np.arange(edges.shape[-1]), -1), axis=-1)
+        edges = np.take_along_axis(edges, np.where(last < 0, last[..., -1:], last), axis=-1)
+    return edges / np.maximum(abs(edges), 1e-300)
 
 
 def mitres(rings: Any, longest: Any = LONGEST_MITRE) -> Any:
@@ -60,7 +61,8 @@ def stroke_mesh(lines: MovingLines, radii: Any, join: str, cap: str, limit: floa
             after = _directions(loop) * -1j
             lengths = abs(np.roll(loop, -1, axis=1) - loop) / np.maximum(radii[:, None], 1e-9)
             room = np.minimum(lengths, np.roll(lengths, 1, axis=1))  # limits inner mitres
-            # A segment that rotates within one step gets thinner on the way.
+            # A segment that rotates within one step gets thinner on the way. That is brief and
+            # local, so it counts for a twentieth of the same error in area.
             narrowing = 1 - abs(after[1:] + after[:-1]) / 2
             error = max(error, narrowing[lengths[1:] > 1].max(initial=0) / 20)
             before = np.roll(after, 1, axis=1)

@@ -60,7 +60,8 @@ class _CustomGlsl:
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         if fields["file"] is ...:  # an expression, so not known until play
             return
-        snippet, variables = read_snippet(fields["file"].path), components["var"]
+        variables = components["var"]  # "var" holds the entity's variables
+        snippet = read_snippet(fields["file"].path)
         _check_samplers(snippet, "image" in fields)
         for uniform in snippet.uniforms:
             if variables.get(uniform.name, ...) is not ...:
@@ -120,6 +121,7 @@ def _compile(snippet: Snippet, context: Any, vertex: str, fragment: str, **defin
     """Compiles the quad shader with an author's snippet appended. See quads/custom.frag."""
     count = len(snippet.uniforms)
     values = (f"fetch(values_, entity_row_() * {count} + {index})" for index in range(count))
+    # A suffix keeps the author's names from clashing. Here there is only one snippet, number 0.
     assignments = snippet.uniform_assignments("_0_", values)
     # The engine's defines, such as BOX and TOP, could be names in the author's code.
     fragment += "".join(f"#undef {name}\n" for name in defines) + snippet.code("_0_")

@@ -12,7 +12,7 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import MAX_NUMBER
 from engine.world.hierarchy import poses
 
-IMAGE_CORNER = math.sqrt(2)  # the distance to a corner of a light's image, in radii
+IMAGE_HALF_DIAGONAL = math.sqrt(2)  # the distance to a corner of a light's image, in radii
 BEAM_CORE = 0.6  # the fraction of a cone's angle that is at full strength
 
 
@@ -75,7 +75,7 @@ def lamps_of(scene: SceneInstance, component: type[Light | Sun]) -> Lamps:
     position = now.x + 1j * now.y
     if component is Light:
         image, half_cone = values["image"], np.radians(values["cone"] / 2)
-        radius = values["radius"] * now.scale * np.where(image.astype(bool), IMAGE_CORNER, 1)
+        radius = values["radius"] * now.scale * np.where(image.astype(bool), IMAGE_HALF_DIAGONAL, 1)
         softness, height = values["softness"], values["height"]
     else:
         image, half_cone = np.full(len(rows), None), np.full(len(rows), math.pi)

@@ -11,7 +11,7 @@ from engine.features.graphics.lighting.casters import Beam, ShadowCasters, Shado
 from engine.features.graphics.lighting.components import Light, Sun
 from engine.features.graphics.lighting.lamps import (
     BEAM_CORE,
-    IMAGE_CORNER,
+    IMAGE_HALF_DIAGONAL,
     Lamps,
     lamps_of,
     linear_colors,
@@ -39,7 +39,7 @@ class _LightCache:
         self._casters_version: object = None
 
     def lamps(self) -> tuple[Lamps, Lamps]:
-        """The lights that are in the level, and the suns."""
+        """The lights on layers that move with the world, and the suns."""
         versions = [c.version for c in self._columns] + [s.group.version for s in self._stores]
         if (version := (versions, self.stacking.version)) != self._version:
             lights, self._suns = lamps_of(self.scene, Light), lamps_of(self.scene, Sun)
@@ -55,7 +55,8 @@ class _LightCache:
         corners = np.hstack([np.floor([x.min(), y.min()]), np.ceil([x.max(), y.max()])])
         bounds: Any = tuple((corners * _BLOCK_SIZE).tolist())
         centre, suns = complex(x[0] // 1 + 0.5, y[0] // 1 + 0.5) * _BLOCK_SIZE, self._suns
-        beams = [  # each falls on a disc around the first point's block
+        # For each sun, the strip that can shade this block. 0.71 is half the block's diagonal.
+        beams = [
             Beam(centre, _BLOCK_SIZE * 0.71, suns.angle[index], suns.radius[index])
             for index in np.flatnonzero(suns.shadows)
         ]
@@ -79,7 +80,8 @@ def _strength(lights: Lamps, index: int, point: complex) -> Any:
         return beam * (1 - distance**2) * (1 - distance) ** 2 * (1 + 2 * distance)
     image = read_image(lights.image[index].path)
     x, y = (
-        0.5 + part * IMAGE_CORNER / 2 for part in (offset.real, offset.imag * lights.mirror[index])
+        0.5 + part * IMAGE_HALF_DIAGONAL / 2
+        for part in (offset.real, offset.imag * lights.mirror[index])
     )
     if not (0 <= x < 1 and 0 <= y < 1):
         return 0.0

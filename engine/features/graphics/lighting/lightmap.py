@@ -20,7 +20,7 @@ from engine.features.graphics.lighting.batches import (
 from engine.features.graphics.lighting.casters import NO_GEOMETRY, Beam, ShadowCasters
 from engine.features.graphics.lighting.components import Light, Sun
 from engine.features.graphics.lighting.lamps import (
-    IMAGE_CORNER,
+    IMAGE_HALF_DIAGONAL,
     Lamps,
     lamps_of,
     linear_colors,
@@ -251,7 +251,7 @@ class Lighting(Pass):
             context.blend_equation = context.FUNC_ADD
         if image := batch.lamps.image[0]:
             uniforms["image"] = renderer.resource(ImageTextures).texture(image.path)
-            uniforms["image_corner"] = IMAGE_CORNER
+            uniforms["image_corner"] = IMAGE_HALF_DIAGONAL
         defines |= {"HAS_SHADOW_MAP": has_shadows, "HAS_IMAGE": bool(image), **surface_defines}
         defines["HAS_CONES"] = bool((batch.lamps.half_cone < math.pi).any())
         for index, target in enumerate(sums):

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiler.elements import Targets
 from engine.errors import Invalid, suggest
-from engine.features.graphics.camera import on_screen
+from engine.features.graphics.camera import screen_position
 from engine.features.graphics.text import Text
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.hits import (
@@ -61,7 +61,7 @@ def click_inputs(
     if rect := try_get(target, Rect):
         pixel = to_screen(scene, target, complex(*np.subtract(at, 0.5) * size_of(rect)))
     else:
-        pixel = on_screen(scene, target)
+        pixel = screen_position(scene, target)
     under = hit_test(scene, pixel)
     if not len(visible(scene, np.array([target.row]))):
         cause = "hidden"
