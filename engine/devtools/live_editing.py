@@ -1,5 +1,6 @@
 """Hot reload: saves the running game, and restores it into the edited files."""
 
+import gc
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -61,9 +62,14 @@ class LiveEditor:
         self._last_good: tuple[Program, set[Path], Callable[[], None]] | None = None
         _watch_python_files(game.program.registry.plugin_paths)
 
-    @gc_paused()
     def reload(self, changed: Collection[Path]) -> bool:
         """Returns whether the game now runs the new files. If not, `error` says why."""
+        with gc_paused():
+            is_running = self._reload(changed)
+            gc.collect(1)  # or the new game would be scanned twice, once in each young generation
+        return is_running
+
+    def _reload(self, changed: Collection[Path]) -> bool:
         game, pending = self.game, self._pending | set(changed)
         restore_cache = file_cache.invalidate(pending)
         try:

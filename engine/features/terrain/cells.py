@@ -81,16 +81,22 @@ class Fragments(dict[Key, Any]):
 
 
 _fragment_cache: WeakValueDictionary[bytes, Fragments] = WeakValueDictionary()
+_fragments_in_use: WeakValueDictionary[bytes, Any] = WeakValueDictionary()  # by WKB
 
 
 def split_into_cells(area: Any) -> Fragments:
-    """Equal areas share their fragment objects for as long as those are in use.
+    """Equal fragments are one object, for as long as that is in use.
 
     Meshes and edges are cached by the identity of a fragment. So a level that is rebuilt after an
-    edit, a load or a restart reuses the work done for the old one.
+    edit, a load or a restart reuses the work done for the old one, in each cell that is as it was.
     """
+    import shapely
+
     if (fragments := _fragment_cache.get(wkb := area.wkb)) is None:
-        fragments = _fragment_cache[wkb] = Fragments(_bisect(area))
+        cut = dict(_bisect(area))
+        areas = list(cut.values())
+        shared = map(_fragments_in_use.setdefault, shapely.to_wkb(areas), areas)
+        fragments = _fragment_cache[wkb] = Fragments(zip(cut, shared, strict=True))
     return fragments
 
 
