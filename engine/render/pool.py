@@ -22,6 +22,7 @@ from engine.render.meshes import (
 from engine.render.textures import DataTexture
 from engine.render.vertex_table import VertexTable
 
+_MOST_SPARE_QUADS = 200_000
 _MODE_FEATURES: dict[float, ShaderFeature] = {
     QuadMode.GROUP: ShaderFeature.GROUPS,
     QuadMode.FRAMED: ShaderFeature.IMAGES | ShaderFeature.FRAMES,
@@ -81,12 +82,10 @@ class MeshPool:
         if key not in self._spans:
             quads, pages, draw_count, features, is_opaque = make()
             start, self.size = self.size, self.size + len(quads)
-            self.table.reserve(self.size * QUAD_TEXELS)
-            self.table.array[start * QUAD_TEXELS : self.size * QUAD_TEXELS] = quads.reshape(-1, 4)
             if self.size > len(self.states):
-                self.states, self.starts_page = (
-                    _grown(each, self.size * 2) for each in (self.states, self.starts_page)
-                )
+                self._reserve(self.size * 2)
+            self.table.used = self.size * QUAD_TEXELS
+            self.table.array[start * QUAD_TEXELS : self.size * QUAD_TEXELS] = quads.reshape(-1, 4)
             if len(quads):  # all the quads of a mesh use the same shader features
                 blend_index = BLENDS.index("opaque" if is_opaque and blend == "normal" else blend)
                 all_features = _header_features(*quads[0, 0].tolist()) | int(features)
@@ -96,6 +95,14 @@ class MeshPool:
                 self.starts_page[start + 1 : self.size] = quad_pages[1:] != quad_pages[:-1]
             self._spans[key] = start, len(quads) if draw_count is None else draw_count
         return self._spans[key]
+
+    def _reserve(self, count: int) -> None:
+        if count > len(self.states):
+            self.table.reserve(count * QUAD_TEXELS)
+            self.states, self.starts_page = (
+                _grown(self.states, count),
+                _grown(self.starts_page, count),
+            )
 
     def add_data(self, key: Hashable, make: Callable[[], Any]) -> int:
         """Stores texels for the shader to read, padded to whole quads. Returns the first quad."""
@@ -138,6 +145,8 @@ class MeshPool:
         return np.hstack([low, np.maximum.reduceat(high, starts)])[inverse].T
 
     def upload(self) -> None:
+        if not self._uploaded_size:  # growing a large pool in play would stall a frame
+            self._reserve(self.size + min(self.size + 1000, _MOST_SPARE_QUADS))
         self.vertices.upload()
         if self._uploaded_size < self.size:
             self.table.upload(self._uploaded_size * QUAD_TEXELS, self.size * QUAD_TEXELS)

@@ -23,6 +23,7 @@ class DataTexture:
     def __init__(self, context: Any, dtype: type) -> None:
         self._context = context
         self.array: Any = np.zeros((0, 4), dtype)
+        self.used: int | None = None  # if it is set, no texel from this one on is ever read
         self._texture: Any = None
         self.reserve(1)
 
@@ -31,8 +32,9 @@ class DataTexture:
         """It is made when needed, since the array may grow many times before then."""
         if self._texture is None:
             context, size = self._context, (TABLE_WIDTH, len(self.array) // TABLE_WIDTH)
-            self._texture = context.texture(size, 4, self.array, dtype=f"{self.array.dtype.kind}4")
+            self._texture = context.texture(size, 4, dtype=f"{self.array.dtype.kind}4")
             self._texture.filter = context.NEAREST, context.NEAREST
+            self.upload(0, len(self.array[: self.used]))
         return self._texture
 
     def reserve(self, count: int) -> None:
@@ -40,7 +42,8 @@ class DataTexture:
         if count > len(self.array):
             height = -(-max(count, len(self.array) * 3 // 2) // TABLE_WIDTH)
             grown = np.zeros((height * TABLE_WIDTH, 4), self.array.dtype)
-            grown[: len(self.array)] = self.array
+            kept = self.array[: self.used]
+            grown[: len(kept)] = kept
             self.array, self._texture = grown, None
 
     def upload(self, start: int, stop: int) -> None:

@@ -1,7 +1,7 @@
 """A bundled game: half a minute played by chance, then its pause menu, its tests and live edits.
 
 Times are the thread's CPU time. The same run is made in several fresh processes, and each tick
-counts at its quickest: first uses and garbage collections come every time, and interruptions do not.
+counts at its quickest: first uses and garbage collections recur, and interruptions do not.
 
 usage: playing.py GAME TICKS
 """
@@ -135,7 +135,10 @@ def measure(name, ticks):
         "p99_ms": cpu[len(cpu) * 99 // 100],
         "worst_ms": cpu[-1],
         "tests_ms": max(of("play", "scripted")),
-        **{f"{kind}_ms": max(of(kind, "chance", "scripted"), default=0) for kind in ("menu", "goto")},
+        **{
+            f"{kind}_ms": max(of(kind, "chance", "scripted"), default=0)
+            for kind in ("menu", "goto")
+        },
         "low_ms": statistics.median(frames) * 1e3,
         **{f"{part}_ms": statistics.median(of("edit", part)) for part in best if "edit" in part},
     }

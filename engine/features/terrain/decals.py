@@ -11,7 +11,7 @@ from engine.assets.images import ImageFile, read_image
 from engine.errors import Invalid
 from engine.features.graphics.sprites.images import AtlasImage
 from engine.features.terrain.backlog import Backlog
-from engine.features.terrain.cells import Bounds, fused, union_of
+from engine.features.terrain.cells import Bounds, union_of
 from engine.features.terrain.terrain_map import TerrainMap, local_area, placed_area
 from engine.geometry.boxes import overlaps
 from engine.geometry.caching import cache_by_geometry
@@ -127,6 +127,7 @@ class DecalPainter(EntityPainter):
 
     def _clip_to_terrain(self, row: int, area: Any) -> Any:
         """The part of an area that covers visible terrain. Both are in the entity's local space."""
+        import shapely
 
         pose, layer = pose_of(self.world.records[row]), self._layers[int(self._placements[5, row])]
         if (area := placed_area(area, pose)).is_empty:
@@ -139,7 +140,7 @@ class DecalPainter(EntityPainter):
             ]
             if pieces:
                 parts.append(_overlap(union_of(*map(cell.fragments.get, pieces)), wkb))
-        clipped = polygons(fused(parts), 1e-3).simplify(1e-3)
+        clipped = polygons(shapely.union_all(parts), 1e-3).simplify(1e-3)
         return local_area(clipped, pose)
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:

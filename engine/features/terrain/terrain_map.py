@@ -107,8 +107,6 @@ def _layer_of(record: Record) -> str:
 class _Footprint:
     """An outline at a pose. A level that is rebuilt while the old one stands finds these made."""
 
-    _in_use: WeakValueDictionary[tuple[int, bytes], "_Footprint"] = WeakValueDictionary()
-
     def __init__(self, local: Any, pose: Pose) -> None:
         self._local = local  # kept, so that its id stays its own
         self.area = area = placed_area(local, pose)
@@ -116,14 +114,17 @@ class _Footprint:
         self.bounds: Bounds = area.bounds
         self.checksum, self.thickness = zlib.crc32(area.wkb), 2 * area.area / (area.length or 1)
 
-    @classmethod
-    def of(cls, local: Any, pose: Pose) -> "_Footprint":
-        key = id(local), np.array(pose, float).tobytes()
-        return cls._in_use.get(key) or cls._in_use.setdefault(key, cls(local, pose))
-
     @cached_property
     def fragments(self) -> Fragments:
         return split_into_cells(self.area)
+
+
+_footprints: WeakValueDictionary[tuple[int, bytes], _Footprint] = WeakValueDictionary()
+
+
+def _footprint_of(local: Any, pose: Pose) -> _Footprint:
+    key = id(local), np.array(pose, float).tobytes()
+    return _footprints.get(key) or _footprints.setdefault(key, _Footprint(local, pose))
 
 
 class _PlacedEntity(NamedTuple):
@@ -250,7 +251,7 @@ class TerrainMap:
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
         layer = self.layers[saved_layer or _layer_of(record)]
-        footprint = _Footprint.of(outline.area, pose)
+        footprint = _footprint_of(outline.area, pose)
         area, solid = footprint.area, terrain.solid and layer.moves_with_world
         checksum = zlib.crc32(bytes([solid, terrain.oneway, terrain.cut]), footprint.checksum)
         cut = area if terrain.cut else None

@@ -363,3 +363,20 @@ def test_an_awkward_shape_morphs_between_key_frames(morph, load_drawing, shape, 
     halfway = pixels(load_drawing(clip + shape.format(70, style)))
     moving = morph(clip + shape.format(50, style), shape.format(90, style))(0.5)
     assert halfway.any() and abs(moving - halfway).max() < 80
+
+
+@pytest.mark.parametrize("more", ["", "<animation/>"])
+def test_a_drawing_that_a_rule_can_spawn_is_meshed_with_the_first_frame(
+    load, write, monkeypatch, more
+):
+    write(svg(layers(polygon(ZIG), polygon(ZAG))), "art.svg")
+    game = load(
+        '<on event="timer" after="0.1"><spawn extends="holder"/></on>',
+        f"""<template name="holder"><entity x="50" y="50" scale="3">
+        <drawing file="art.svg" wobble="2"/>{more}</entity></template>""",
+        root='size="100 100"',
+    )
+    empty = pixels(game)
+    monkeypatch.delattr(shapely, "constrained_delaunay_triangles")
+    game.step(10)
+    assert (pixels(game) != empty).any()
