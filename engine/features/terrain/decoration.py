@@ -185,7 +185,7 @@ def _strip_quads(strip: _StripShape, key: Key, edges: bytes, *regions: Any) -> A
         near = [abs((each.view(complex) * rotation).real - seams) < 2e-3 for each in corners]
         return (near[0] & near[1]).any(axis=1)
 
-    lines = [line for line in _polylines(starts, ends) if line[-1].real > line[0].real]
+    lines = _polylines(starts, ends)
     parts = [_solid_strip_area(strip, line, regions, 1 / rotation) for line in lines]
     area = (parts[0] if len(parts) == 1 else fused(parts)).simplify(0.01)
     return area_quads(area, is_seam=is_seam, thickness=(strip.height + strip.depth) / 2)
@@ -245,7 +245,7 @@ def _strip(
     terrain_map: TerrainMap, cell: TerrainCell, strip: Strip, fragments_in: _FragmentsIn
 ) -> Any:
     edges = _strip_edges(cell.key, strip.side, strip.max_slope, *fragments_in(cell))
-    if not (edges.size and strip.height + strip.depth):
+    if not edges.size:
         return None
     # A strip reaches straight inwards, so only the cells in that direction matter.
     rotation = _ROTATION_TO_TOP[strip.side]

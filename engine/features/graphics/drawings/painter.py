@@ -55,25 +55,21 @@ class _MorphCache:
                 else morph_steps(self.path, start, end, options)
             )
             paint_indices = np.array([*map(self.pool.add_paint, morph.paints), -1])
-            steps = []
-            for quads in morph.quads:
-                first = self.pool.add_data(
-                    object(), partial(_with_pool_paints, quads, paint_indices)
-                )
-                steps.append((first, quads.shape[1], len(quads) - 1))
-            self._steps[start, end], (count, needs, box) = np.array(steps), self.extent
+            first = self.pool.add_data(object(), partial(_joined, morph.blocks, paint_indices))
+            steps = self._steps[start, end] = np.add(morph.spans, (first, 0, 0))
+            count, needs, box = self.extent
             points = np.reshape([box, morph.box], (-1, 2))
             self.extent = (
-                max(count, *(step[1] for step in steps)),
+                max(count, int(steps[:, 1].max())),
                 ShaderFeature(needs | ShaderFeature.GRADIENTS * bool(morph.paints)),
                 (*points.min(axis=0), *points.max(axis=0)),
             )
         return self._steps[start, end]
 
 
-def _with_pool_paints(quads: Any, paint_indices: Any) -> Any:
+def _joined(blocks: list[Any], paint_indices: Any) -> Any:
     """Replaces each header's index into the morph's paints with the paint's index in the pool."""
-    quads = quads.copy()
+    quads = np.concatenate(blocks)
     quads[..., 0, 3] = paint_indices[quads[..., 0, 3].astype(int)]
     return quads
 

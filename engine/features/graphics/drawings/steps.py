@@ -50,10 +50,18 @@ class MeshOptions(NamedTuple):
 
 @dataclass
 class MorphSteps:
-    """For each step, the quads at its start and, unless the drawing is still, at its end."""
+    """A step has quads for its start and, unless the drawing is still, as many for its end."""
 
-    quads: list[Any] = field(default_factory=list)  # (1 or 2, n, 5, 4)
+    blocks: list[Any] = field(default_factory=list)  # each is (n, 5, 4); they are stored in a row
+    spans: list[tuple[int, int, bool]] = field(default_factory=list)  # first, n, whether it moves
     paints: list[Paint] = field(default_factory=list)  # the quads' headers index into this
+
+    def add_step(self, start: Any, *end: Any) -> None:
+        """Most steps start with the quads at which the last one ended, and so share them."""
+        if not (self.blocks and np.array_equal(self.blocks[-1], start)):
+            self.blocks.append(start.copy())
+        self.spans.append((sum(map(len, self.blocks[:-1])), len(start), bool(end)))
+        self.blocks += [each.copy() for each in end]
 
     def add_paint(self, gradient: Gradient | None, matrix: Any) -> int:
         """Adds the gradient of a part that `matrix` places, and gives its index; -1 for None."""
@@ -66,7 +74,7 @@ class MorphSteps:
     @cached_property
     def box(self) -> tuple[float, ...]:
         """Left, top, right and bottom around all the quads and the origin."""
-        x, y = (np.concatenate([q[:, :, 1:, axis].ravel() for q in self.quads]) for axis in (0, 1))
+        x, y = (np.concatenate([q[:, 1:, axis].ravel() for q in self.blocks]) for axis in (0, 1))
         return x.min(initial=0), y.min(initial=0), x.max(initial=0), y.max(initial=0)
 
 
@@ -97,7 +105,7 @@ def still_steps(path: Path, frame: int | None, options: MeshOptions) -> MorphSte
         part_quads[:, 0, HeaderField.MODE] += transparency
         part_quads[:, 0, HeaderField.TEXTURE] = steps.add_paint(part.gradient, part.item.matrix)
         quads.append(part_quads)
-    steps.quads.append(np.concatenate(quads, dtype=np.float32)[None])
+    steps.add_step(np.concatenate(quads, dtype=np.float32))
     return steps
 
 
@@ -375,5 +383,6 @@ def _morph(first: PartsByKey, last: PartsByKey, options: MeshOptions) -> MorphSt
         else morph.remeshed(times, steps)
         for morph in morphs
     ]
-    steps.quads = [np.concatenate(step, axis=1) for step in zip(no_quads, *parts, strict=True)]
+    for step in zip(no_quads, *parts, strict=True):
+        steps.add_step(*np.concatenate(step, axis=1))
     return steps
