@@ -153,9 +153,13 @@ class CellOutline(NamedTuple):
 @cache_by_geometry
 def outline_in(key: Key, *fragments: Any) -> CellOutline:
     """The outline of the union of some of a cell's fragments, which are given oldest first."""
+    return _trace(key, union_of(*fragments), fragments)
+
+
+def _trace(key: Key, union: Any, fragments: tuple[Any, ...]) -> CellOutline:
     import shapely
 
-    starts, ends, *_ = boundary = boundary_of(union_of(*fragments))
+    starts, ends, *_ = boundary = boundary_of(union)
     owners = np.zeros(len(starts), int)
     if fragments[1:]:
         directions = ends - starts
@@ -256,14 +260,22 @@ class TerrainCell:
         return list(old.values()), added
 
     def _outline_of(self, group: list[TerrainPiece]) -> Iterator[tuple[Point, Point, TerrainPiece]]:
-        found = _outline_edges(self.key, group[0].up, *(self.fragments[piece] for piece in group))
+        is_carved = any(self.key in piece.before_carving for piece in group)
+        fragments = (self.fragments[piece] for piece in group)
+        found = _outline_edges(self.key, group[0].up, is_carved, *fragments)
         return ((start, end, group[owner]) for start, end, owner in found)
 
 
 @cache_by_geometry
-def _outline_edges(key: Key, up: Point | None, *fragments: Any) -> list[tuple[Point, Point, int]]:
+def _outline_edges(
+    key: Key, up: Point | None, is_carved: bool, *fragments: Any
+) -> list[tuple[Point, Point, int]]:
     """The edges of the fragments' union, each with the index of the fragment that it belongs to."""
-    (starts, ends, *_), keep, owners = outline_in(key, *fragments)
+    # A crater is about to be drawn. Most other cells are far out of view, and not worth the memory.
+    outline = (
+        outline_in(key, *fragments) if is_carved else _trace(key, fused([*fragments]), fragments)
+    )
+    (starts, ends, *_), keep, owners = outline
     if up:  # one-way terrain has only the edges that face roughly up
         dx, dy = (ends - starts).T
         keep = keep & (dy * up[0] - dx * up[1] > 0.4 * np.hypot(dx, dy))
