@@ -10,13 +10,20 @@ from engine.runtime.tweens import Tweens
 
 
 def step(game: GameState, ticks: int) -> None:
-    with python_call(game.top, before=False, after=False):  # each tick calls `settle` itself
+    """Not to be called within a tick."""
+    scene = game.top
+    scene.world.ecs.activate()
+    game.is_busy, game.work = True, 0
+    try:
+        scene.resource(Systems).settle(with_text=False)
         for _ in range(ticks):
             if game.observer:
                 with game.observer.tick():
                     _tick(game)
             else:
                 _tick(game)
+    finally:
+        game.is_busy = False
 
 
 def _tick(game: GameState) -> None:

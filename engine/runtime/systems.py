@@ -1,9 +1,8 @@
 """One scene's systems, in the order of their stages."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-import esper
 import numpy as np
 
 from engine.errors import Invalid
@@ -18,6 +17,12 @@ from engine.world.columns import RowGroup
 _STAGE_SPACING = 1_000_000  # the gap between stages in esper's priority; a system's own is added
 
 
+class _Scheduled(NamedTuple):
+    system: Any
+    required_rows: RowGroup | None  # those with its `needs` component; with none, it is skipped
+    takes_scene: bool
+
+
 @saved
 class Systems:
     """Runs the systems. Its saved state is each attribute of a plugin's system that has changed."""
@@ -26,22 +31,22 @@ class Systems:
         self.scene, self.world = scene, scene.world
         self._dispatcher = scene.resource(Dispatcher)
         self._live_text = scene.resource(LiveTextUpdater)
-        self._outside_tick: dict[str, list[Any]] = {stage: [] for stage in STAGES}
-        # The rows that have each system's `needs` component. With no rows, it is skipped.
-        self._required_rows: dict[Any, RowGroup] = {}
-        self._takes_scene: set[Any] = set()
+        self._installed: dict[int, _Scheduled] = {}  # by the system's id
+        self._outside_tick: dict[str, list[_Scheduled]] = {}  # by stage
+        self._in_tick: list[_Scheduled] = []
+        self._processors: list[Any] = []  # esper's list, as it was when `_in_tick` was made
         # For each plugin's system: a fingerprint of each attribute's initial value.
         self._initial_fingerprints: dict[Any, dict[str, object]] = {}
         self._install()
 
     def _install(self) -> None:
         in_tick: list[Any] = []
+        outside_tick: dict[str, list[Any]] = {stage: [] for stage in STAGES}
         for spec in self.scene.program.registry.systems_in_order:
             stage, needs = spec.options["stage"], spec.options["needs"]
             try:
                 system = spec.target()
-                if needs:
-                    self._required_rows[system] = self.world.rows_with(needs)
+                rows = self.world.rows_with(needs) if needs else None
             except Exception as error:
                 raise self._located_error(error, spec.target) from error
             if stage in TICK_STAGES:
@@ -49,45 +54,52 @@ class Systems:
                 system.priority = stage_priority + getattr(system, "priority", 0)
                 in_tick.append(system)
             else:
-                self._outside_tick[stage].append(system)
-            if takes_scene(spec.target.process):
-                self._takes_scene.add(system)
+                outside_tick[stage].append(system)
+            self._installed[id(system)] = _Scheduled(system, rows, takes_scene(spec.target.process))
             if not spec.is_built_in and stage != "frame":
                 now = {name: fingerprint(value) for name, value in _attributes(system).items()}
                 initial = spec.options.setdefault("first", now)  # class attributes outlive a scene
                 self._initial_fingerprints[system] = initial | {
                     name: now[name] for name in vars(system)
                 }
-        for systems in (in_tick, *self._outside_tick.values()):  # `__init__` may set a priority
+        for systems in (in_tick, *outside_tick.values()):  # `__init__` may set a priority
             systems.sort(key=lambda system: -getattr(system, "priority", 0))
         self.world.ecs.add_processors(in_tick)
+        self._outside_tick = {stage: self._schedule(each) for stage, each in outside_tick.items()}
+
+    def _schedule(self, systems: Iterable[Any]) -> list[_Scheduled]:
+        """A plugin may have given esper a processor of its own, which was never installed."""
+        return [self._installed.get(id(each)) or _Scheduled(each, None, False) for each in systems]
 
     def run_tick(self) -> None:
-        self._run(tuple(self.world.ecs.processors))
+        if self._processors != self.world.ecs.processors:
+            self._processors = list(self.world.ecs.processors)
+            self._in_tick = self._schedule(self._processors)
+        self._run(self._in_tick)
 
     def run_stage(self, stage: str) -> None:
         self._run(self._outside_tick[stage])
 
     def settle(self, with_text: bool = True) -> None:
         """Delivers queued events, updates live text, and removes destroyed entities."""
-        self.world.sync()
+        world = self.world
+        world.sync()
         self._dispatcher.flush()
         if with_text:
             self._live_text.refresh()
-            self.run_stage("settling")
-        if self.world.destroyed:
+            self._run(self._outside_tick["settling"])
+        if world.destroyed:
             self.run_stage("removal")
             self._live_text.refresh()
-        self.world.remove_destroyed()
+            world.remove_destroyed()
 
-    def _run(self, systems: Iterable[esper.Processor]) -> None:
+    def _run(self, systems: list[_Scheduled]) -> None:
         scene, world, dispatcher = self.scene, self.world, self._dispatcher
         observer = scene.game.observer
-        for system in systems:
-            group = self._required_rows.get(system)
+        for system, group, is_given_scene in systems:
             if group is not None and not group.count:
                 continue
-            argument = scene if system in self._takes_scene else scene.game.api
+            argument = scene if is_given_scene else scene.game.api
             try:
                 if observer:
                     with observer.system(type(system).__name__):

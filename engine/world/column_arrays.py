@@ -81,7 +81,7 @@ class NumberArray(ColumnArray):
     def _note_original(self) -> None:
         """The column is moving to a larger array, which leaves `values` a mere copy."""
         self._column.growth_listeners.remove(self._note_original)
-        self._column.unchecked = True
+        self._column.mark_unchecked()
         self._original = self.values.tobytes()
 
     def store(self) -> None:

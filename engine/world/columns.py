@@ -1,6 +1,7 @@
 """Column storage. Each field is one array, and an entity keeps the same row in all of them."""
 
 from collections.abc import Callable, Iterable
+from itertools import compress
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -106,6 +107,7 @@ class Column:
         "growth_listeners",
         "key",
         "unchecked",
+        "unchecked_columns",
         "version",
         "watchers",
     )
@@ -122,6 +124,7 @@ class Column:
             self.array, self.cells = objects, objects.items
         self.version = 0  # goes up with every change
         self.unchecked = False  # a component view has written to `cells` with no range check
+        self.unchecked_columns: list[Column] = []  # its world's list, for `World.sync` to check
         self.watchers: list[set[int]] = []  # every written row is added to each of these sets
         self.exclusive_fields: list[Column] = []  # set to None when this column is set
         self.growth_listeners: list[Callable[[], None]] = []  # called before `array` is replaced
@@ -141,6 +144,10 @@ class Column:
             grown = (np.empty if holds_objects else np.zeros)(capacity, self.array.dtype)
             grown[: len(self.array)] = self.array
             self.array, self.cells = grown, grown if holds_objects else grown.data
+
+    def mark_unchecked(self) -> None:
+        self.unchecked = True
+        self.unchecked_columns.append(self)
 
     def set(self, row: int, value: Any, context: ValueContext = NO_CONTEXT) -> None:
         try:
@@ -172,7 +179,9 @@ class Column:
 
     def fill_silently(self, index: Index, stored: Any) -> None:
         """`fill`, without changing the version or notifying watchers."""
-        if isinstance(stored, (list, dict)):
+        if type(stored) is float or type(stored) is bool:  # the usual case, tested first
+            self.array[index] = stored
+        elif isinstance(stored, (list, dict)):
             for row in rows_of(index).tolist():
                 self.cells[row] = checked_copy(stored)
         elif isinstance(stored, (tuple, str)):  # NumPy would unpack or convert these
@@ -213,7 +222,7 @@ class RowGroup:
     def __init__(self, serials: Column) -> None:
         self.serials = serials
         self._rows = NO_ROWS
-        self._added: dict[int, None] = {}
+        self._added: list[int] = []
         self._removed: list[int] = []
         self._index: Index | None = None
         self._list: list[int] | None = None
@@ -221,14 +230,13 @@ class RowGroup:
         self.version = 0
 
     def add(self, rows: list[int]) -> None:
-        self._added.update(dict.fromkeys(rows))
+        self._added += rows
         self._changed(len(rows))
-        if len(self._added) > 4096:  # an array is far smaller than the dict
+        if len(self._added) > 4096:  # an array is far smaller than the list
             self._apply()
 
     def remove(self, rows: list[int]) -> None:
-        added = self._added
-        self._removed += [row for row in rows if added.pop(row, row) is not None] if added else rows
+        self._removed += rows
         self._changed(-len(rows))
 
     def _changed(self, by: int) -> None:
@@ -237,18 +245,31 @@ class RowGroup:
         self._index = self._list = None
 
     def _apply(self) -> None:
-        rows = self._rows
-        if self._removed:
-            kept = np.ones(len(self.serials.array), bool)
-            kept[self._removed] = False
-            rows, self._removed = rows[kept.take(rows)], []
-        if self._added:
+        rows, serials = self._rows, self.serials.array
+        added, removed = self._added, self._removed
+        self._added, self._removed = [], []
+        if added and removed and not set(removed).isdisjoint(added):
+            added = self._still_here(added, removed)
+        if removed == rows[: len(removed)].tolist():  # none, or only the oldest
+            rows = rows[len(removed) :]
+        else:
+            kept = np.ones(len(serials), bool)
+            kept[removed] = False
+            rows = rows[kept.take(rows)]
+        if added:
             last = max(len(rows) - 1, 0)
-            rows = np.concatenate([rows, np.fromiter(self._added, np.intp, len(self._added))])
-            self._added = {}
-            if not _is_ascending(self.serials.array[rows[last:]]):
-                rows = rows[np.argsort(self.serials.array[rows], kind="stable")]
+            rows = np.concatenate([rows, np.fromiter(added, np.intp, len(added))])
+            if not _is_ascending(serials[rows[last:]]):
+                rows = rows[np.argsort(serials[rows], kind="stable")]
         self._rows = rows
+
+    def _still_here(self, added: list[int], removed: list[int]) -> list[int]:
+        """The added rows that remain. A row may have come and gone several times."""
+        size = len(self.serials.array)
+        balance = np.bincount(added, minlength=size) - np.bincount(removed, minlength=size)
+        balance[self._rows] += 1
+        is_member = (balance[added] > 0).tolist()
+        return list(dict.fromkeys(compress(added, is_member)))
 
     def sort(self) -> None:
         """Restores the order after the serials have changed."""

@@ -96,7 +96,8 @@ def _accessor(position: int, field: FieldSpec) -> property:
             column.cells[self._row] = value
         except TypeError:
             raise wrong_type(f"a number for '{field.name}'", value) from None
-        column.unchecked = True
+        if not column.unchecked:
+            column.mark_unchecked()
 
     def get_other(self: ComponentView) -> Any:
         return field.field_type.to_python(self._columns[position].cells[self._row.__index__()])
@@ -186,14 +187,14 @@ class ComponentStore:
         group: RowGroup,
         context: ValueContext,
         used_stores: list["ComponentStore"],
+        unchecked_columns: list[Column],
     ) -> None:
         self.spec = spec
         self.type: type[ComponentView] = spec.target
         self.columns, self.context = make_columns(spec), context
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
-        self.unbounded_columns = [
-            column for column in self.columns if is_unbounded(column.field_type)
-        ]
+        for column in self.columns:
+            column.unchecked_columns = unchecked_columns
         self.group, self._serials = group, group.serials
         self._used_stores = used_stores  # the world's list; the first `reserve` adds this store
         self.capacity = 0

@@ -139,6 +139,11 @@ class Ecs:
             self._members[cls].update(ids)
         esper.clear_cache()
 
+    def has_changed(self) -> bool:
+        """Whether esper's functions have done anything that the world must pick up or refuse."""
+        members = self._members
+        return bool(self.journal or self.pending_deletes or not members or type in members)
+
     def check_misuse(self) -> None:
         """Raises for misuses of esper that esper itself accepts silently."""
         if not self._members:

@@ -232,6 +232,9 @@ class Input:
 
     def take_events(self) -> list[tuple[str, dict[str, Any]]]:
         """Turns the queued button events into this tick's `press` and `release` events."""
+        if not (self.button_events or self.control_events or self._polled or self._repeat_timers):
+            self._just_pressed, self.pressed = [], []
+            return []
         button_events, self.button_events = self.button_events, []
         self._just_pressed = [event.button for event in button_events if event.down]
         # A steering key stays down for long, so `axis` polls count only in the tick of the press.

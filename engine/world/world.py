@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from functools import partial
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -32,6 +33,7 @@ from engine.world.components import (
 )
 from engine.world.ecs import Ecs
 from engine.world.entities import Archetype, Record
+from engine.world.initial_values import InitialValues
 from engine.world.input import Input
 from engine.world.variables import Variables
 
@@ -130,6 +132,8 @@ class World:
             *self.pose_deltas,
         )
         self.used_stores: list[ComponentStore] = []  # the components that any entity has had so far
+        self._unchecked_columns: list[Column] = []
+        self._initial_values: dict[Hashable, InitialValues] = {}
         self._component_rows: dict[str, RowGroup] = defaultdict(partial(RowGroup, self.serials))
         self.stores = _LazyDict(layout.components, self._make_store)
         self.columns = _LazyDict(layout.fields, self._make_column)
@@ -172,12 +176,15 @@ class World:
             self._component_rows[name],
             self.value_context,
             self.used_stores,
+            self._unchecked_columns,
         )
 
     def _make_column(self, key: str) -> Column:
         if field := self.layout.fields[key]:
             return self.stores[field[0]][field[1]]
-        return Column(key, self.layout.variables[key])
+        column = Column(key, self.layout.variables[key])
+        column.unchecked_columns = self._unchecked_columns
+        return column
 
     def _name_of(self, component: type) -> str:
         if component not in self.layout.name_of:
@@ -200,46 +207,69 @@ class World:
 
     def allocate(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
         """Makes records, with rows and constant values. Nothing sees them until `register`."""
+        return self._allocate(archetype, self._initial_values_of(archetype), count, parent)[0]
+
+    def create(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
+        """`allocate`, with an esper entity for each."""
+        initial = self._initial_values_of(archetype)
+        records, index = self._allocate(archetype, initial, count, parent)
+        ids, by_id = self.ecs.take_ids(count), self.by_id
+        for record, esper_id in zip(records, ids, strict=True):
+            record.id, by_id[esper_id] = esper_id, record
+        for store in initial.stores:
+            store.present.array[index] = True
+        self.ecs.create(ids, initial.types)
+        return records
+
+    def _initial_values_of(self, archetype: Archetype) -> InitialValues:
+        key = archetype.components, *archetype.variables.values(), *archetype.constants
+        initial = self._initial_values.get(key)
+        if initial is None:
+            initial = self._initial_values[key] = InitialValues(
+                [self.stores[name] for name in archetype.components],
+                [self.columns[name] for name in archetype.variables.values()],
+                [self.columns[name] for name in archetype.constants],
+            )
+        return initial
+
+    def _allocate(
+        self, archetype: Archetype, initial: InitialValues, count: int, parent: Record | None
+    ) -> tuple[list[Record], Index | int]:
+        """Also returns the rows, as an index into a column's array."""
         if len(self.records) - len(self.free_rows) + count > MAX_ENTITIES:
             raise Invalid(f"A game can hold at most {MAX_ENTITIES:,} entities.")
         rows = self._take_rows(count)
-        self._reserve(archetype, archetype.components)
+        initial.reserve(self._capacity)
         first, self.next_serial = self.next_serial, self.next_serial + count
-        constants = [(self.columns[key], value) for key, value in archetype.constants.items()]
-        constants.append((self.parents, parent.row if parent else -1))
+        parent_row, by_row = parent.row if parent else -1, self.records
         if count == 1:
             row = rows[0]
             self.serials.cells[row] = first
             self.random_states.cells[row] = random_streams.stream(self.seed, first)
-            for column, value in constants:
-                if type(value) in (list, dict):
-                    column.fill(slice(row, row + 1), value)
-                else:
-                    column.put(row, value)
-        else:
-            index, serials = index_of(np.array(rows, np.intp)), np.arange(first, first + count)
-            self.serials.array[index] = serials
-            self.random_states.array[index] = random_streams.stream(
-                self.seed, serials.astype(np.uint64)
-            )
-            for column, value in constants:
-                column.fill_silently(index, value)
-                column.version += 1
-            notify_watchers((column for column, _ in constants), rows)
+            self.parents.put(row, parent_row)
+            initial.write_one(archetype.constants, row)
+            record = by_row[row] = Record(self, archetype, row, first, parent)
+            return [record], row
+        index, serials = index_of(np.array(rows, np.intp)), np.arange(first, first + count)
+        self.serials.array[index] = serials
+        self.random_states.array[index] = random_streams.stream(self.seed, serials.view(np.uint64))
+        self.parents.fill(index, parent_row)
+        initial.write_many(archetype.constants, index, rows)
         records = [Record(self, archetype, row, n, parent) for n, row in enumerate(rows, first)]
         for record in records:
-            self.records[record.row] = record
-        return records
+            by_row[record.row] = record
+        return records, index
 
     def _take_rows(self, count: int) -> list[int]:
         free = self.free_rows
         rows = sorted(free[-count:])
         del free[-count:]
-        top = len(self.records)
-        new_count = count - len(rows)
-        self.records += [None] * new_count
-        self._grow(top + new_count, top // 2)
-        return [*rows, *range(top, top + new_count)]
+        if new_count := count - len(rows):
+            top = len(self.records)
+            self.records += [None] * new_count
+            self._grow(top + new_count, top // 2)
+            rows += range(top, top + new_count)
+        return rows
 
     def _grow(self, size: int, headroom: int) -> None:
         if size > self._capacity:
@@ -247,30 +277,6 @@ class World:
             for column in self.core_columns:
                 column.reserve(self._capacity)
             self.transform.reserve(self._capacity)
-
-    def _reserve(self, archetype: Archetype, components: Sequence[str]) -> None:
-        for name in components:
-            self.stores[name].reserve(self._capacity)
-        for key in archetype.variables.values():
-            self.columns[key].reserve(self._capacity)
-
-    def create(self, archetype: Archetype, count: int, parent: Record | None) -> list[Record]:
-        """`allocate`, with an esper entity for each."""
-        records = self.allocate(archetype, count, parent)
-        self._create_in_esper(records, archetype.components, self.ecs.take_ids(count))
-        return records
-
-    def _create_in_esper(
-        self, records: list[Record], components: Sequence[str], ids: Sequence[int]
-    ) -> None:
-        for record, esper_id in zip(records, ids, strict=True):
-            record.id = esper_id
-        self.by_id.update(zip(ids, records, strict=True))
-        stores = [self.stores[name] for name in components]
-        rows = np.array([record.row for record in records]) if records[1:] else records[0].row
-        for store in stores:
-            store.present.array[rows] = True
-        self.ecs.create(ids, [store.type for store in stores])
 
     def restore_rows(self, size: int, free_rows: list[int]) -> None:
         """Gives a new world the same number of rows, and the same free rows, as a saved world."""
@@ -285,7 +291,8 @@ class World:
     ) -> None:
         """`register` for all the records of a snapshot at once. They must come oldest first."""
         for archetype, same_archetype in by_archetype.items():
-            self._reserve(archetype, ())
+            for name in archetype.variables.values():
+                self.columns[name].reserve(self._capacity)
             rows = [record.row for record in same_archetype]
             for key in archetype.groups:
                 self.groups[key].add(rows)
@@ -456,11 +463,10 @@ class World:
             record.alive, record.row = False, REMOVED_ROW
 
     def _unregister(self, destroyed: list[Record]) -> None:
-        rows_by_archetype: dict[Archetype, list[int]] = defaultdict(list)
         for record in destroyed:
             record.alive = False
-            rows_by_archetype[record.archetype].append(record.row)
-        for archetype, rows in rows_by_archetype.items():
+        for archetype, alike in groupby(destroyed, attrgetter("archetype")):
+            rows = [record.row for record in alike]
             for key in archetype.groups:
                 self.groups[key].remove(rows)
         rows_by_component = self._rows_by_store([record.row for record in destroyed])
@@ -472,7 +478,9 @@ class World:
         self.destroyed += destroyed
 
     def _rows_by_store(self, rows: list[int]) -> list[tuple[ComponentStore, list[int]]]:
-        if len(rows) > 32:
+        if len(rows) == 1:
+            return [(store, rows) for store in self.used_stores if store.has(rows[0])]
+        if len(rows) > 12:
             index = np.array(rows)
             found = [index[store.has_each(index)].tolist() for store in self.used_stores]
         else:
@@ -527,6 +535,8 @@ class World:
     def sync(self) -> None:
         """Picks up the changes that Python has made through esper and through component views."""
         ecs = self.ecs
+        if not (ecs.has_changed() or self._unchecked_columns):
+            return
         ecs.check_misuse()
         if ecs.journal:
             changed = list(ecs.journal)
@@ -537,10 +547,9 @@ class World:
             ecs.pending_deletes.clear()
             self.destroy([self.by_id[entity] for entity in destroyed if entity in self.by_id])
             ecs.delete(destroyed)
-        for store in self.used_stores:
-            for column in store.unbounded_columns if store.views else ():
-                if column.unchecked:
-                    self.check_range(column)
+        while self._unchecked_columns:
+            if (column := self._unchecked_columns.pop(0)).unchecked:
+                self.check_range(column)
 
     def _apply_esper_changes(self, changed: list[int]) -> None:
         tables = self.ecs.entities
