@@ -10,7 +10,7 @@ from engine.compiler.codegen import COLUMN_TYPES, Expression
 from engine.compiler.python_calls import Fields
 from engine.errors import Invalid
 from engine.runtime.live_text import LiveTextUpdater
-from engine.runtime.runs import MIN_BATCH_SIZE, NO_DATA, Batch, Run
+from engine.runtime.runs import MIN_SPAWN_BATCH_SIZE, NO_DATA, Batch, Run
 from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.schema.values import checked_copy
@@ -146,7 +146,7 @@ class Factory:
         parent: Record | None,
         indices: tuple[int, ...],
     ) -> None:
-        may_batch = count >= MIN_BATCH_SIZE and not self.skipped
+        may_batch = count >= MIN_SPAWN_BATCH_SIZE and not self.skipped
         match repeat.children:
             case [Blueprint() as only] if only.can_batch and may_batch:
                 packed = pack_repeat_indices((*indices, np.arange(count)))

@@ -18,6 +18,7 @@ from engine.world.operations import copy_if_same_type
 from engine.world.world import nearest_tick
 
 MIN_BATCH_SIZE = 24  # with fewer entities, NumPy's overhead makes a batch slower
+MIN_SPAWN_BATCH_SIZE = 10  # a spawn costs more than a rule, so a batch pays sooner
 NO_DATA: Mapping[str, Any] = {}
 _CAUSES = {
     ZeroDivisionError: "Division by zero.",

@@ -77,6 +77,10 @@ def pile(n):
     return measure(load("pile", n).step, warm=0, frames=240, average=statistics.mean)
 
 
+def debris(n):
+    return measure(load("debris", n).step, warm=70, frames=120)
+
+
 def lights(n):
     return frames(load("lights", n))
 

@@ -38,6 +38,10 @@ _MOTION = _FIELDS.POSITION, _FIELDS.ANGLE, _FIELDS.VELOCITY, _FIELDS.ANGULAR_VEL
 _READ = _FIELDS.BODY_ID | _MOTION[0] | _MOTION[1] | _MOTION[2] | _MOTION[3]
 
 
+class _Body(pymunk.Body):
+    __setattr__ = object.__setattr__  # pymunk's is only for type checkers, and is slow
+
+
 class Bodies:
     """The pymunk side of a scene. Every solid collider has a pymunk body, static if need be.
 
@@ -62,6 +66,7 @@ class Bodies:
         self._layout = pymunk.batch.get_body_layout(_READ)
         self._rows: Any = np.zeros(0, np.intp)
         self._synced: Any = np.zeros((8, 0))  # the `state` that pymunk holds
+        self._ids: Any = np.zeros(0, np.uintp)  # by row: pymunk's id for the body
         self._order: tuple[bytes, Any] | None = None
         self._restored: dict[str, Any] | None = None  # a save's state, until the next step
         terrain_map = physics.terrain_map
@@ -86,11 +91,14 @@ class Bodies:
             if body := self.pymunk_bodies.pop(proxy, None):
                 self._remove_shapes(body)
                 self.space.remove(body)
+        if len(self._ids) < self.colliders.store.capacity:
+            self._ids = np.resize(self._ids, self.colliders.store.capacity)
         for proxy in added:
             if proxy.is_body or not proxy.sensor:
                 body_type = pymunk.Body.DYNAMIC if proxy.is_body else pymunk.Body.STATIC
-                self.pymunk_bodies[proxy] = pymunk.Body(body_type=body_type)
-                self.space.add(self.pymunk_bodies[proxy])
+                body = self.pymunk_bodies[proxy] = _Body(body_type=body_type)
+                self._ids[proxy.record.row] = body.id
+                self.space.add(body)
         by_row = np.full((8, len(self.world.records)), np.nan)
         by_row[:, self._rows] = self._synced
         by_row[:, [proxy.record.row for proxy in added]] = np.nan
@@ -144,6 +152,7 @@ class Bodies:
             for floor, speed in nudged.items()
             for rider in self.pymunk_shapes.stacked_on(floor)
         }
+        is_new = np.isnan(self._synced[0])
         state, is_forced = self._sync_to_space(turned_start, end, lifts)
         riders = {i: state[3:5, i] - lift for i, lift in lifts.items()}  # their own velocities
         self.joints.refresh(rewind=1)
@@ -153,8 +162,9 @@ class Bodies:
             body.activate()
         self._apply_forces()
         turns = state[5] * dt if scripted is None else state[5] * dt + scripted
-        motion = TickMotion(start, state[3:5] * dt, turns, is_forced, scripted)
-        sweeps = ContinuousSolver(self.pymunk_shapes, self.joints, motion).solve()
+        motion = TickMotion(start, state[3:5] * dt, turns, is_forced, scripted, is_new)
+        solver = ContinuousSolver(self.pymunk_shapes, self.joints, motion)
+        sweeps = solver.solve()
         own_spins = {}  # the real spins of bodies that a rule has turned into something
         for i, sweep in sweeps.items():
             if sweep.impact and scripted is not None and scripted[i]:
@@ -166,6 +176,8 @@ class Bodies:
         state[:3] += state[3:6] * dt
         for i, sweep in sweeps.items():
             state[:2, i] = sweep.shape.motion_at(dt)[:2]
+        if solver.fractions is not None:
+            self._stop_short(state, solver.fractions)
         self._find_seams(state)
         space.step(dt)
         for i, spin in own_spins.items():
@@ -247,6 +259,21 @@ class Bodies:
         for solid, (_, hit) in sweep.swept_by.items():
             if sweep.is_clear_of(solid, dt):
                 self.physics.contacts.add_hit(hit.time, shape.proxy, solid.proxy, *hit[1:4], False)
+
+    def _stop_short(self, state: Any, fractions: Any) -> None:
+        """Sets bodies back, so that one step takes each only this fraction of its move.
+
+        What it does not fall, it must not gain in speed, or a ball would bounce ever higher.
+        """
+        dt, indices = self.world.dt, np.flatnonzero(fractions < 1)
+        lost, rows = (1 - fractions[indices]) * dt, self._rows[indices]
+        state[:2, indices] -= state[3:5, indices] * lost
+        fall_time = lost * self.world.store(Body)["gravity_scale"].array[rows]
+        velocities = state[3:5, indices] - np.outer(self.space.gravity, fall_time)
+        positions = state[:2, indices] - velocities * dt
+        for row, x, y, vx, vy in zip(rows.tolist(), *positions.tolist(), *velocities.tolist(), strict=True):
+            body = self.pymunk_bodies[self.colliders.by_row[row]]
+            body.position, body.velocity = (x, y), (vx, vy)
 
     def _finish_bounces(self, state: Any, sweeps: dict[int, BodySweep]) -> None:
         """Moves the bodies that stopped at an impact through the rest of the tick."""
@@ -472,13 +499,10 @@ class Bodies:
         self._buffer.clear()
         pymunk.batch.get_space_bodies(self.space, _READ, self._buffer)
         ids = self._buffer.int_buf()[:]
-        if self._order is None:
-            proxies = map(self.colliders.proxy_at, self.colliders.bodies.tolist())
-            self._ids = np.array([self.pymunk_bodies[proxy].id for proxy in proxies], np.uintp)
         if self._order is None or self._order[0] != ids:  # sleep and removal reorder bodies
             space_ids = np.frombuffer(ids, np.uintp)
             sorter = np.argsort(space_ids)
-            found = sorter[np.searchsorted(space_ids, self._ids, sorter=sorter)]
+            found = sorter[np.searchsorted(space_ids, self._ids[self._body_rows], sorter=sorter)]
             self._order = ids, index_of(found)
         spans = [self._layout[field] for field in _MOTION]
         table = np.frombuffer(self._buffer.float_buf()).reshape(-1, self._layout.float_stride)

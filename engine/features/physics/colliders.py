@@ -12,9 +12,10 @@ from engine.errors import Invalid
 from engine.features.graphics.materials import DEFAULT_MATERIAL, Material
 from engine.features.graphics.silhouettes import silhouette, watch_drawable_outlines
 from engine.features.physics.components import DRIVERS, MOST_GROUPS, Body, Collider, Group, Mover
-from engine.geometry.convex import Piece, bounds, thickness
+from engine.geometry.convex import Piece, bounds, disc, thickness
 from engine.geometry.outline import Outline
 from engine.geometry.pose import IDENTITY, Pose
+from engine.geometry.sweep import minkowski_difference
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows, index_of
 from engine.world.entities import Archetype, Record, local_pose
@@ -82,6 +83,13 @@ def _measurements(pieces: Pieces) -> tuple[float, ...]:
     return *bounds(pieces), inner_radius, bounding_radius(pieces), corners, *interior_point(pieces)
 
 
+@lru_cache(maxsize=4096)
+def _core_radius(pieces: Pieces) -> float:
+    """The radius of the largest circle about the origin that fits in one of the pieces."""
+    depths = (-minkowski_difference(disc(0), piece).separation(0, 0)[0] for piece in pieces)
+    return max((0, *depths))
+
+
 def _bit(selector: str) -> int:
     return 1 << zlib.crc32(selector.encode()) % 31
 
@@ -131,6 +139,7 @@ class Colliders:
         # By row, for colliders that are part of an ancestor's body: that body, and the pose in it.
         self._child_colliders: dict[int, tuple[Record, Pose]] = {}
         self._table: Any = np.zeros((0, 16))  # by row: `_measurements`, then flags and bits
+        self._core_radii: Any = np.zeros(0)  # by row, for bodies
         self._poses: dict[float, tuple[object, Pose]] = {}
         self._pose_columns = (*world.pose_columns, *world.pose_deltas)
         self.version = 0
@@ -158,7 +167,9 @@ class Colliders:
         added = [self._make_proxy(record) for record in sorted(set(live), key=by_age)]
         if len(self._table) < self.store.capacity:
             self._table = np.resize(self._table, (self.store.capacity, 16))
+            self._core_radii = np.resize(self._core_radii, self.store.capacity)
         for proxy in added:
+            self._core_radii[proxy.record.row] = proxy.is_body and _core_radius(proxy.pieces)
             self.by_row[proxy.record.row] = proxy
             roles = proxy.response is not None, proxy.response == "platformer", proxy.is_body
             flags = *roles, proxy.sensor, proxy.oneway, *self._contact_bits(proxy.record.archetype)
@@ -170,6 +181,10 @@ class Colliders:
     def dirty_rows(self) -> set[int]:
         """The rows whose proxies the next `refresh` will rebuild."""
         return self._changed_rows.union(*self._related_changes)
+
+    @property
+    def core_radius(self) -> Any:
+        return self._core_radii[self.rows]
 
     def _rebuild_arrays(self) -> None:
         self.version += 1
@@ -298,9 +313,9 @@ class Colliders:
 
     def owning_body(self, record: Record) -> Record | None:
         """The ancestor whose body this collider is a part of, if any."""
-        drivers = [self.world.stores[name] for name in DRIVERS]
         if record.parent is None or self.store["sensor"].cells[record.row]:
             return None
+        drivers = [self.world.stores[name] for name in DRIVERS]
         driven = next(
             (r for r in record.self_and_ancestors() if any(d.has(r.row) for d in drivers)), record
         )

@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.features.physics.arcs import MIN_ARC_LENGTH, arc_lengths, arc_of, radians_turned
 from engine.features.physics.colliders import transformed
+from engine.features.physics.debris import FEWEST_DEBRIS, DebrisSweep
 from engine.features.physics.depenetration import depenetrate
 from engine.features.physics.joint_constraints import JointConstraints
 from engine.features.physics.pymunk_shapes import PymunkShapes
@@ -37,6 +38,7 @@ class TickMotion(NamedTuple):
     turns: Any
     is_forced: Any  # a mask of the colliders whose velocity a rule has set
     scripted_turns: Any = None  # the part of each body's turn that comes from rules, not spin
+    is_new: Any = None  # a mask of the bodies that have not yet had a step
 
 
 class BodySweep(Sweep):
@@ -149,12 +151,13 @@ class ContinuousSolver:
         self.pymunk_shapes, self.joints, self.physics = shapes, joints, shapes.physics
         self.dt = self.physics.world.dt
         colliders = self.colliders = self.physics.colliders
-        self.start, self.moves, self.turns, self.is_forced, self.scripted_turns = motion
+        self.start, self.moves, self.turns, self.is_forced, self.scripted_turns, self.is_new = motion
         inner_radius = np.maximum(colliders.inner_radius * self.start.scale, 0.25)
         self.safe_distance = inner_radius * _SAFETY_FACTOR
         self.arc_lengths = self._find_arc_lengths(solids_move)
         self.shapes: dict[int, SweptShape] = {}
         self.sweeps: dict[SweptShape, BodySweep] = {}
+        self.fractions: Any = None  # how much of its move each collider makes, if there is debris
 
     def _find_arc_lengths(self, solids_move: bool) -> Any:
         """How far rotation moves each collider. A body's slow turn is left to pymunk, as 0."""
@@ -177,6 +180,8 @@ class ContinuousSolver:
     def solve(self) -> dict[int, BodySweep]:
         """Returns the sweeps of the bodies whose paths have changed, by index."""
         risky = self._tunnelling_risks()
+        if self.is_new is not None and len(risky) >= FEWEST_DEBRIS:
+            risky = self._stop_debris(risky)
         if not len(risky):
             return {}
         colliders, boxes = self.colliders, self.boxes[:, risky]
@@ -200,6 +205,21 @@ class ContinuousSolver:
             depenetrate(sweep, partial(self._widen_search, risky[[number]], boxes[:, [number]]))
         solve_sweeps(self.sweeps, self.dt)
         return {i: sweep for i, sweep in sweeps.items() if sweep.moved}
+
+    def _stop_debris(self, risky: Any) -> Any:
+        """Returns the bodies that still need an exact sweep."""
+        colliders = self.colliders
+        # A body that a rule drives must slide along what it is pressed against.
+        is_special = colliders.is_body & self.is_forced & ~self.is_new
+        is_special |= ~colliders.is_body & (self.turns != 0)
+        if self.scripted_turns is not None:
+            is_special |= self.scripted_turns != 0
+        if self.joints.links:
+            ends = (end for link in self.joints.links.values() for end in (link.first, link.second))
+            is_special |= np.isin(colliders.rows, [end.row for end in ends if end and end.alive])
+        debris = DebrisSweep(self.physics, self.start, self.moves, self.boxes, self.safe_distance)
+        self.fractions = debris.fractions
+        return debris.solve(risky, is_special)
 
     def _allow_for_rotation(
         self, sweeps: dict[int, BodySweep], boxes: Any, pushed_distance: Any

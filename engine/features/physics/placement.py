@@ -136,7 +136,8 @@ def _fit_reshaped(physics: PhysicsWorld, indices: Any) -> Any:
     low, high = np.minimum(before[:2], now[:2]), np.maximum(before[:2], now[:2])
     boxes = np.concatenate([low - radii, high + radii])
     is_near = np.full(len(rows), bool(physics.terrain_map.cells))
-    is_near[overlaps(boxes, physics.boxes(rewind=1)[:, colliders.kinematics])[0]] = True
+    if is_reshaped.any():
+        is_near[overlaps(boxes, physics.boxes(rewind=1)[:, colliders.kinematics])[0]] = True
     for number in np.flatnonzero(is_reshaped & is_near).tolist():
         proxy, was = colliders.proxy_at(indices.item(number)), Pose(*before[:, number].tolist())
         pieces = transformed(outlines.get(proxy.record) or proxy.pieces, *was[2:])
@@ -217,7 +218,7 @@ def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
     interior_points = colliders.interior_points(start)
     if not physics.terrain_map.cells:
         points = np.tile(interior_points[:, indices], (2, 1))
-        walls = physics.boxes()[:, colliders.kinematics]
+        walls = physics.boxes_of(colliders.kinematics)
         indices = np.unique(indices[overlaps(points, walls)[0]])
     for i in indices.tolist():
         proxy, middle = (

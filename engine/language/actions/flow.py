@@ -15,7 +15,7 @@ from engine.errors import Invalid
 from engine.language.actions.entities import SpawnStep
 from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
 from engine.language.steps import BlockStep, BranchStep, Step
-from engine.runtime.runs import MIN_BATCH_SIZE, Run
+from engine.runtime.runs import MIN_SPAWN_BATCH_SIZE, Run
 from engine.runtime.selecting import selected
 from engine.schema.decorators import element, language_action
 from engine.schema.field_types import Amount, Name, WholeNumber
@@ -127,7 +127,7 @@ class RepeatStep(LoopStep):
             return self.iterate(run, *run.resume_stack.pop())
         count = self.count.scalar(run)
         match self.body.steps:
-            case [SpawnStep() as spawn] if count >= MIN_BATCH_SIZE and spawn.can_batch:
+            case [SpawnStep() as spawn] if count >= MIN_SPAWN_BATCH_SIZE and spawn.can_batch:
                 run.game.count_work(count)
                 spawn.create(run, count, self.local)
                 if self.local:
