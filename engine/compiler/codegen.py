@@ -71,12 +71,14 @@ class Traits:
     # The variables and fields that it uses on `self`, each with the origin of its first use.
     self_names: dict[str, Origin | None] = field(default_factory=dict)
     spawner_names: dict[str, Origin | None] = field(default_factory=dict)
+    other_names: set[str] = field(default_factory=set)  # those that it uses on other entities
     entity_names: set[str] = field(default_factory=set)  # entities that it refers to by name
     locals: set[str] = field(default_factory=set)
     global_variables: set[str] = field(default_factory=set)  # such as "game.score"
     uses_whole_self: bool = False  # it uses `self` in a way that `self_names` cannot list
+    reads_parent: bool = False
     reads_world_pose: bool = False  # it reads world positions, which depend on parents
-    reads_time: bool = False  # it reads the clock, the input or a parent
+    reads_time: bool = False  # it reads the clock or the input
     random: bool = False
     reads_others: str = ""  # the first path that may lead to another entity
     queries_world: str = ""  # the first function that reads other entities or the scene

@@ -123,7 +123,7 @@ class Paths:
             record = self_code if name == "self" else f"{self_code}.parent"
             checked = record if name == "self" else f"require_record({record}, 'parent')"
             varies = not self.scope.spawning
-            self.traits.reads_time |= name == "parent"
+            self.traits.reads_parent |= name == "parent"
             return Term(ValueType.ENTITY, f"handle_of({record})", varies=varies, record=checked)
         if name == "other":
             if self.scope.event is None or not self.catalog.has_other(self.scope.event):
@@ -320,6 +320,8 @@ class Paths:
             self.traits.self_names.setdefault(name, self.compiler.origin)
         elif subject.record == "r.spawner":
             self.traits.spawner_names.setdefault(name, self.compiler.origin)
+        else:
+            self.traits.other_names.add(name)
 
     def _check_exists(self, subject: Term, name: str, only_tested: bool = False) -> None:
         """Rejects a name unless some entity that the subject could be has it."""

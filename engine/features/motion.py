@@ -1,30 +1,39 @@
 """Moves every entity by its `vx`, `vy` and `spin`."""
 
+from typing import Any
+
 import esper
 import numpy as np
 
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
+from engine.world.columns import Column
 
 
 @system(stage="motion")
 class Motion(esper.Processor):
     def __init__(self) -> None:
         # By velocity column: its version and its step column's, when both were all zeros.
-        self._at_rest: dict[str, tuple[int, int]] = {}
+        self._at_rest: dict[Column, tuple[int, int]] = {}
+        self._row_count = -1
+        # For x, y and angle: the position, velocity and step columns, then their rows in use.
+        self._axes: list[tuple[Any, ...]] = []
 
     def process(self, scene: SceneInstance) -> None:
         world = scene.world
         count = len(world.records)  # free rows have zero velocity, so they need no mask
-        keys = ("x", "vx"), ("y", "vy"), ("angle", "spin")
-        for (position_key, speed_key), step in zip(keys, world.pose_deltas, strict=True):
-            position, speed = world.columns[position_key], world.columns[speed_key]
-            if self._at_rest.get(speed_key) == (speed.version, step.version):
+        if count != self._row_count:  # only then can a column have a new array
+            velocities = (world.columns[key] for key in ("vx", "vy", "spin"))
+            axes = zip(world.pose_columns, velocities, world.pose_deltas, strict=False)
+            self._axes = [(*axis, *(column.array[:count] for column in axis)) for axis in axes]
+            self._row_count = count
+        for position, speed, step, positions, speeds, steps in self._axes:
+            if self._at_rest.get(speed) == (speed.version, step.version):
                 continue
-            steps = np.multiply(speed.array[:count], scene.dt, out=step.array[:count])
+            np.multiply(speeds, scene.dt, steps)
             step.version += 1
-            if np.count_nonzero(steps[:256]) or steps.any():  # the short test is a fast path
-                position.array[:count] += steps
+            if len(steps[:256].nonzero()[0]) or steps.any():  # the short test is a fast path
+                positions += steps
                 position.version += 1
             else:
-                self._at_rest[speed_key] = speed.version, step.version
+                self._at_rest[speed] = speed.version, step.version

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from engine.compiler.blueprints import Blueprint
-from engine.compiler.codegen import Expression
+from engine.compiler.codegen import Expression, Traits
 from engine.errors import GameError, MissingEntity
 from engine.runtime.runs import Run
 from engine.runtime.scene import SceneInstance
@@ -12,35 +12,51 @@ from engine.schema.decorators import saved
 from engine.world.codec import Records
 from engine.world.columns import Column
 from engine.world.entities import Record
-from engine.world.world import by_age
+from engine.world.world import World, by_age
+
+
+def _sources(world: World, traits: Traits, blueprint: Blueprint) -> list[Any] | None:
+    """The columns and groups whose versions tell when a text may change. None if they cannot."""
+    is_unlisted = traits.reads_others or traits.queries_world or traits.uses_whole_self
+    if is_unlisted or traits.reads_time or traits.reads_world_pose:
+        return None
+    layout, keys = world.layout, [blueprint.variables.get(n, n) for n in traits.self_names]
+    for name in traits.other_names:  # a variable has a column for each type that it is given
+        if name.partition(".")[0] in layout.components and name not in layout.fields:
+            return None
+        keys += [key for key in layout.variables if key.partition(":")[0] == name] or [name]
+    if not all(key in world.columns for key in keys):
+        return None
+    sources: list[Any] = [world.columns[key] for key in keys]
+    if traits.reads_parent or traits.entity_names:  # which entity is meant can change too
+        sources += world.parents, world.transform.group
+    return sources
 
 
 class _TextBinding:
     """The entities that show one expression in one column."""
 
-    def __init__(self, column: Column, expression: Expression, blueprint: Blueprint) -> None:
+    def __init__(
+        self, world: World, column: Column, expression: Expression, blueprint: Blueprint
+    ) -> None:
         self.column = column
         self.expression = expression
         self.runs: dict[int, Run] = {}  # by row
         self.last_inputs: Any = None
-        traits = expression.traits
-        reads_others = traits.reads_others or traits.queries_world or traits.entity_names
-        self._is_always_stale = bool(reads_others or traits.reads_time or traits.uses_whole_self)
-        self._keys = [blueprint.variables.get(name, name) for name in traits.self_names]
-        self._global_variables = [name.split(".") for name in traits.global_variables]
+        self._sources = _sources(world, expression.traits, blueprint)
+        self._global_variables = [name.split(".") for name in expression.traits.global_variables]
 
-    def is_stale(self, scene: SceneInstance) -> bool:
-        """Text that reads only its own entity and variables is stale only when those change."""
-        world = scene.world
-        if self._is_always_stale or not all(key in world.columns for key in self._keys):
+    def is_stale(self, world: World) -> bool:
+        if self._sources is None:
             return True
-        owners = world.variables_by_owner
-        before = self.last_inputs
-        self.last_inputs = [world.columns[key].version for key in self._keys]
-        self.last_inputs += [
-            owners[owner].stored.get(name) for owner, name in self._global_variables
-        ]
-        return bool(self.last_inputs != before)
+        inputs = []
+        for source in self._sources:
+            inputs.append(source.version)
+        for owner, name in self._global_variables:
+            variables = world.game_variables if owner == "game" else world.scene_variables
+            inputs.append(variables.stored.get(name))
+        before, self.last_inputs = self.last_inputs, inputs
+        return bool(inputs != before)
 
     def refresh(self, row: int) -> None:
         run = self.runs[row]
@@ -80,7 +96,9 @@ class LiveTextUpdater:
             self._release_written()
             identity = key, expression, tuple(blueprint.variables.values())
             if identity not in self.bindings:
-                self.bindings[identity] = _TextBinding(column, expression, blueprint)
+                self.bindings[identity] = _TextBinding(
+                    self.scene.world, column, expression, blueprint
+                )
             binding = self.bindings[identity]
             binding.last_inputs = None
             for record in records:
@@ -111,12 +129,15 @@ class LiveTextUpdater:
                 self.bind(record.archetype, [record], [key], refresh_now=False)
 
     def refresh(self) -> None:
-        self._release_written()
+        if any(self._written.values()):
+            self._release_written()
+        world = self.scene.world
         for binding in self.bindings.values():
-            if binding.runs and binding.is_stale(self.scene):
+            if binding.runs and binding.is_stale(world):
+                written = self._written[binding.column.key]
                 for row in binding.runs:
                     binding.refresh(row)
-                    self._written[binding.column.key].discard(row)
+                    written.discard(row)
 
     def _release_written(self) -> None:
         """Unbinds the rows that something else has written to."""

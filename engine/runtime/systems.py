@@ -106,8 +106,9 @@ class Systems:
                         system.process(argument)
                 else:
                     system.process(argument)
-                world.ecs.activate()  # the system may have used another game
-                world.sync()
+                if world.unchecked_columns or not world.ecs.is_untouched():
+                    world.ecs.activate()  # the system may have used another game
+                    world.sync()
             except Exception as error:
                 raise self._located_error(error, type(system)) from error
             if world.events or dispatcher.states.changed:

@@ -232,6 +232,8 @@ class Tweens:
 
     def finish(self) -> None:
         """Sets ended tweens to their exact final values, unless a wall has stopped the entity."""
+        if not self.groups:
+            return
         tick = self.world.tick
         for group in [group for group in self.groups.values() if group.earliest_end <= tick]:
             name = group.settings.name

@@ -139,10 +139,12 @@ class Ecs:
             self._members[cls].update(ids)
         esper.clear_cache()
 
-    def has_changed(self) -> bool:
-        """Whether esper's functions have done anything that the world must pick up or refuse."""
+    def is_untouched(self) -> bool:
+        """Whether it is still active, and esper's functions have left nothing to see to."""
         members = self._members
-        return bool(self.journal or self.pending_deletes or not members or type in members)
+        if self.journal or self.pending_deletes or not members or type in members:
+            return False
+        return Ecs._active is self and esper.current_world == self.name
 
     def check_misuse(self) -> None:
         """Raises for misuses of esper that esper itself accepts silently."""

@@ -10,7 +10,7 @@ from engine.world.columns import Index, Rows, index_of
 from engine.world.entities import pose_tuple
 from engine.world.world import World
 
-_LOOP_LIMIT = 12  # up to this many entities, a Python loop is faster than NumPy
+LOOP_LIMIT = 12  # up to this many entities, a Python loop is faster than NumPy
 _MIRRORS = np.array([1.0, -1.0])  # by `flip_x`
 
 
@@ -25,7 +25,7 @@ def _local_poses(world: World, at: Index, rewind: float) -> Pose:
 
 def poses(world: World, rows: Index, rewind: float = 0) -> Pose:
     """`pose_of` for many rows. Do not write to the arrays: they may be views of the columns."""
-    if world.nested.count and 0 < len(parents := world.parents.array[rows]) <= _LOOP_LIMIT:
+    if world.nested.count and 0 < len(parents := world.parents.array[rows]) <= LOOP_LIMIT:
         if max(parents.tolist()) < 0:
             return _local_poses(world, rows, rewind)
         row_list = range(rows.start, rows.stop) if isinstance(rows, slice) else rows.tolist()
@@ -55,7 +55,7 @@ class NestedPoses:
 
     def poses(self, rewind: float = 0) -> Pose:
         world, rows = self.world, self.world.nested.rows
-        if len(rows) <= _LOOP_LIMIT:
+        if len(rows) <= LOOP_LIMIT:
             return poses(world, rows, rewind)
         if self._version != (version := (world.nested.version, world.parents.version)):
             self._sort_by_depth(rows)

@@ -163,7 +163,9 @@ class Input:
     def is_down(self, button: Hashable) -> bool:
         """Whether a button was down at any time since the last tick, even if it was consumed."""
         is_held = button in self._down or button in self.consumed
-        return is_held or any(button_event.button == button for button_event in self.button_events)
+        if is_held or not self.button_events:
+            return is_held
+        return any(button_event.button == button for button_event in self.button_events)
 
     @property
     def bindings(self) -> Any:

@@ -22,7 +22,6 @@ from engine.world.columns import (
     RowGroup,
     Rows,
     index_of,
-    notify_watchers,
 )
 from engine.world.components import (
     REMOVED_ROW,
@@ -132,7 +131,7 @@ class World:
             *self.pose_deltas,
         )
         self.used_stores: list[ComponentStore] = []  # the components that any entity has had so far
-        self._unchecked_columns: list[Column] = []
+        self.unchecked_columns: list[Column] = []  # written through views since the last `sync`
         self._initial_values: dict[Hashable, InitialValues] = {}
         self._component_rows: dict[str, RowGroup] = defaultdict(partial(RowGroup, self.serials))
         self.stores = _LazyDict(layout.components, self._make_store)
@@ -176,14 +175,14 @@ class World:
             self._component_rows[name],
             self.value_context,
             self.used_stores,
-            self._unchecked_columns,
+            self.unchecked_columns,
         )
 
     def _make_column(self, key: str) -> Column:
         if field := self.layout.fields[key]:
             return self.stores[field[0]][field[1]]
         column = Column(key, self.layout.variables[key])
-        column.unchecked_columns = self._unchecked_columns
+        column.unchecked_columns = self.unchecked_columns
         return column
 
     def _name_of(self, component: type) -> str:
@@ -535,7 +534,7 @@ class World:
     def sync(self) -> None:
         """Picks up the changes that Python has made through esper and through component views."""
         ecs = self.ecs
-        if not (ecs.has_changed() or self._unchecked_columns):
+        if ecs.is_untouched() and not self.unchecked_columns:
             return
         ecs.check_misuse()
         if ecs.journal:
@@ -547,8 +546,8 @@ class World:
             ecs.pending_deletes.clear()
             self.destroy([self.by_id[entity] for entity in destroyed if entity in self.by_id])
             ecs.delete(destroyed)
-        while self._unchecked_columns:
-            if (column := self._unchecked_columns.pop(0)).unchecked:
+        while self.unchecked_columns:
+            if (column := self.unchecked_columns.pop(0)).unchecked:
                 self.check_range(column)
 
     def _apply_esper_changes(self, changed: list[int]) -> None:

@@ -66,8 +66,9 @@ def actions(depth):
 
 
 def outcome(load, monkeypatch, smallest_batch, scene, top):
-    for module in (dispatcher, factory, flow):
-        monkeypatch.setattr(module, "MIN_BATCH_SIZE", smallest_batch)
+    monkeypatch.setattr(dispatcher, "MIN_BATCH_SIZE", smallest_batch)
+    for module in (factory, flow):
+        monkeypatch.setattr(module, "MIN_SPAWN_BATCH_SIZE", smallest_batch)
     try:
         game = load(scene, top)
         game.step(3)

@@ -271,7 +271,9 @@ class Bodies:
         fall_time = lost * self.world.store(Body)["gravity_scale"].array[rows]
         velocities = state[3:5, indices] - np.outer(self.space.gravity, fall_time)
         positions = state[:2, indices] - velocities * dt
-        for row, x, y, vx, vy in zip(rows.tolist(), *positions.tolist(), *velocities.tolist(), strict=True):
+        for row, x, y, vx, vy in zip(
+            rows.tolist(), *positions.tolist(), *velocities.tolist(), strict=True
+        ):
             body = self.pymunk_bodies[self.colliders.by_row[row]]
             body.position, body.velocity = (x, y), (vx, vy)
 

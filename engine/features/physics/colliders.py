@@ -148,9 +148,11 @@ class Colliders:
     def refresh(self) -> tuple[list[Proxy], list[Proxy]]:
         """Rebuilds the proxies of changed entities. Returns those removed and those added."""
         changed, records = self._changed_rows, self.world.records
+        if not (changed or self._child_colliders or any(self._related_changes)):
+            return [], []
         for rows in self._related_changes:
             if rows:
-                changed.update(self.by_row.keys() & rows)
+                changed.update([row for row in self.by_row.keys() & rows if self._is_stale(row)])
                 rows.clear()
         for row, (body, pose) in list(self._child_colliders.items()):
             is_changed = row in changed or body.row in changed
@@ -176,6 +178,14 @@ class Colliders:
             self._table[proxy.record.row] = *_measurements(proxy.pieces), *flags
         self._rebuild_arrays()
         return removed, added
+
+    def _is_stale(self, row: int) -> bool:
+        """False for a plain collider whose drawable was only set to the outline that it had."""
+        proxy = self.by_row[row]
+        if row in self._changed_rows or proxy.response or proxy.is_body or proxy.sensor:
+            return True
+        has_driver = any(self.world.stores[name].has(row) for name in DRIVERS)
+        return has_driver or self._pieces(proxy.record) != proxy.pieces
 
     @property
     def dirty_rows(self) -> set[int]:
@@ -227,6 +237,12 @@ class Colliders:
 
     def proxy_at(self, index: int) -> Proxy:
         return self.by_row[self.rows.item(index)]
+
+    def may_meet(self, searchers: Any, targets: Any) -> Any:
+        """A mask of the pairs of indices in which one may be blocked, or have a contact rule."""
+        rules, selectors = self.rule_bits, self.selector_bits
+        is_heard = rules[searchers] & selectors[targets] | rules[targets] & selectors[searchers]
+        return (is_heard != 0) | self.is_mover[searchers]
 
     def is_under(self, rows: Rows) -> Any:
         """A mask of the colliders that are at these rows, or descend from an entity that is."""

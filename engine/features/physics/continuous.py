@@ -151,7 +151,9 @@ class ContinuousSolver:
         self.pymunk_shapes, self.joints, self.physics = shapes, joints, shapes.physics
         self.dt = self.physics.world.dt
         colliders = self.colliders = self.physics.colliders
-        self.start, self.moves, self.turns, self.is_forced, self.scripted_turns, self.is_new = motion
+        self.start, self.moves, self.turns, self.is_forced, self.scripted_turns, self.is_new = (
+            motion
+        )
         inner_radius = np.maximum(colliders.inner_radius * self.start.scale, 0.25)
         self.safe_distance = inner_radius * _SAFETY_FACTOR
         self.arc_lengths = self._find_arc_lengths(solids_move)

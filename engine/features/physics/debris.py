@@ -26,7 +26,12 @@ class DebrisSweep:
     def __init__(
         self, physics: CollisionWorld, start: Pose, moves: Any, boxes: Any, safe_distance: Any
     ) -> None:
-        self.physics, self.colliders, self.start, self.boxes = physics, physics.colliders, start, boxes
+        self.physics, self.colliders, self.start, self.boxes = (
+            physics,
+            physics.colliders,
+            start,
+            boxes,
+        )
         self.positions, self.moves = start.x + 1j * start.y, moves[0] + 1j * moves[1]
         radii = self.colliders.core_radius * start.scale
         self.radii = np.maximum(radii - CONTACT_DEPTH, radii / 2)  # so that pymunk finds a contact
@@ -98,7 +103,9 @@ class DebrisSweep:
             hits = np.flatnonzero(times < np.inf)
             has_stopped = np.zeros(len(fractions), bool)
             for time, i, j in sorted(zip(*(v[hits].tolist() for v in (times, a, b)), strict=True)):
-                if not (has_stopped[i] or has_stopped[j]) and proxy_at(i).collides_with(proxy_at(j)):
+                if not (has_stopped[i] or has_stopped[j]) and proxy_at(i).collides_with(
+                    proxy_at(j)
+                ):
                     for each in (i, j):
                         if time < fractions[each]:
                             fractions[each], has_stopped[each] = time, True

@@ -118,6 +118,9 @@ class MoverStep:
             np.maximum.at(extra, first[pushed], self.reach[second[pushed]] * _SQUEEZE_FACTOR)
             if extra.any():
                 first, second = self._broad_phase(travel + extra)
+        if len(first) > 8:  # such as bricks in a wall, which touch but listen only for a ball
+            is_wanted = colliders.may_meet(first, second)
+            first, second = first[is_wanted], second[is_wanted]
         overlap_pairs: dict[tuple[int, int | SweptShape], None] = {}
         for i, j in zip(first.tolist(), second.tolist(), strict=True):
             a, b = colliders.proxy_at(i), colliders.proxy_at(j)

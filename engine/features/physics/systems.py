@@ -77,7 +77,8 @@ class Physics(esper.Processor):
             physics.bodies.paths.clear()
             if len(colliders.bodies):
                 physics.bodies.step(predicted_poses(physics))
-        if len(colliders.searchers) or physics.terrain_contact_bits()[1]:
+        is_searching = len(colliders.searchers) or physics.terrain_contact_bits()[1]
+        if is_searching and not physics.clearance.is_clear():
             MoverStep(physics).run()
         physics.remember_poses()
         if physics.contacts.touching:

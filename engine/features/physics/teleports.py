@@ -36,13 +36,15 @@ class TeleportDetector:
         self.stepped: Rows = NO_ROWS  # moved a little by a rule, which counts as motion
         self.nudged: Rows = NO_ROWS  # the `stepped` rows that did not step in the last tick
         self._index: Index = NO_ROWS
-        self._version: object = None
+        self.version: object = None  # changes with `rows`
         self._parents_version = -1
         self._orientation_version: object = None  # of the angle, scale and flip columns
         self._index_by_row: Any = NO_ROWS  # each row's position in `rows`, or -1
         # Parallel to `rows`:
         self._serials, self._parents = np.zeros((2, 0))
         self._poses: Any = np.zeros((5, 0))  # x, y, angle, scale and flip
+        self._motion_columns = *self.world.pose_columns[:2], *self.world.pose_deltas[:2]
+        self._motion: tuple[object, Any] = None, None
         self._turns: Any = None  # the last tick's angle changes, and 1 for each that was a jump
 
     def track_new_colliders(self) -> None:
@@ -53,9 +55,9 @@ class TeleportDetector:
     def _update_rows(self) -> None:
         self._parents_version = self.world.parents.version
         world, group = self.world, self.colliders.store.group
-        if self._version == (version := (group.version, world.nested.version)):
+        if self.version == (version := (group.version, world.nested.version)):
             return
-        self._version, rows = version, self._with_ancestors(group.rows)
+        self.version, rows = version, self._with_ancestors(group.rows)
         index = index_of(rows)
         serials, parents = copy_at(world.serials.array, index), copy_at(world.parents.array, index)
         poses = self._current_poses(index)
@@ -83,10 +85,19 @@ class TeleportDetector:
         _, _, angle, scale, flip = self.world.pose_columns
         return angle.version, scale.version, flip.version
 
+    def positions_and_steps(self) -> Any:
+        """The local x and y of `rows`, and how far each has moved in this tick. Do not write to it."""
+        x, y, dx, dy = columns = self._motion_columns
+        version = self.version, x.version, y.version, dx.version, dy.version
+        if version != self._motion[0]:
+            self._motion = version, np.array([column.array[self._index] for column in columns])
+        return self._motion[1]
+
     def remember(self) -> None:
-        count = 2 if self._orientation_version == (versions := self._orientation_versions()) else 5
-        self._poses[:count] = self._current_poses(self._index, count)
-        self._orientation_version = versions
+        if self._orientation_version == (versions := self._orientation_versions()):
+            self._poses[:2] = self.positions_and_steps()[:2]
+        else:
+            self._poses, self._orientation_version = self._current_poses(self._index), versions
 
     def detect(self) -> tuple[Rows, Rows]:
         """Adds small changes to the tick's motion, so that they are swept and carry riders.
@@ -95,13 +106,18 @@ class TeleportDetector:
         """
         self._update_rows()
         stepped_before, self.stepped, self.nudged = self.stepped, NO_ROWS, NO_ROWS
-        index = self._index
-        # Compare only x and y, unless the angle, scale or flip column has been written.
-        count = 2 if self._orientation_version == self._orientation_versions() else 5
+        motion = self.positions_and_steps()
+        moves = motion[:2] - self._poses[:2] - motion[2:]
+        has_turned = self._orientation_version != self._orientation_versions()
+        if not (
+            has_turned or self._turns is not None or len((abs(moves) > _UNCHANGED).nonzero()[0])
+        ):
+            return NO_ROWS, NO_ROWS
         changes = np.zeros(self._poses.shape)
-        np.subtract(self._current_poses(index, count), self._poses[:count], out=changes[:count])
-        for change, step in zip(changes[:count], self.world.pose_deltas, strict=False):
-            change -= step.array[index]
+        if has_turned:
+            np.subtract(self._current_poses(self._index), self._poses, out=changes)
+            changes[2] -= self.world.pose_deltas[2].array[self._index]
+        changes[:2] = moves
         is_changed = abs(changes) > _UNCHANGED
         if not np.count_nonzero(is_changed) and self._turns is None:
             return NO_ROWS, NO_ROWS

@@ -5,6 +5,7 @@ import gc
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
+from engine.features.physics.clearance import Clearance
 from engine.features.physics.colliders import Pieces, Proxy
 from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.components import DRIVERS
@@ -26,6 +27,7 @@ class PhysicsWorld(CollisionWorld):
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
         self.bodies: Bodies | None = None
+        self.clearance = Clearance(self)
         # The previous outline of each mover or body whose proxy was rebuilt since physics last ran.
         # None marks a new collider.
         self.old_outlines: dict[Record, Pieces | None] = {}

@@ -130,13 +130,15 @@ class Board:
     def _rebuild(self, rows: Rows) -> None:
         cells, parents, grids = self.cells, self.world.parents.array, self.grids.group.rows
         self.rows = rows
-        self.is_part = np.isin(parents[rows], rows) & ~np.isin(parents[rows], grids)
+        self.is_part = self._is_among(parents[rows], rows) & ~self._is_among(parents[rows], grids)
         self.owners = np.where(self.is_part, parents[rows], rows)  # a part's piece, or else itself
         self.grid_rows = parents[self.owners]
-        for row in rows[~np.isin(self.grid_rows, grids)][:1].tolist():
+        for row in rows[~self._is_among(self.grid_rows, grids)][:1].tolist():
             problem = Invalid("A <cell> belongs to a child of a <grid>, or to a child of that.")
             raise self.world.records[row].located_error(problem)
-        self.is_piece = np.isin(rows, self.owners[self.is_part]) | cells["is_piece"].array[rows]
+        self.is_piece = (
+            self._is_among(rows, self.owners[self.is_part]) | cells["is_piece"].array[rows]
+        )
         self.local_squares = cells["column"].array[rows] + 1j * cells["row"].array[rows]
         # The square of each cell's owner.
         self.origins = cells["column"].array[self.owners] + 1j * cells["row"].array[self.owners]
@@ -144,6 +146,12 @@ class Board:
         solid = cells["solid"].array
         self.is_solid = solid[rows] & solid[self.owners] & ~self.is_piece
         self._occupancy: Occupancy | None = None
+
+    def _is_among(self, rows: Rows, members: Any) -> Any:
+        """A faster `np.isin`, for rows. -1, which is no parent, is among nothing."""
+        is_member = np.zeros(len(self.world.records) + 1, bool)
+        is_member[members] = True
+        return is_member[rows]
 
     def _occupied(self, indices: Any) -> Iterator[tuple[int, complex, int]]:
         indices = indices[self.is_solid[indices]]
@@ -221,8 +229,8 @@ class Board:
 
     def _needs_placing(self) -> Any:
         moved = list(self._moved)
-        is_moved = np.isin(self.rows, moved) | np.isin(self.owners, moved)
-        return is_moved | np.isin(self.grid_rows, list(self._resized))
+        is_moved = self._is_among(self.rows, moved) | self._is_among(self.owners, moved)
+        return is_moved | self._is_among(self.grid_rows, list(self._resized))
 
     def _positions(self, indices: Any) -> list[tuple[float, float]]:
         # A part is positioned relative to its piece; anything else at the middle of its square.

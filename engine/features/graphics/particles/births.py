@@ -1,6 +1,7 @@
 """Logs when and where particles are born. Only the painter reads the log, never a rule."""
 
 from collections import deque
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
@@ -23,8 +24,8 @@ from engine.saving.validation import numbers
 from engine.schema.colors import pack_color
 from engine.schema.decorators import action, saved, system
 from engine.schema.field_types import Color, Reference, WholeNumber
-from engine.world.entities import Record, pose_of, record
-from engine.world.hierarchy import poses
+from engine.world.entities import Record, pose_of, pose_tuple, record
+from engine.world.hierarchy import LOOP_LIMIT, poses
 
 _SPAWN_POINTS = 4096  # random points kept for each polygon, at which its particles start
 
@@ -52,6 +53,13 @@ class Sources(NamedTuple):
 
 
 _KIND = Sources._fields.index("kind")
+_MOTION = slice(Sources._fields.index("x"), Sources._fields.index("scale") + 1)
+
+
+def _motion(now: Sequence[Any], before: Sequence[Any]) -> tuple[Any, ...]:
+    """The fields of `Sources` from `x` to `scale`, given two poses of numbers or of arrays."""
+    x, y, angle, scale, mirror = now
+    return x, y, x - before[0], y - before[1], angle, scale * mirror
 
 
 class LogEntry(NamedTuple):
@@ -105,6 +113,7 @@ class Births:
         self.kinds = list(scene.declared(Particles).values())
         self.kind_indices = {kind.name: number for number, kind in enumerate(self.kinds)}
         self.lifetimes = np.array([max(kind.life) for kind in self.kinds])
+        self._lifetime_of: dict[float, float] = dict(enumerate(self.lifetimes.tolist()))
         self._log: deque[LogEntry] = deque()
         self._scene_variables = scene.world.scene_variables
         self._count = 0
@@ -121,10 +130,9 @@ class Births:
         return log
 
     def add(self, sources: Any, polygons: dict[int, Polygon]) -> None:
-        log, kinds = self.log, set(sources[_KIND].tolist())
+        log, lifetime = self.log, max(map(self._lifetime_of.__getitem__, sources[_KIND].tolist()))
         self._count += 1
-        expiry = self.world.time + max(self.lifetimes.item(int(kind)) for kind in kinds)
-        log.append(LogEntry(self._count, expiry, sources, polygons))
+        log.append(LogEntry(self._count, self.world.time + lifetime, sources, polygons))
 
     @property
     def state(self) -> dict[str, Any] | None:
@@ -180,8 +188,9 @@ class Emitters:
         self.stacking = scene.resource(Stacking)
         self.store = scene.world.store(Emitter)
         inherited = (scene.world.columns[key] for key in ("layer", "z", "visible", "elevation"))
-        self._watched_columns = [*self.store.columns, *inherited]
+        self._watched: list[Any] = [self.store.group, *self.store.columns, *inherited]
         self._version: object = None
+        self._planned_seconds: float | None = None  # for which `_additions` holds
         self._outline_versions: object = None
         self._newest_serial = -1  # of the emitters that have started
         self._remainders: Any = np.zeros(0)  # by row: the fraction of a particle carried over
@@ -209,36 +218,45 @@ class Emitters:
         if len(self._remainders) < store.capacity:
             self._remainders = np.pad(self._remainders, (0, store.capacity - len(self._remainders)))
 
-    def emit(self, seconds: float) -> None:
-        world, group = self.world, self.store.group
-        version = [group.version, *(column.version for column in self._watched_columns)]
-        if version != self._version:
-            self._version = version
-            self._rebuild_sources()
-        index, sources = group.index, self._sources
+    def _plan(self, seconds: float) -> Any:
+        """Works out what each emitter adds. Returns a mask of those to prewarm, if any is new."""
+        group, sources = self.store.group, self._sources
         sources.seconds[:], is_prewarming = seconds, None
-        if (serials := world.serials.array[index])[-1] > self._newest_serial:
+        if (serials := self.world.serials.array[group.index])[-1] > self._newest_serial:
             is_new, self._newest_serial = serials > self._newest_serial, serials[-1]
-            is_prewarming = self.store["warm"].array[index] & is_new
+            is_prewarming = self.store["warm"].array[group.index] & is_new
             kinds = sources.kind[is_prewarming].astype(int)
             sources.seconds[is_prewarming] = self.births.lifetimes[kinds]
             # Stagger new emitters by the golden ratio, so that slow ones do not fire together.
             self._remainders[group.rows[is_new]] = serials[is_new] * 0.618034 % 1
-        due = self._remainders[index] + self._rates * sources.seconds
-        sources.amount[:], self._remainders[index] = np.divmod(due, 1)
+        self._additions = self._rates * sources.seconds
+        self._planned_seconds = seconds if is_prewarming is None else None
+        return is_prewarming
+
+    def emit(self, seconds: float) -> None:
+        world, group = self.world, self.store.group
+        if (version := [each.version for each in self._watched]) != self._version:
+            self._version, self._planned_seconds = version, None
+            self._rebuild_sources()
+        is_prewarming = None if seconds == self._planned_seconds else self._plan(seconds)
+        index, sources, table = group.index, self._sources, self._table
+        due = self._remainders[index] + self._additions
+        self._remainders[index] = due - np.floor(due, sources.amount)
         if not len(emitting := sources.amount.nonzero()[0]):
             return
-        now, before = poses(world, index), poses(world, index, rewind=1)
-        sources.time[:] = world.time
-        sources.x[:], sources.y[:], sources.angle[:] = now.x, now.y, now.angle
-        sources.step_x[:], sources.step_y[:] = now.x - before.x, now.y - before.y
-        sources.scale[:] = now.scale * now.mirror
+        sources.time.fill(world.time)
+        if group.count <= LOOP_LIMIT // 2:
+            for at, row in enumerate(group.tolist()):
+                each = world.records[row]
+                table[_MOTION, at] = _motion(pose_tuple(each, 0), pose_tuple(each, 1))
+        else:
+            table[_MOTION] = _motion(poses(world, index), poses(world, index, rewind=1))
         if is_prewarming is not None:
             sources.step_x[is_prewarming] = sources.step_y[is_prewarming] = 0
         polygons = {
             int(emitting.searchsorted(n)): o for n, o in self._polygons.items() if sources.amount[n]
         }
-        self.births.add(self._table.take(emitting, axis=1), polygons)
+        self.births.add(table.take(emitting, axis=1), polygons)
 
     @property
     def state(self) -> list[tuple[Record, float]]:

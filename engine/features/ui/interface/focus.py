@@ -8,7 +8,6 @@ from engine.features.ui.interface.hits import extent_within, front_to_back, visi
 from engine.features.ui.interface.layout import axis_of, size_of
 from engine.features.ui.interface.rects import Layout, Rect, Scroll, closest_with, get, try_get
 from engine.features.ui.interface.widgets import Field, Menu, Widget
-from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.hierarchy import complex_positions
@@ -36,7 +35,13 @@ class FocusManager:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
         self.widgets, self.menus = scene.world.store(Widget), scene.world.store(Menu)
-        self._validated: Hashable = None
+        self._watched: list[Any] = [
+            *(scene.world.columns[key] for key in ("layer", "z", "visible")),
+            *(self.widgets[name] for name in ("enabled", "focusable", "focused")),
+            self.widgets.group,
+            self.menus.group,
+        ]
+        self._validated: object = None
         self._flag_cache: dict[str, tuple[Hashable, Record | None]] = {}
 
     def widget_with(self, flag: str) -> Record | None:
@@ -89,9 +94,7 @@ class FocusManager:
 
     def validate(self) -> None:
         """If the focused widget is gone, hidden or disabled, refocuses within the active menu."""
-        flags = (self.widgets[name].version for name in ("enabled", "focusable", "focused"))
-        groups = self.widgets.group.version, self.menus.group.version
-        version = self.scene.resource(Stacking).version, groups, *flags
+        version = [each.version for each in self._watched]
         if version != self._validated:
             self._validated, focused = version, self.widget_with("focused")
             if not (focused and self.can_focus(focused)):

@@ -25,7 +25,7 @@ class ValueBinder:
         """Copies each bound value into its widget. Returns whether any has changed."""
         has_changed = False
         for store in self._stores:
-            for row in store.group.tolist():
+            for row in store.group.tolist() if store.group.count else ():
                 bindings, values = store["bind"], store["value"]
                 if path := bindings.cells[row]:
                     record = self.world.records[row]
