@@ -39,7 +39,8 @@ _READ = _FIELDS.BODY_ID | _MOTION[0] | _MOTION[1] | _MOTION[2] | _MOTION[3]
 
 
 class _Body(pymunk.Body):
-    __setattr__ = object.__setattr__  # pymunk's is only for type checkers, and is slow
+    # pymunk's own is there only for type checkers, and is slow.
+    __setattr__ = object.__setattr__  # type: ignore[assignment]
 
 
 class Bodies:

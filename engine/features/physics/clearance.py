@@ -28,7 +28,7 @@ class Clearance:
     def __init__(self, physics: CollisionWorld) -> None:
         self.physics, self.colliders, self.teleports = physics, physics.colliders, physics.teleports
         world = self.world = physics.world
-        self._watched = self.colliders, *world.pose_columns[2:], world.pose_deltas[2]
+        self._watched: list[Any] = [self.colliders, *world.pose_columns[2:], world.pose_deltas[2]]
         self._version: object = None
         self._pairs: tuple[Any, Any] | None = None
         self._still: Any = NO_ROWS

@@ -86,7 +86,7 @@ class TeleportDetector:
         return angle.version, scale.version, flip.version
 
     def positions_and_steps(self) -> Any:
-        """The local x and y of `rows`, and how far each has moved in this tick. Do not write to it."""
+        """The local x and y of `rows`, and how far each has moved in this tick. Read only."""
         x, y, dx, dy = columns = self._motion_columns
         version = self.version, x.version, y.version, dx.version, dy.version
         if version != self._motion[0]:

@@ -1,6 +1,7 @@
 """Keyboard focus: which widget has it, and moving it with Tab and the arrow keys."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
