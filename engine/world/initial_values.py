@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from engine.schema.values import checked_copy
+import numpy as np
+
+from engine.schema.values import copy_if_mutable
 from engine.world.columns import Column, Index, notify_watchers
 from engine.world.components import ComponentStore
 
@@ -40,8 +42,8 @@ class InitialValues:
                 for watcher in column.watchers:
                     watcher.add(row)
         for column in self._object_columns:
-            if type(value := column.cells[row]) in (list, dict):
-                column.cells[row] = checked_copy(value)
+            if type(value := column.cells[row]) in (list, dict, np.ndarray):
+                column.cells[row] = copy_if_mutable(value)
 
     def write_many(self, constants: Mapping[str, Any], index: Index, rows: list[int]) -> None:
         for column, value in zip(self._columns, constants.values(), strict=True):
