@@ -224,8 +224,10 @@ class EntityPainter(Painter):
             store["blend"].array[rows].tolist() if self._has_blend else ["normal"] * len(rows)
         )
         keys = list(zip(blends, self.mesh_keys(rows), strict=True))
+        if keys.count(keys[0]) == len(keys):  # as after a spawn of many; comparing beats hashing
+            del keys[1:]
         spans = {}
-        for (blend, key), row in dict(zip(keys, rows.tolist(), strict=True)).items():
+        for (blend, key), row in dict(zip(keys, rows.tolist(), strict=False)).items():
             try:
                 make = partial(self.build_mesh, atlas, *key)
                 spans[blend, key] = pool.add_mesh((self.component, blend, key), blend, make)

@@ -73,21 +73,21 @@ class NumberArray(ColumnArray):
         may_share = may_share and len(query.rows) >= _MIN_SHARED and isinstance(query.index, slice)
         if may_share and is_unbounded(column.field_type):
             super().__init__(name, column.array[query.index], is_variable)
-            column.growth_listeners.append(self._note_original)
+            column.growth_listeners += (self._note_original,)
         else:
             super().__init__(name, copy_at(column.array, query.index), is_variable)
             self._original = self.values.tobytes()
 
     def _note_original(self) -> None:
         """The column is moving to a larger array, which leaves `values` a mere copy."""
-        self._column.growth_listeners.remove(self._note_original)
+        self._column.stop_calling(self._note_original)
         self._column.mark_unchecked()
         self._original = self.values.tobytes()
 
     def store(self) -> None:
         query, column, values = self._query, self._column, self.values
         if self._original is None:
-            column.growth_listeners.remove(self._note_original)
+            column.stop_calling(self._note_original)
             values.flags.writeable = False  # a later write would go unchecked
             column.version += 1
             if not (values.min() >= -MAX_NUMBER and values.max() <= MAX_NUMBER):

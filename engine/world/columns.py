@@ -1,7 +1,7 @@
 """Column storage. Each field is one array, and an entity keeps the same row in all of them."""
 
-from collections.abc import Callable, Iterable
-from itertools import compress
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -52,6 +52,11 @@ def index_of(rows: Rows) -> Index:
     if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _is_ascending(rows)):
         return slice(int(rows[0]), int(rows[-1]) + 1)
     return rows
+
+
+@cache
+def _empty_array(dtype: Any) -> NDArray[Any]:
+    return np.zeros(0, dtype)
 
 
 class IndexCache:
@@ -115,19 +120,24 @@ class Column:
     array: NDArray[Any]
     cells: Any  # the same data as `array`, but indexing it gives plain Python values
 
-    def __init__(self, key: str, field_type: FieldType) -> None:
+    def __init__(
+        self, key: str, field_type: FieldType, unchecked_columns: list["Column"] | None = None
+    ) -> None:
+        """A restore makes hundreds of columns, most of which stay empty, so this must be cheap."""
         self.key = key
         self.field_type = field_type
-        self.array = self.cells = np.zeros(0, field_type.dtype)
-        if non_optional(field_type).may_hold_entities:
+        dtype = field_type.dtype
+        if dtype is object and non_optional(field_type).may_hold_entities:
             objects: Any = ObjectList()
             self.array, self.cells = objects, objects.items
+        else:
+            self.array = self.cells = _empty_array(dtype)
         self.version = 0  # goes up with every change
         self.unchecked = False  # a component view has written to `cells` with no range check
-        self.unchecked_columns: list[Column] = []  # its world's list, for `World.sync` to check
+        self.unchecked_columns = unchecked_columns  # its world's list of those, if it has a world
         self.watchers: list[set[int]] = []  # every written row is added to each of these sets
-        self.exclusive_fields: list[Column] = []  # set to None when this column is set
-        self.growth_listeners: list[Callable[[], None]] = []  # called before `array` is replaced
+        self.exclusive_fields: Sequence[Column] = ()  # set to None when this column is set
+        self.growth_listeners: tuple[Callable[[], None], ...] = ()  # called before `array` moves
 
     @property
     def holds_mutables(self) -> bool:
@@ -138,7 +148,7 @@ class Column:
         if isinstance(self.cells, list):
             self.cells += [None] * (capacity - len(self.cells))
         elif capacity > len(self.array):
-            for listener in self.growth_listeners.copy():
+            for listener in self.growth_listeners:
                 listener()
             holds_objects = self.array.dtype == object
             grown = (np.empty if holds_objects else np.zeros)(capacity, self.array.dtype)
@@ -147,7 +157,11 @@ class Column:
 
     def mark_unchecked(self) -> None:
         self.unchecked = True
-        self.unchecked_columns.append(self)
+        if self.unchecked_columns is not None:
+            self.unchecked_columns.append(self)
+
+    def stop_calling(self, listener: Callable[[], None]) -> None:
+        self.growth_listeners = tuple(each for each in self.growth_listeners if each != listener)
 
     def set(self, row: int, value: Any, context: ValueContext = NO_CONTEXT) -> None:
         try:
@@ -265,11 +279,10 @@ class RowGroup:
 
     def _still_here(self, added: list[int], removed: list[int]) -> list[int]:
         """The added rows that remain. A row may have come and gone several times."""
-        size = len(self.serials.array)
-        balance = np.bincount(added, minlength=size) - np.bincount(removed, minlength=size)
+        size, rows = len(self.serials.array), np.array(added)
+        balance = np.bincount(rows, minlength=size) - np.bincount(removed, minlength=size)
         balance[self._rows] += 1
-        is_member = (balance[added] > 0).tolist()
-        return list(dict.fromkeys(compress(added, is_member)))
+        return list(dict.fromkeys(rows[balance[rows] > 0].tolist()))
 
     def sort(self) -> None:
         """Restores the order after the serials have changed."""

@@ -22,6 +22,7 @@ from engine.schema.values import copy_if_mutable, to_literal, wrong_type
 from engine.world.columns import Column, Index, RowGroup, is_unbounded, notify_watchers
 
 C = TypeVar("C", bound=type)
+_BOOL = BoolType()
 
 
 class _RemovedRow:
@@ -38,10 +39,12 @@ def column_key(component: str, field: str) -> str:
     return field if component == "transform" else f"{component}.{field}"
 
 
-def make_columns(spec: Spec) -> list[Column]:
+def make_columns(spec: Spec, unchecked_columns: list[Column] | None = None) -> list[Column]:
     """A component's columns, in field order."""
+    prefix = column_key(spec.name, "")
     columns = [
-        Column(column_key(spec.name, name), field.field_type) for name, field in spec.fields.items()
+        Column(prefix + name, field.field_type, unchecked_columns)
+        for name, field in spec.fields.items()
     ]
     for at, others in spec.exclusive_positions:
         columns[at].exclusive_fields = [columns[other] for other in others]
@@ -191,15 +194,13 @@ class ComponentStore:
     ) -> None:
         self.spec = spec
         self.type: type[ComponentView] = spec.target
-        self.columns, self.context = make_columns(spec), context
+        self.columns, self.context = make_columns(spec, unchecked_columns), context
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
-        for column in self.columns:
-            column.unchecked_columns = unchecked_columns
         self.group, self._serials = group, group.serials
         self._used_stores = used_stores  # the world's list; the first `reserve` adds this store
         self.capacity = 0
         self.views = ComponentViews(self)
-        self.present = Column("present", BoolType())
+        self.present = Column("present", _BOOL)
 
     def __getitem__(self, name: str) -> Column:
         return self.by_name[name]
@@ -217,7 +218,9 @@ class ComponentStore:
 
     def clear(self, rows: list[int]) -> None:
         """Clears the rows of removed entities, and invalidates their views."""
-        self.present.array[rows] = False
+        present = self.present.cells
+        for row in rows:
+            present[row] = False
         for row in self.views.keys() & rows if self.views else ():
             self.views.pop(row)._row = REMOVED_ROW
 

@@ -182,9 +182,7 @@ class World:
     def _make_column(self, key: str) -> Column:
         if field := self.layout.fields[key]:
             return self.stores[field[0]][field[1]]
-        column = Column(key, self.layout.variables[key])
-        column.unchecked_columns = self.unchecked_columns
-        return column
+        return Column(key, self.layout.variables[key], self.unchecked_columns)
 
     def _name_of(self, component: type) -> str:
         if component not in self.layout.name_of:
@@ -481,8 +479,10 @@ class World:
         if len(rows) == 1:
             return [(store, rows) for store in self.used_stores if store.has(rows[0])]
         if len(rows) > 12:
-            index = np.array(rows)
-            found = [index[store.has_each(index)].tolist() for store in self.used_stores]
+            index, found = np.array(rows), []
+            for store in self.used_stores:
+                has = store.has_each(index)
+                found.append(rows if has.all() else index[has].tolist())
         else:
             found = [list(filter(store.has, rows)) for store in self.used_stores]
         return [
@@ -503,7 +503,8 @@ class World:
             store.clear(store_rows)
         index = index_of(np.array(rows))
         for column in (*self.pose_deltas, *(self.transform[key] for key in ("vx", "vy", "spin"))):
-            column.fill(index, 0.0)
+            if np.count_nonzero(column.array[index]):  # a needless write would wake its readers
+                column.fill(index, 0.0)
         self.states.array[index] = 0
         if nested := [record.row for record in destroyed if record.parent]:
             self.nested.remove(nested)
