@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.physics.collision_world import CollisionWorld
-from engine.features.physics.swept_shapes import CONTACT_DEPTH, SweptShape, gap, impacts
+from engine.features.physics.swept_shapes import BODY_SLOP, CONTACT_DEPTH, SweptShape, gap, impacts
 from engine.geometry.boxes import overlaps_among
 from engine.geometry.convex import disc
 from engine.geometry.pose import Pose
@@ -97,7 +97,14 @@ class DebrisSweep:
     def _stop_at_each_other(self, first: Any, second: Any) -> None:
         """A body that stops is in the way of those behind, so its pairs are tested again."""
         fractions, proxy_at = self.fractions, self.colliders.proxy_at
-        a, b = first, second
+        # Bodies that are already deep in others, as when many are spawned at one point, have no
+        # order to keep. Stopping them at each other would only clog the flow.
+        distances = abs(self.positions[first] - self.positions[second])
+        is_deep = distances < self.radii[first] + self.radii[second] - BODY_SLOP
+        is_jammed = np.zeros(len(fractions), bool)
+        is_jammed[first[is_deep]] = is_jammed[second[is_deep]] = True
+        is_kept = ~(is_jammed[first] & is_jammed[second])
+        a, b = first, second = first[is_kept], second[is_kept]
         while len(a):
             times = self._impact_times(a, b)
             hits = np.flatnonzero(times < np.inf)
@@ -122,7 +129,7 @@ class DebrisSweep:
         move = np.array([both, np.where(ends[0] > ends[1], moves[0], -moves[1])])
         offset = self.positions[first] - self.positions[second] + both * since
         reach = self.radii[first] + self.radii[second]
-        # Solves |offset + move * t| = reach. A pair that overlaps already hits at once.
+        # Solves |offset + move * t| = reach. A pair that touches already hits at once.
         a, b = abs(move) ** 2, -(offset * move.conjugate()).real
         root = np.sqrt(np.maximum(b * b - a * np.maximum(abs(offset) ** 2 - reach**2, 0), 0))
         hard_hit = np.minimum(self.hard_hit[first], self.hard_hit[second])

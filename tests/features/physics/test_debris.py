@@ -2,7 +2,7 @@
 
 import pytest
 
-OUTLINES = ['circle="3"', 'box="6 6"', 'points="0,-5 5,4 -5,4"']
+OUTLINES = ['circle="3"', 'box="6 6"', 'points="0,-6 5,3 -5,3"']
 MATERIALS = '<material name="rubber" restitution="1" friction="0"/><material name="ice" friction="0"/>'
 COUNTED = '<var name="hits" value="0"/><on event="collide"><add name="self.hits" by="1"/></on>'
 
@@ -75,6 +75,13 @@ def test_they_rise_through_a_oneway_floor_and_land_on_it(load):
     game = load(scene, MATERIALS, settings='gravity="0 4000"')
     game.step(70)
     assert {round(chip.y) for chip in game.all("chip")} == {-104}
+
+
+def test_a_fountain_from_one_point_spreads_out(load):
+    chip = '<spawn tags="chip" vx="{random(-300, 300)}" vy="{random(-500, -100)}"><collider circle="3"/><body/></spawn>'
+    game = load(f'<on event="tick"><repeat count="20">{chip}</repeat></on>')
+    game.step(30)
+    assert sum(abs(chip.x + 1j * chip.y) < 15 for chip in game.all("chip")) < 80
 
 
 def test_a_fountain_goes_on_alike_from_a_snapshot(load):
