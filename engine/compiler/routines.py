@@ -75,18 +75,22 @@ class Routines:
                 action.variables[parameter] = replace(declared, value=value, first=declared)
             action.body = self._actions(name, f"{key}/{name}", scope, element.origin)
 
-    def uncalled(self) -> list[nodes.ActionDef]:
-        """A dummy call of each routine that nothing calls, so that it is still checked."""
-        calls = []
+    def as_rules(self, rules: list[nodes.RuleDef]) -> dict[str, nodes.RuleDef]:
+        """Adds a rule for each routine, which has no event and only calls it.
+
+        Python runs a routine by this rule, and one that nothing calls is still checked.
+        """
+        by_name, self._copied = {}, 0
         for name, routine in self._routines.items():
-            if not routine.is_called:
-                call = nodes.ActionDef(
-                    self.parser.elements["call"], routine.origin, {}, _GENERIC_SCOPE
-                )
-                call.variables = routine.parameters
-                call.body = self._actions(name, f"routine:{name}", _GENERIC_SCOPE)
-                calls.append(call)
-        return calls
+            if routine.is_called and not self.report.is_clean:
+                continue  # or a cycle of calls would be reported from each routine in it
+            key, origin = f"routine:{name}", routine.origin
+            call = nodes.ActionDef(self.parser.elements["call"], origin, {}, _GENERIC_SCOPE)
+            call.variables = routine.parameters
+            call.body = self._actions(name, key, _GENERIC_SCOPE)
+            by_name[name] = nodes.RuleDef(key, len(rules), origin, "", {}, Scope(), actions=[call])
+            rules.append(by_name[name])
+        return by_name
 
     def _actions(
         self, name: str, key: str, scope: Scope, call: Origin | None = None

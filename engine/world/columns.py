@@ -132,7 +132,8 @@ class Column:
             self.array, self.cells = objects, objects.items
         else:
             self.array = self.cells = _empty_array(dtype)
-        self.version = 0  # goes up with every change
+        # These two follow every change, except by `fill_silently` or an unchecked write.
+        self.version = 0
         self.unchecked = False  # a component view has written to `cells` with no range check
         self.unchecked_columns = unchecked_columns  # its world's list of those, if it has a world
         self.watchers: list[set[int]] = []  # every written row is added to each of these sets

@@ -80,7 +80,7 @@ class NestedPoses:
 
 
 def ancestors(world: World, rows: Index) -> list[tuple[Rows, Rows]]:
-    """For each level upwards: the indices in `rows` that have an ancestor there, and its rows."""
+    """For each generation upwards: which of `rows` have such an ancestor, and those ancestors."""
     if not world.nested.count:
         return []
     return world.ancestor_cache.get(
@@ -109,6 +109,13 @@ def positions_of(world: World, rows: Index) -> tuple[Any, Any]:
     if world.nested.count and world.parents.array[rows].max(initial=-1) >= 0:
         return poses(world, rows)[:2]
     return world.pose_columns[0].array[rows], world.pose_columns[1].array[rows]
+
+
+def indices_in(world: World, rows: Rows, wanted: Rows) -> Any:
+    """The index in `rows` of each wanted row, or -1."""
+    by_row = np.full(len(world.records) + 1, -1)  # the last is for a wanted row of -1
+    by_row[rows] = np.arange(len(rows))
+    return by_row[wanted]
 
 
 def to_parent_space(world: World, rows: Rows, vectors: Any) -> Any:

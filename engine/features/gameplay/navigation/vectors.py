@@ -16,8 +16,3 @@ def unit(vectors: Any) -> Any:
 
 def clamp_length(vectors: Any, most: Any) -> Any:
     return vectors * np.minimum(most / np.maximum(abs(vectors), 1e-12), 1)
-
-
-def boxes_around(positions: Any, ranges: Any) -> Any:
-    x, y = positions.real, positions.imag
-    return np.array([x - ranges, y - ranges, x + ranges, y + ranges])
