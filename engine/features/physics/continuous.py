@@ -216,9 +216,10 @@ class ContinuousSolver:
         is_special |= ~colliders.is_body & (self.turns != 0)
         if self.scripted_turns is not None:
             is_special |= self.scripted_turns != 0
-        if self.joints.links:
-            ends = (end for link in self.joints.links.values() for end in (link.first, link.second))
-            is_special |= np.isin(colliders.rows, [end.row for end in ends if end and end.alive])
+        if constraints := self.joints.space.constraints:
+            joined = {body for each in constraints for body in (each.a, each.b)}
+            bodies = self.joints.pymunk_bodies
+            is_special[risky] |= [bodies[colliders.proxy_at(i)] in joined for i in risky.tolist()]
         debris = DebrisSweep(self.physics, self.start, self.moves, self.boxes, self.safe_distance)
         self.fractions = debris.fractions
         return debris.solve(risky, is_special)

@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.swept_shapes import BODY_SLOP, CONTACT_DEPTH, SweptShape, gap, impacts
-from engine.geometry.boxes import overlaps_among
+from engine.geometry.boxes import overlaps, overlaps_among
 from engine.geometry.convex import disc
 from engine.geometry.pose import Pose
 
@@ -48,8 +48,7 @@ class DebrisSweep:
         is_long = colliders.outer_radius > _MOST_ELONGATED * colliders.core_radius
         is_exact = is_special | is_long | colliders.is_oneway
         walls = self._walls_near(bodies[~is_exact[bodies]], is_special, is_exact)
-        first, second = overlaps_among(self.boxes, bodies, bodies)
-        first, second = first[first < second], second[first < second]
+        first, second = self._near_pairs(bodies)
         while (is_mixed := is_exact[first] != is_exact[second]).any():
             is_exact[first[is_mixed]] = is_exact[second[is_mixed]] = True
         for i, near in walls.items():
@@ -57,6 +56,16 @@ class DebrisSweep:
                 self._stop_at_walls(i, near)
         self._stop_at_each_other(first[~is_exact[first]], second[~is_exact[first]])
         return bodies[is_exact[bodies]]
+
+    def _near_pairs(self, bodies: Any) -> tuple[Any, Any]:
+        """Each pair of bodies that can collide and whose paths come near, once."""
+        boxes = self.boxes.take(bodies, axis=1)
+        first, second = overlaps(boxes, boxes)
+        proxies = map(self.colliders.by_row.__getitem__, self.colliders.rows[bodies].tolist())
+        family, group, mask = np.array([(p.family, p.group, p.mask) for p in proxies]).T
+        is_wanted = (first < second) & (family[first] != family[second])
+        is_wanted &= mask[first] & group[second] != 0
+        return bodies[first[is_wanted]], bodies[second[is_wanted]]
 
     def _walls_near(
         self, bodies: Any, is_special: Any, is_exact: Any
@@ -96,7 +105,7 @@ class DebrisSweep:
 
     def _stop_at_each_other(self, first: Any, second: Any) -> None:
         """A body that stops is in the way of those behind, so its pairs are tested again."""
-        fractions, proxy_at = self.fractions, self.colliders.proxy_at
+        fractions = self.fractions
         # Bodies that are already deep in others, as when many are spawned at one point, have no
         # order to keep. Stopping them at each other would only clog the flow.
         distances = abs(self.positions[first] - self.positions[second])
@@ -110,9 +119,7 @@ class DebrisSweep:
             hits = np.flatnonzero(times < np.inf)
             has_stopped = np.zeros(len(fractions), bool)
             for time, i, j in sorted(zip(*(v[hits].tolist() for v in (times, a, b)), strict=True)):
-                if not (has_stopped[i] or has_stopped[j]) and proxy_at(i).collides_with(
-                    proxy_at(j)
-                ):
+                if not (has_stopped[i] or has_stopped[j]):
                     for each in (i, j):
                         if time < fractions[each]:
                             fractions[each], has_stopped[each] = time, True

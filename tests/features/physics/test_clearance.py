@@ -32,7 +32,8 @@ SCENES = {
     "a turned parent": f'<entity angle="100" scale="3" flip_x="true">{BALL}</entity>',
     "sensors": post(attributes='vx="-90"')
     + f'<entity x="-100" vy="-40"><collider circle="9" sensor="true"/>{HIT}</entity>',
-    "spawns": BALL + every(0.6, '<spawn x="{ball.x + ball.vx / 9}" y="{ball.y}"><collider box="4 80"/></spawn>'),
+    "spawns": BALL
+    + every(0.6, '<spawn x="{ball.x + ball.vx / 9}" y="{ball.y}"><collider box="4 80"/></spawn>'),
 }
 
 
@@ -51,7 +52,10 @@ def test_a_game_plays_the_same_as_with_a_search_on_every_tick(load, monkeypatch,
 
 def test_a_wall_takes_its_shapes_new_outline(load):
     wall = '<entity name="wall" x="100"><shape box="10 10"/><collider/></entity>'
-    game = load(wall + '<entity name="b" y="50" vx="300"><collider circle="5"/><mover response="stop"/></entity>')
+    game = load(
+        wall
+        + '<entity name="b" y="50" vx="300"><collider circle="5"/><mover response="stop"/></entity>'
+    )
     game.step(5)
     game.set("wall.shape.box", [10, 10])
     game.step()

@@ -3,13 +3,17 @@
 import pytest
 
 OUTLINES = ['circle="3"', 'box="6 6"', 'points="0,-6 5,3 -5,3"']
-MATERIALS = '<material name="rubber" restitution="1" friction="0"/><material name="ice" friction="0"/>'
+MATERIALS = (
+    '<material name="rubber" restitution="1" friction="0"/><material name="ice" friction="0"/>'
+)
 COUNTED = '<var name="hits" value="0"/><on event="collide"><add name="self.hits" by="1"/></on>'
 
 
 def bodies(attributes, outline='circle="3"', tag="chip", material="rubber", count=30):
     body = f'<collider {outline} material="{material}"/><body/>{COUNTED}'
-    return f'<repeat count="{count}" as="i"><entity tags="{tag}" {attributes}>{body}</entity></repeat>'
+    return (
+        f'<repeat count="{count}" as="i"><entity tags="{tag}" {attributes}>{body}</entity></repeat>'
+    )
 
 
 @pytest.mark.parametrize("outline", OUTLINES)
@@ -44,6 +48,14 @@ def test_pairs_never_swap_sides_even_when_the_leader_stops_at_a_wall(load, outli
         game.step()
         pairs = zip(game.all("chip"), game.all("leader"), strict=True)
         assert all(chip.x < leader.x < 600 for chip, leader in pairs)
+
+
+def test_those_that_ignore_each_other_fly_through_each_other(load):
+    scene = bodies('y="{i * 30}" vx="3000"') + bodies('y="{i * 30}" x="333" vx="-3000"', tag="foe")
+    group = '<group name="ghosts" ignores="ghosts"/>'
+    game = load(scene.replace("<collider", '<collider group="ghosts"'), MATERIALS + group)
+    game.step(12)
+    assert {round(chip.x) for chip in game.all("chip")} == {600}
 
 
 def test_rubber_balls_come_back_to_their_height(load):
