@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
-from engine.errors import unreadable
+from engine.errors import GameError, unreadable
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -132,6 +132,10 @@ def file_reader(
             _reading.append(entry)
             try:
                 known[key] = read(path, *arguments, **options)
+            except Exception as error:
+                if not isinstance(error, GameError):
+                    error.add_note(f"while reading '{path.name}'")
+                raise
             finally:
                 _reading.pop()
         if _reading and _reading[-1] is not entry:

@@ -155,7 +155,11 @@ class GameController(ColumnAccess):
             known = self.program.catalog.by_name
             if name not in known:
                 raise unknown("entity named", name, known)
-            raise Invalid(f"There is no '{name}' in the scene '{self.scene}' now.")
+            hint = (
+                " That is an overlay, in which systems run too: test `name in game` first, "
+                "or give the system `needs`."
+            ) * (self.state.is_busy and self.scene_instance is not self.state.scenes[0])
+            raise Invalid(f"There is no '{name}' in the scene '{self.scene}' now.{hint}")
         return found.handle
 
     def __contains__(self, name: str) -> bool:

@@ -15,6 +15,7 @@ from engine.errors import Invalid, Origin
 from engine.schema.field_types import (
     SELECTOR,
     Binding,
+    ColorType,
     FieldType,
     Reference,
     TextType,
@@ -141,6 +142,8 @@ def check_type(field_type: FieldType, given: ValueType, name: str) -> None:
     if not field_type.takes(given):
         is_list_for_table = field_type.type is ValueType.TABLE and given is ValueType.LIST
         hint = " An empty table is [:]." * is_list_for_table
+        if isinstance(non_optional(field_type), ColorType):
+            hint = " A colour is CSS text, such as 'gold' or 'rgb(255, 215, 0)'."
         raise Invalid(f"'{name}' holds {field_type.type.phrase}, and this is {given.phrase}.{hint}")
 
 

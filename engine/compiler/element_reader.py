@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, get_type_hints
 
 import __main__
 from engine.compiler import nodes
@@ -12,7 +12,7 @@ from engine.document import Element
 from engine.errors import Origin, Report, suggest
 from engine.schema.field_types import NO_CONTEXT, BoolType
 from engine.schema.registry import Registry
-from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec, spec_of
+from engine.schema.spec import FIELD_HINT, REQUIRED, FieldSpec, Role, Spec, snake_case, spec_of
 from engine.schema.values import ValueType
 
 TOP_LEVEL = ("var", "template", "scene", "on", "routine", "test", "include", "plugin")
@@ -35,6 +35,12 @@ def actions_of(registry: Registry) -> dict[str, Spec]:
     """All actions by tag. A plugin's action overrides a built-in one."""
     built_in = {name: s for name, s in registry[Role.ELEMENT].items() if s.options.get("is_action")}
     return built_in | registry[Role.ACTION]
+
+
+def _is_untyped(cls: type, name: str) -> bool:
+    """Whether a class has `name = 1` where a field needs `name: float = 1`."""
+    is_value = isinstance(getattr(cls, name, None), float | int | str | list | dict | tuple)
+    return is_value and name not in get_type_hints(cls)
 
 
 class ElementReader:
@@ -119,6 +125,10 @@ class ElementReader:
             return " It goes directly inside <game>."
         if any(spec and spec.name == tag for spec in map(spec_of, vars(__main__).values())):
             return " This script declares it: give plugins=[__name__] when you load the game."
+        for module in self.registry.plugin_modules:
+            for name, member in vars(module).items():
+                if isinstance(member, type) and snake_case(name) == tag and not spec_of(member):
+                    return f" The class {name} needs a mark, such as @engine.component."
         return ""
 
     def hint_for_component(self, field: str, nearest: str) -> str:
@@ -149,6 +159,8 @@ class ElementReader:
                 hint = suggest(name, [*fields, *extra])
                 if element.tag in ("entity", "template", "spawn") and "Did you" not in hint:
                     hint = f' For a variable, put <var name="{name}" value="…"/> inside it.'
+                elif not spec.is_built_in and _is_untyped(spec.target, name):
+                    hint = f" {spec.target.__name__}.{name} has no type. {FIELD_HINT}"
                 elif spec.role is Role.COMPONENT:
                     hint = self.hint_for_component(name, hint)
                 hints.append(hint)

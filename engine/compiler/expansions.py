@@ -62,6 +62,9 @@ class Loader:
         given = {name.removesuffix("_"): v for name, v in attributes.items() if v is not None}
         if tag == "var" and isinstance(given.get("value"), str):
             given.setdefault("type", "text")  # or "12" would be a number
+        for name in given.keys() & {"tags", "extends"}:  # words, and never an expression
+            if isinstance(words := given[name], list | tuple):
+                given[name] = " ".join(map(str, words))
         written = {name: _attribute_text(value) for name, value in given.items()}
         return Element(tag, written, self.origin, list(map(_checked, children)))
 

@@ -4,13 +4,13 @@ import importlib
 import importlib.util
 import sys
 import traceback
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from weakref import WeakKeyDictionary
 
 from engine import file_cache
+from engine.compiler.folder_imports import PACKAGE_PREFIX, modules_in, open_package, run_module
 from engine.document import Element
 from engine.errors import Invalid
 from engine.schema.field_types import FileType, ValueContext
@@ -68,7 +68,7 @@ def _already_imported(path: Path) -> ModuleType | None:
     """
     stems = (path.stem, "__main__")
     for name, module in list(sys.modules.items()):
-        if name.rpartition(".")[2] in stems and not name.startswith("_plugins_"):
+        if name.rpartition(".")[2] in stems and not name.startswith(PACKAGE_PREFIX):
             file, version = getattr(module, "__file__", None), file_cache.version_of(path)
             if file and Path(file).resolve() == path:
                 return module if _versions.setdefault(module, version) == version else None
@@ -76,36 +76,28 @@ def _already_imported(path: Path) -> ModuleType | None:
 
 
 def _run_file(path: Path, registry: Registry) -> ModuleType:
-    """Runs a plugin afresh, inside a package made of its folder, so relative imports work."""
+    """Runs a plugin afresh, in the package of its folder."""
     if path in _running:
         raise Invalid(
             "This plugin loads its own game as it is imported. "
             'Put that under: if __name__ == "__main__":'
         )
-    package = f"_plugins_{zlib.crc32(bytes(path.parent)):x}"
-    for name in [name for name in sys.modules if name.startswith(f"{package}.")]:
-        file = Path(sys.modules[name].__file__ or "")
-        # Another game loaded it, and it may have changed since.
-        if file not in registry.plugin_paths:
-            del sys.modules[name]
-        elif file == path:
-            return sys.modules[name]
+    package = open_package(path.parent, registry.plugin_paths).__name__
+    for module in modules_in(package).values():
+        if Path(module.__file__ or "") == path:  # an earlier plugin imported it
+            return module
     registry.plugin_paths.append(path)
-    sys.modules[package] = ModuleType(package)
-    sys.modules[package].__path__ = [str(path.parent)]
     module = sys.modules[f"{package}.{path.stem}"] = ModuleType(f"{package}.{path.stem}")
     module.__file__, module.__package__ = str(path), package
     _running.add(path)
     try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        run_module(module)
     except Exception as error:
-        if isinstance(error, ModuleNotFoundError) and (path.parent / f"{error.name}.py").is_file():
-            error.msg += f". Import a file beside the plugin as: from . import {error.name}"
         registry.plugin_paths += _failing_files(error, package)
         raise
     finally:
         _running.remove(path)
-        siblings = [m for name, m in sys.modules.items() if name.startswith(f"{package}.")]
+        siblings = modules_in(package).values()
         registry.plugin_paths += [Path(m.__file__) for m in siblings if m.__file__]
         registry.plugin_modules += siblings
     return module

@@ -85,6 +85,8 @@ class PythonCalls:
             )
             if not (is_field or name in blueprint.variables or name in attributes):
                 hint = suggest(name, [*blueprint.variables, *attributes])
+                if name in self.program.registry[Role.COMPONENT]:
+                    hint = f" For a component, use game.actions.change(entity, {name}={{…}}) next."
                 raise Invalid(f"'{blueprint.label}' has no attribute or variable '{name}'.{hint}")
             key = blueprint.variables.get(name, name)
             try:

@@ -75,7 +75,7 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
     plugins = [element for element in authored if element.tag == "plugin"]
     modules = {each.get("module") for each in plugins if "module" in each.attributes}
     modules.update(each.get("package") for each in authored if "package" in each.attributes)
-    code = dict(_parse_with_imports(_plugin_files(plugins, program)))
+    code = parse_with_imports(_plugin_files(plugins, program))
 
     # A string in one file may name a file from another's folder, so each is tried in every folder.
     patterns = {
@@ -134,28 +134,31 @@ def _plugin_files(plugins: list[Element], program: Program) -> Iterator[Path]:
                     yield path.parent / loaded.relative_to(real)
 
 
-def _parse_with_imports(files: Iterable[Path]) -> Iterator[tuple[Path, ast.Module]]:
-    """Parses files, and follows their relative imports. One in a function may not have run yet."""
-    queue = list(dict.fromkeys(files))
+def parse_with_imports(files: Iterable[Path]) -> dict[Path, ast.Module]:
+    """Parses files, and the files near them that they import. An import may not have run yet."""
+    queue, trees = list(dict.fromkeys(files)), {}
+    folders = {path.parent for path in queue}
     for path in queue:
         try:
-            tree = ast.parse(path.read_bytes())
+            trees[path] = ast.parse(path.read_bytes())
         except SyntaxError as error:
             raise Invalid(f"{path}:{error.lineno}: SyntaxError: {error.msg}") from None
-        yield path, tree
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                imported = _files_imported_by(node, path.parents[node.level - 1])
+        for node in ast.walk(trees[path]):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                level = getattr(node, "level", 0)
+                starts = [path.parents[level - 1]] if level else folders.intersection(path.parents)
+                imported = {file for start in starts for file in _files_imported_by(node, start)}
                 queue += [file for file in imported if file.is_file() and file not in queue]
+    return trees
 
 
-def _files_imported_by(node: ast.ImportFrom, folder: Path) -> set[Path]:
-    """Every file that a relative import could mean, whether or not it exists."""
-    paths = []
-    for package in node.module.split(".") if node.module else ():
-        paths.append(folder := folder / package)
-    paths += [folder / alias.name for alias in node.names]
-    return {file for at in paths for file in (at.with_suffix(".py"), at / "__init__.py")}
+def _files_imported_by(node: ast.Import | ast.ImportFrom, folder: Path) -> Iterator[Path]:
+    """Every file under a folder that an import could mean, whether or not it exists."""
+    for alias in node.names:
+        at = folder
+        for name in filter(None, f"{getattr(node, 'module', '') or ''}.{alias.name}".split(".")):
+            at /= name
+            yield from (at.with_suffix(".py"), at / "__init__.py")
 
 
 def _absolute_imports(tree: ast.Module) -> Iterator[str]:

@@ -12,6 +12,7 @@ from engine.render.canvas_inputs import (
     as_pixels,
     as_points,
     check_range,
+    for_each_line,
     for_each_point,
     wrong_shape,
 )
@@ -86,14 +87,15 @@ class Canvas:
     ) -> None:
         """A line through (n, 2) points, or m lines through (m, n, 2). One point gives a dot.
 
-        `width` and `color` are one for all, or one for each point.
+        `width` and `color` are one for all, one for each line, or one for each point.
         """
         for name, value, options in (("cap", cap, _CAPS), ("join", join, _JOINS)):
             if value not in options:
                 raise unknown(name, str(value), options)
-        vertices = self._vertices(points, color, previous, world)
+        vertices = self._vertices(points, color, previous, world, is_line=True)
         if vertices.size:
             check_range("width", widths := as_array("width", width), 0)
+            widths = for_each_line("width", widths, vertices, item_axes=0)
             for_each_point("width", widths, vertices[..., VertexField.WIDTH])
             lines = vertices.reshape(-1, *vertices.shape[-2:])
             if closed and lines.shape[1] > 1 and (lines[:, 0, :3] == lines[:, -1, :3]).all():
@@ -183,7 +185,9 @@ class Canvas:
             width = _amount("stroke_width", stroke_width) if fills[1] else 0
             self.parts.append(ShapePart(found, gradient, colors, corners, width, *fills))
 
-    def _vertices(self, points: Any, color: Any, previous: Any, world: bool) -> Any:
+    def _vertices(
+        self, points: Any, color: Any, previous: Any, world: bool, is_line: bool = False
+    ) -> Any:
         array = as_points("points", points)
         vertices = np.zeros((*array.shape[:-1], VertexField.COUNT), np.float32)
         if not array.size:
@@ -191,6 +195,8 @@ class Canvas:
         vertices[..., : array.shape[-1]] = array
         colors, rgba = as_colors("color", color), vertices[..., VertexField.COLOR]
         rgba[..., 3] = 1
+        if is_line:
+            colors = for_each_line("color", colors, array, item_axes=1)
         for_each_point("color", colors, rgba[..., : colors.shape[-1]])
         if previous is not None:
             if (before := as_points("previous", previous)).shape[:-1] != array.shape[:-1]:
@@ -206,8 +212,16 @@ def draw_component(scene: SceneInstance, store: ComponentStore, row: int) -> Can
     """Calls one entity's `draw`. An error names the plugin's line, or else the entity's."""
     canvas, record = Canvas(), scene.world.records[row]
     canvas._scene, canvas._record = scene, record
+    streams, owner = scene.world.random_states.cells, scene.owner.row
+    stream = streams[owner]
     try:
         store.views[row].draw(canvas)
+        if streams[owner] != stream:
+            streams[owner] = stream
+            raise Invalid(
+                f"{store.type.__name__}.draw() takes the game's random numbers, so that drawing "
+                "would change the play. Use Python's random there."
+            )
     except Exception as error:
         if located := scene.program.registry.locate_in_plugin(error):
             raise located from error

@@ -72,6 +72,19 @@ def for_each_point(name: str, array: Any, target: Any) -> None:
         raise wrong_shape(name, array, f"{target.shape}, with an item for each point") from None
 
 
+def for_each_line(name: str, array: Any, points: Any, item_axes: int) -> Any:
+    """For (m, n, 2) points, gives m values an axis so that each covers one line's n points.
+
+    NumPy would spread them along every line, and only if m happened to equal n.
+    """
+    lines, length = len(points), points.shape[1]
+    if points.ndim < 3 or array.ndim != item_axes + 1 or len(array) in (1, lines * length):
+        return array
+    if len(array) != lines:
+        raise wrong_shape(name, array, f"an item for each of the {lines} lines, or for each point")
+    return array[:, None]
+
+
 def _check_channels(name: str, array: Any) -> None:
     if array.dtype.kind == "f":
         try:

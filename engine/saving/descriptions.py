@@ -27,6 +27,7 @@ from engine.runtime.runs import Run
 from engine.runtime.scene import GameState
 from engine.saving import wait_paths
 from engine.schema.field_types import FieldType
+from engine.schema.spec import REQUIRED, Role
 from engine.world.codec import Packer, array_as_json
 
 COMPUTED = "~"  # prefixes the fingerprint of a value that varies with the entity or the time
@@ -161,14 +162,19 @@ class GameDescriber:
         self.packer = Packer([], game.program.path.parent)
         self._nodes = {rule: node for node, rule in self.program.rules.items()}
         self.rule, self.schema = cache(self._rule), cache(self._schema)
-        self.start_positions = cache(self._start_positions)
+        self.start_positions, self._defaults = (
+            cache(self._start_positions),
+            cache(self._defaults_of),
+        )
         self.identity_and_hashes, self._initial = (
             cache(_identity_and_hashes),
             cache(self._initial_fingerprint),
         )
 
     def _schema(self, blueprint: Blueprint) -> dict[str, Any]:
+        defaults = self._defaults(blueprint.components)
         return {
+            **({"defaults": defaults} if defaults else {}),
             "templates": blueprint.definition.templates,
             "tags": list(blueprint.definition.tags),
             "components": list(blueprint.components),
@@ -181,6 +187,17 @@ class GameDescriber:
                 ]
                 for child in children_of(blueprint)
             ],
+        }
+
+    def _defaults_of(self, components: tuple[str, ...]) -> dict[str, str]:
+        """A fingerprint of each default of plugins' components, which the author can edit too."""
+        specs = map(self.program.registry[Role.COMPONENT].__getitem__, components)
+        return {
+            f"{spec.name}.{name}": self.value_fingerprint(field.field_type, field.default)
+            for spec in specs
+            if not spec.is_built_in
+            for name, field in spec.fields.items()
+            if field.default is not REQUIRED
         }
 
     def _start_positions(self, child: Child) -> list[list[float]]:

@@ -55,6 +55,13 @@ class _TreeTarget(NamedTuple):
     counts: list[Any]  # of the `<repeat>`s around the entity
 
 
+def _declared_values(old: dict[str, Any], new: dict[str, Any]) -> list[dict[str, str]]:
+    """Each schema's fingerprints of values, with those of the defaults that have been edited."""
+    was, now = old.get("defaults", {}), new.get("defaults", {})
+    edited = [key for key in was if was[key] != now.get(key, was[key])]
+    return [{key: each["defaults"][key] for key in edited} | each["values"] for each in (old, new)]
+
+
 class Matcher:
     """`match_all` fills `matches`, which is indexed by a schema's number: its index in the save."""
 
@@ -146,11 +153,11 @@ class Matcher:
         if number is None:
             return
         schema = self.schemas[number]
-        match = self.matches[number] = Match(blueprint, schema["components"], schema["values"])
+        was, now = _declared_values(schema, self.describer.schema(blueprint))
+        match = self.matches[number] = Match(blueprint, schema["components"], was)
         match.start_positions = {
             tuple(indices): (x, y) for *indices, x, y in schema.get("starts", ())
         }
-        was, now = schema["values"], self.describer.schema(blueprint)["values"]
         if was != now:
             match.edited = {key for key in was | now if was.get(key) != now.get(key)}
         if (

@@ -243,6 +243,11 @@ def system(
 
     def decorate(cls: C) -> C:
         require_method(cls, "process", "self", "game")
+        try:
+            inspect.signature(cls).bind()
+        except TypeError:
+            message = f"{cls.__name__} is made with no arguments. Only process() is given the game."
+            raise Invalid(message) from None
         name = f"{cls.__module__}.{cls.__qualname__}"
         options = {"stage": stage, "needs": needs, "before": before, "after": after}
         attach_spec(cls, Spec(Role.SYSTEM, name, cls, options=options))

@@ -402,6 +402,8 @@ class ColorType(TextType):
     dtype = np.uint32
 
     def accept(self, value: Any, context: ValueContext) -> int:
+        if not isinstance(value, str):
+            raise wrong_type("a colour as CSS text, such as 'gold' or 'rgb(255, 215, 0)'", value)
         return pack_color(str(super().accept(value, context)))
 
     def to_python(self, stored: int) -> str:

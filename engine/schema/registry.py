@@ -10,9 +10,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
-from engine.errors import GameError, Invalid, Origin, Problem, Source
+from engine.errors import GameError, Invalid, Origin, Problem, Source, suggest
 from engine.schema.field_types import non_optional
-from engine.schema.spec import FieldSpec, Role, Spec, spec_of
+from engine.schema.spec import FIELD_HINT, FieldSpec, Role, Spec, spec_of
+from engine.schema.values import EntityBase
 
 T = TypeVar("T")
 
@@ -134,11 +135,29 @@ class Registry:
             frames.append((error.filename, error.lineno))
             cause = error.msg
         if not isinstance(error, Invalid):
-            cause = f"{type(error).__name__}: {cause}"
+            cause = f"{type(error).__name__}: {cause}{self._hint(error)}"
+            cause += "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
         for filename, line in reversed(frames):
             if origin := self._plugin_origin(Path(filename), line or 1):
                 return GameError(Problem(cause + during, origin))
         return None
+
+    def _hint(self, error: BaseException) -> str:
+        """What to do about one of Python's own errors, which know nothing of the engine."""
+        if isinstance(error, KeyError) and error.args and isinstance(error.args[0], EntityBase):
+            return ". If this is for esper, give it the entity's number: entity.id."
+        if not isinstance(error, AttributeError):
+            return ""
+        if error.name and error.obj is not None:
+            for space in ("vars", "functions", "actions"):  # of a game
+                if hasattr(type(error.obj), space) and error.name in dir(getattr(error.obj, space)):
+                    return f". Write game.{space}.{error.name}."
+            hint = suggest(error.name, [name for name in dir(error.obj) if name[0] != "_"])
+            return f".{hint}" * bool(hint)
+        for spec in self[Role.COMPONENT].values():  # an assignment's error has only its text
+            if str(error).startswith(f"'{spec.target.__name__}' object"):
+                return f". A component holds only its fields. {FIELD_HINT}"
+        return ""
 
     @contextmanager
     def locating_plugin_errors(self) -> Iterator[None]:

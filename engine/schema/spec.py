@@ -19,6 +19,7 @@ from engine.schema.field_types import NO_CONTEXT, FieldType
 from engine.schema.values import EntityBase, SceneBase, ValueType, copy_if_mutable
 
 REQUIRED: Any = inspect.Parameter.empty
+FIELD_HINT = "A field has a type, and a name with no _ first, as in speed: float = 1."
 
 _BUILT_IN_TYPES: dict[Any, FieldType] = {
     float: field_types.Number(),
@@ -193,13 +194,15 @@ def field_type_of(annotation: Any) -> FieldType:
         inner = field_type_of(present[0])
         accepts_none = isinstance(inner, field_types.EntityType | field_types.TargetsType)
         return inner if accepts_none else field_types.OptionalType(inner)
+    if origin is tuple and arguments == (float, float):
+        return field_type_of(field_types.Pair)
     if isinstance(annotation, type) and issubclass(annotation, EntityBase):
         return field_types.EntityType()
     if (built_in := _BUILT_IN_TYPES.get(origin or annotation)) is None:
+        name = annotation.__name__ if isinstance(annotation, type) else annotation
         raise Invalid(
-            f"The type {inspect.formatannotation(annotation)} cannot be written in XML. Use float, "
-            "int, bool, str, list, dict, Literal[…], engine.Color, engine.Pair, engine.File or "
-            "engine.Entity."
+            f"The type {name} cannot be written in XML. Use float, int, bool, str, list, dict, "
+            "np.ndarray, Literal[…], engine.Color, engine.Pair, engine.File or engine.Entity."
         )
     return built_in
 
@@ -226,14 +229,13 @@ def class_fields(cls: type) -> dict[str, FieldSpec]:
         for f in spec.fields.values()
     }
     defaults = {name: getattr(cls, name) for name in dir(cls) if not name.startswith("_")}
-    if dataclasses.is_dataclass(cls):
-        with_factory = [
-            f for f in dataclasses.fields(cls) if f.default_factory is not dataclasses.MISSING
-        ]
-        defaults |= {
-            f.name: f.default_factory() for f in with_factory if callable(f.default_factory)
-        }
-    elif "__init__" in vars(cls):
+    moved = getattr(cls, "__dataclass_fields__", {})  # @dataclass takes factories off the class
+    declared = defaults | {name: f for name, f in moved.items() if callable(f.default_factory)}
+    for name, value in declared.items():
+        if isinstance(value, dataclasses.Field):
+            default = value.default_factory() if callable(value.default_factory) else value.default
+            defaults[name] = REQUIRED if default is dataclasses.MISSING else default
+    if "__init__" in vars(cls) and not dataclasses.is_dataclass(cls):
         raise Invalid(f"{cls.__name__} cannot have an __init__. Give its fields defaults.")
     if hasattr(cls, "__post_init__"):
         raise Invalid(f"{cls.__name__} cannot have a __post_init__. Give its fields defaults.")

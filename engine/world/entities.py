@@ -172,7 +172,8 @@ class Record:
             head, _, rest = name.partition(".")
             record_of(self.get(head), head).set(rest, value, context)
         elif name in READ_ONLY or name in self.world.stores:
-            raise Invalid(f"'{name}' can be read but not set.")
+            hint = " Set its fields, or use the action 'change'." * (name not in READ_ONLY)
+            raise Invalid(f"'{name}' can be read but not set.{hint}")
         else:
             raise self._unknown_name(name)
 
@@ -236,6 +237,11 @@ class Entity(EntityAttributes):
         if (view := store.views[found.row]) is None:
             raise Invalid(f"'{found.label}' has no <{store.spec.name}>.")
         return view  # type: ignore[no-any-return]
+
+    def __contains__(self, component: type) -> bool:
+        """Whether it has a component: `Drift in ball`."""
+        found = record(self)
+        return found.world.store(component).has(found.row)
 
     __iter__ = None  # or Python would iterate with `__getitem__`
 

@@ -9,9 +9,11 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeAlias
 
 from engine.app.game import Game
+from engine.compiler.folder_imports import open_package
 from engine.errors import GameError, Invalid, Origin, Problem, Source
 from engine.features.input.controls import KEYS, Axis, Control
 from engine.features.ui.interface import Widget
@@ -79,12 +81,14 @@ class BotError(GameError):
 def load_bot(path: Path, seed: int) -> Bot:
     """The file's `play(game)`: a generator, or a plain function to call before every tick.
 
-    The file runs afresh for each playthrough, so that its globals cannot carry over.
+    The file runs afresh for each playthrough, so that its globals cannot carry over. So do the
+    files beside it that it imports, other than the game's plugins.
     """
 
     def bot(game: Game) -> Iterator[int | None]:
         try:
-            if not callable(play := _run_with_own_random(path, seed).get("play")):
+            package = open_package(path.resolve().parent, game.program.registry.plugin_paths)
+            if not callable(play := _run_with_own_random(path, package, seed).get("play")):
                 raise Invalid("A bot's file defines a function play(game).")
             while not inspect.isgenerator(turns := play(game)):
                 yield 1
@@ -99,7 +103,7 @@ def load_bot(path: Path, seed: int) -> Bot:
     return bot
 
 
-def _run_with_own_random(path: Path, seed: int) -> dict[str, Any]:
+def _run_with_own_random(path: Path, package: ModuleType, seed: int) -> dict[str, Any]:
     """`import random` gives the bot a seeded copy, since Dask's threads draw from the real one."""
     assert random.__spec__ and random.__spec__.loader
     copy = importlib.util.module_from_spec(random.__spec__)
@@ -107,7 +111,9 @@ def _run_with_own_random(path: Path, seed: int) -> dict[str, Any]:
     copy.seed(seed)
     sys.modules["random"] = copy
     try:
-        return runpy.run_path(str(path))
+        return runpy.run_path(
+            str(path), {"__builtins__": package.__builtins__}, f"{package.__name__}.__bot__"
+        )
     finally:
         sys.modules["random"] = random
 

@@ -17,7 +17,7 @@ from uuid import uuid4
 
 from engine.app.loading import compile_game
 from engine.compiler.program import Program
-from engine.devtools.dependencies import find_dependencies
+from engine.devtools.dependencies import find_dependencies, parse_with_imports
 from engine.devtools.playtest.bots import BotError
 from engine.devtools.playtest.playthrough import Failure, Outcome, Plan, play
 from engine.errors import GameError, Invalid
@@ -108,7 +108,7 @@ def run_on_cluster(
 def _archive(plan: Plan, included: Sequence[str]) -> tuple[bytes, Path]:
     """The game's files and the bot as a zip file, and the folder that its names start from."""
     dependencies = find_dependencies(plan.game, included)
-    dependencies.files.update([plan.bot.absolute()] if plan.bot else [])
+    dependencies.files.update(parse_with_imports([plan.bot.absolute()] if plan.bot else []))
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in dependencies.files:
