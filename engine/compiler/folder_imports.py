@@ -60,7 +60,8 @@ def _builtins_for(package: str, folder: Path) -> dict[str, Any]:
     def import_(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
-        if not level and is_in_folder(name.partition(".")[0]):
+        # C code, such as pickle's, passes a list, and then looks in `sys.modules` for that name.
+        if not level and type(fromlist) is not list and is_in_folder(name.partition(".")[0]):
             globals, level = {"__package__": package}, 1
         return builtins.__import__(name, globals, locals, fromlist, level)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.world.codec import FACTORIES
+from engine.world.codec import FACTORIES, is_generator, is_vector
 from engine.world.entities import Entity, Record
 
 MUTABLE = list, dict, set, deque, bytearray, np.ndarray
@@ -47,7 +47,9 @@ def is_plain(value: Any) -> bool:
     if cls is np.ndarray:
         return not value.dtype.hasobject or is_plain(value.tolist())
     scalars = int, float, complex, bool, str, bytes, bytearray, Entity, type(None)
-    return cls in scalars or isinstance(value, np.generic)
+    return (
+        cls in scalars or isinstance(value, np.generic) or is_vector(value) or is_generator(value)
+    )
 
 
 def fingerprint(value: Any) -> object:
@@ -70,7 +72,11 @@ def find_aliases(root: dict[str, Any]) -> list[tuple[Keys, Keys]]:
             aliases.append((keys, first))
         elif isinstance(value, dict | list | deque):
             items = value.items() if isinstance(value, dict) else enumerate(value)
-            queue += [((*keys, key), item) for key, item in items if isinstance(item, MUTABLE)]
+            queue += [
+                ((*keys, key), item)
+                for key, item in items
+                if isinstance(item, MUTABLE) or is_generator(item)
+            ]
     return aliases
 
 

@@ -72,6 +72,8 @@ def _capture_resources(program: Program, resources: dict[type, Any], packer: Pac
     with program.registry.locating_plugin_errors():
         for cls, resource in list(resources.items()):
             if (spec := spec_of(cls)) and spec.role is Role.SAVED:
+                if not (hasattr(cls, "state") or hasattr(resource, "state")):
+                    raise Invalid(f"{cls.__name__} needs an attribute 'state': what to save.")
                 state = resource.state
                 try:
                     if not spec.is_built_in or state:

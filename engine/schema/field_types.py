@@ -62,6 +62,10 @@ class FieldType:
         """Validates a computed value, and converts it to stored form."""
         return checked_copy(value)
 
+    def restore(self, value: Any, context: ValueContext) -> Any:
+        """Converts a value from a snapshot or a save to stored form."""
+        return self.accept(value, context)
+
     def to_python(self, stored: Any) -> Any:
         return stored
 
@@ -246,17 +250,32 @@ class ListType(FieldType):
         return checked_copy(value)
 
 
+class PythonListType(ListType):
+    """A `list` field. Python can put ints and tuples in it, which a restore must not convert."""
+
+    def restore(self, value: Any, context: ValueContext) -> Any:
+        return value if type(value) is list else self.accept(value, context)
+
+
 class ArrayType(ListType):
     """A NumPy array of numbers or bools, which Python can change in place. Rules read a list."""
 
     label = "array"
+
+    def __init__(self, default: object = None) -> None:
+        dtype = default.dtype if isinstance(default, np.ndarray) else np.dtype(float)
+        self._whole_dtype = dtype if dtype.kind in "biu" else None
 
     def accept(self, value: Any, context: ValueContext) -> Any:
         if not isinstance(value, list | tuple | np.ndarray):
             raise wrong_type("an array", value)
         with suppress(ValueError):
             if (array := np.array(value)).dtype.kind in "biuf" and array.ndim:
-                return array
+                if self._whole_dtype is None or isinstance(value, np.ndarray):
+                    return array
+                with np.errstate(invalid="ignore"):  # XML and rules have only floats
+                    whole = array.astype(self._whole_dtype)
+                return whole if np.array_equal(whole, array) else array
         raise Invalid("An array holds only numbers or bools, in rows of equal length.")
 
     def to_expression(self, stored: Any) -> Any:
@@ -274,6 +293,13 @@ class TableType(FieldType):
         if not isinstance(value, dict):
             raise wrong_type("a table", value)
         return checked_copy(value)
+
+
+class PythonTableType(TableType):
+    """A `dict` field. As with `PythonListType`, a restore gives back just what Python put in it."""
+
+    def restore(self, value: Any, context: ValueContext) -> Any:
+        return value if type(value) is dict else self.accept(value, context)
 
 
 @dataclass(frozen=True)
@@ -382,6 +408,9 @@ class OptionalType(FieldType):
 
     def accept(self, value: Any, context: ValueContext) -> Any:
         return None if value is None else self.inner.accept(value, context)
+
+    def restore(self, value: Any, context: ValueContext) -> Any:
+        return None if value is None else self.inner.restore(value, context)
 
     def to_python(self, stored: Any) -> Any:
         return None if stored is None else self.inner.to_python(stored)

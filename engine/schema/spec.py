@@ -26,9 +26,9 @@ _BUILT_IN_TYPES: dict[Any, FieldType] = {
     int: field_types.WholeNumber(),
     bool: field_types.BoolType(),
     str: field_types.TextType(),
-    list: field_types.ListType(),
+    list: field_types.PythonListType(),
     np.ndarray: field_types.ArrayType(),
-    dict: field_types.TableType(),
+    dict: field_types.PythonTableType(),
     field_types.File: field_types.FileType(),
     Any: FieldType(),
     object: FieldType(),
@@ -210,6 +210,8 @@ def field_type_of(annotation: Any) -> FieldType:
 def make_field(python_name: str, annotation: Any, default: Any) -> FieldSpec:
     try:
         field_type = field_type_of(annotation)
+        if isinstance(field_type, field_types.ArrayType):
+            field_type = field_types.ArrayType(default)
         stored = default if default is REQUIRED else field_type.accept(default, NO_CONTEXT)
     except Invalid as error:
         raise Invalid(f"'{python_name}': {error}") from None

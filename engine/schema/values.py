@@ -161,7 +161,11 @@ def copy_if_mutable(stored: Any) -> Any:
     """Copies a list, table or array. Other values are immutable, and are returned as they are."""
     if type(stored) is np.ndarray:
         return stored.copy()
-    return checked_copy(stored) if isinstance(stored, (list, dict)) else stored
+    if isinstance(stored, list):
+        return [item if type(item) is float else copy_if_mutable(item) for item in stored]
+    if isinstance(stored, dict):
+        return {key: copy_if_mutable(item) for key, item in stored.items()}
+    return stored
 
 
 def is_same(first: Any, second: Any) -> bool:

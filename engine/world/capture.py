@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.errors import Invalid
 from engine.schema.values import copy_if_mutable
 from engine.world.codec import Packer, Unpacker
 from engine.world.columns import Column, Rows
@@ -56,7 +57,10 @@ def capture_world(world: World, packer: Packer) -> dict[str, Any]:
 def _capture_column(column: Column, rows: Rows, packer: Packer) -> Any:
     """Only lists, tables and entities need packing. Other values are immutable."""
     values = column.array[rows]
-    return packer.palette(column.field_type, values) if column.holds_mutables else values
+    try:
+        return packer.palette(column.field_type, values) if column.holds_mutables else values
+    except Invalid as error:
+        raise Invalid(f"In '{column.key}': {error}") from None
 
 
 def restore_entities(world: World, state: dict[str, Any]) -> dict[int, Record]:

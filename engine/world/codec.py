@@ -5,6 +5,7 @@ Numeric arrays stay arrays until a file is written.
 """
 
 import base64
+import random
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -32,6 +33,16 @@ class Records(list[Record]):
     """Living entities of one world. This packs far faster than a plain list of them."""
 
 
+def is_vector(value: object) -> bool:
+    """Whether it is pymunk's `Vec2d`. The test is by name, since pymunk is slow to import."""
+    return type(value).__module__ == "pymunk.vec2d"
+
+
+def is_generator(value: object) -> bool:
+    """Whether it is a `random.Random`, or NumPy's `Generator`, which is slow to import too."""
+    return type(value) is random.Random or type(value).__module__ == "numpy.random._generator"
+
+
 def array_as_json(array: Any) -> dict[str, Any]:
     data = base64.b64encode(array.tobytes()).decode()
     return {"array": [Packer([], Path()).value(dtype_to_descr(array.dtype)), array.shape, data]}
@@ -54,6 +65,8 @@ class Packer:
                 return {"records": [self.levels[value[0].world], serials]}
             case list():
                 return list(map(self.value, value))
+            case tuple() if is_vector(value):
+                return {"vector": list(map(float, value))}
             case tuple():
                 return {"tuple": list(map(self.value, value))}
             case set() | frozenset():
@@ -88,7 +101,11 @@ class Packer:
                 return {type(value).__name__: base64.b64encode(value).decode()}
             case complex():
                 return {"complex": [value.real, value.imag]}
-        raise Invalid(f"A save holds only plain data, and cannot take a {type(value).__name__}.")
+            case random.Random() if is_generator(value):
+                return {"random": self.value(value.getstate())}
+            case _ if is_generator(value):
+                return {"generator": self.value(value.bit_generator.state)}
+        raise Invalid(f"A save holds only plain data, and cannot take this {type(value).__name__}.")
 
     def _items(self, table: Mapping[Any, Any]) -> list[list[Any]]:
         return [[self.value(key), self.value(item)] for key, item in table.items()]
@@ -195,12 +212,25 @@ class Unpacker:
                 return base64.b64decode(content)
             case "complex":
                 return complex(*content)
+            case "vector":
+                from pymunk import Vec2d
+
+                return Vec2d(*content)
+            case "random":
+                (generator := random.Random()).setstate(self.value(content))
+                return generator
+            case "generator":
+                state = self.value(content)
+                kinds = {cls.__name__: cls for cls in np.random.BitGenerator.__subclasses__()}
+                bits = kinds[state["bit_generator"]]()
+                bits.state = state
+                return np.random.Generator(bits)
         raise ValueError(f"'{tag}' is no kind of value")
 
     def stored(self, field_type: FieldType, packed: Any) -> Any:
         """Unpacks to stored form. Raises Invalid if the field no longer accepts the value."""
         if not isinstance(field_type, ChildElements):
-            return field_type.accept(self.value(packed), self.value_context)
+            return field_type.restore(self.value(packed), self.value_context)
         fields = field_type.spec.fields
         return tuple(
             field_type.spec.build(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, overload
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,9 @@ class ColumnBlock:
         self._world, self._parts, self._in_tick = world, parts, in_tick
         self._arrays: dict[tuple[ComponentStore | None, str], ColumnArray] = {}
         self._is_open = False
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise UnknownName(f"To use '{name}', write: with game.columns(…) as columns.")
 
     def __enter__(self) -> Any:
         world, groups = self._world, []

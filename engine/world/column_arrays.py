@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.errors import Invalid
 from engine.schema.field_types import MAX_NUMBER, NO_CONTEXT
-from engine.schema.values import copy_if_mutable, wrong_type
+from engine.schema.values import copy_if_mutable, is_same, wrong_type
 from engine.world.columns import Column, copy_at, is_unbounded
 from engine.world.entities import Record
 from engine.world.queries import Query
@@ -154,7 +154,7 @@ class ValueArray(ColumnArray):
 
 
 def _is_same(a: Any, b: Any) -> bool:
-    return a is b or (type(a) is type(b) and a == b)
+    return a is b or (type(a) is type(b) and is_same(a, b))
 
 
 def _as_objects(values: Any) -> NDArray[Any]:

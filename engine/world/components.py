@@ -1,5 +1,6 @@
 """Components. An instance is a view of its entity's row in the component's columns."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass
 from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform, overload
@@ -143,6 +144,9 @@ def component(
 def _as_component(cls: C, options: dict[str, Any]) -> C:
     """Rebuilds the class with a property for each field and no `__dict__`."""
     fields = class_fields(cls)
+    draw_takes = str(getattr(getattr(cls, "draw", None), "__annotations__", ""))
+    if re.search(r"engine[\w.]*\.Canvas", draw_takes) and "opacity" not in fields:
+        raise Invalid(f"To be drawn, {cls.__name__} must extend engine.Drawable.")
     dropped = {"__dict__", "__weakref__", "__dataclass_fields__"}
     members = {name: member for name, member in vars(cls).items() if name not in dropped}
     if is_dataclass(cls):  # as esper's components usually are; or its base class is

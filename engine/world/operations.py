@@ -86,7 +86,7 @@ def whole_number(value: Any) -> int:
 
 
 def sequence(value: Any) -> Any:
-    if not isinstance(value, (list, str)):
+    if not isinstance(value, (list, str, tuple)):  # a plugin can put tuples in its lists
         hint = " Use keys() or values()." * isinstance(value, dict)
         raise Invalid(f"{wrong_type('a list', value)}{hint}")
     return value

@@ -307,3 +307,74 @@ def test_an_impossible_order_is_a_mistake(load, write, options, cause):
     write(ORDERED.replace("OPTIONS", options), "order.py")
     with pytest.raises(engine.GameError, match=rf"order.py:\d+: .*{cause}"):
         load("", LOG + '<plugin file="order.py"/>')
+
+
+def test_fields_are_written_as_a_dataclass_would_have_them(extended):
+    source = """
+    from dataclasses import field
+    @engine.component
+    class Cargo:
+        weight: float = field()
+        items: list = field(default_factory=lambda: [1])
+        count: int = field(default=2)
+        at: tuple[float, float] = (0, 0)
+    """
+    game = extended(source, '<entity name="e"><cargo weight="3" at="4 5"/></entity>')
+    cargo = game["e"].cargo
+    assert (cargo.weight, cargo.items, cargo.count, cargo.at) == (3, [1], 2, (4, 5))
+    assert type(cargo) in game["e"] and engine.Shape not in game["e"]
+
+
+GRID = """import numpy as np
+@engine.component
+class Grid:
+    cells: np.ndarray = np.zeros(2, np.uint8)
+"""
+
+
+def test_an_array_keeps_the_whole_type_of_its_default(extended):
+    game = extended(GRID, '<entity name="e"><grid cells="[1, 2]"/></entity>')
+    grid = game["e"].grid
+    game.set("e.grid.cells[0]", 9)
+    assert (grid.cells.tolist(), grid.cells.dtype) == ([9, 2], "uint8")
+    grid.cells = [0.5, 300]
+    assert grid.cells.tolist() == [0.5, 300]
+
+
+def test_columns_of_arrays(extended):
+    game = extended(GRID, '<entity name="e"><grid/></entity>')
+    with game.columns(type(game["e"].grid)) as grids:
+        grids.cells[0][1] = 4
+    assert game["e"].grid.cells.tolist() == [0, 4]
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (system("game.score += 1"), "Write game.vars.score."),
+        (system("game.held('a')"), "Write game.functions.held."),
+        (system("game['e'].transform.vvx"), "Did you mean 'vx'?"),
+        (system("game['e'].drift._cache = 1"), "A component holds only its fields"),
+        (system("esper.add_component(game['e'], Drift())"), "entity.id"),
+        (system("game['e'].drift = Drift()"), "use the action 'change'"),
+        (system("game.spawn(shape={})"), "game.actions.change(entity, shape="),
+        (system("game.columns(Drift).speed"), "with game.columns("),
+        (system("engine.Shape(fill=(255, 0, 0))"), "'rgb(255, 215, 0)'"),
+        (system("pass") + "\n    def __init__(self, game): pass", "S is made with no arguments"),
+        ("class Drift: pass", "The class Drift needs a mark"),
+        ("@engine.component\nclass Drift:\n    speed = 1", "Drift.speed has no type"),
+        (DRIFT + "    def draw(self, canvas: engine.Canvas): pass", "must extend engine.Drawable"),
+    ],
+)
+def test_a_common_mistake_says_what_to_write(extended, source, message):
+    with pytest.raises(engine.GameError) as caught:
+        scene = '<entity name="e"><drift speed="1"/></entity>'
+        extended(source, scene, '<var name="score" value="0"/>').step()
+    assert message in str(caught.value)
+
+
+def test_a_system_that_looks_for_an_entity_under_an_overlay_is_told_why(extended):
+    game = extended(system("game['e']"), '<entity name="e"/>', '<scene name="menu"/>')
+    game.push("menu")
+    with pytest.raises(engine.GameError, match="an overlay, in which systems run too"):
+        game.step(2)

@@ -345,3 +345,20 @@ def test_every_public_name_is_in_the_manual():
     assert set(engine.plugin.__all__) <= set(engine.__all__)
     names = [*engine.plugin.__all__, *engine.svg.__all__]
     assert [name for name in names if not re.search(rf"(`|engine\.){name}\b", manual)] == []
+
+
+def test_tags_and_templates_can_be_lists(maker, load):
+    maker("return loader.element('entity', tags=['a', 'b'], extends=('c', 'd'))")
+    game = load("<make/>", PLUGIN + '<template name="c"/><template name="d"/>')
+    assert [len(game.all(name)) for name in "abcd"] == [1] * 4
+
+
+def test_a_readers_own_error_names_the_file_that_it_was_reading(maker, mistakes, write):
+    write("tall", "heights.txt")
+    maker("engine.file_reader(lambda path: int(path.read_text()))('heights.txt')")
+    assert "(while reading 'heights.txt')" in mistakes("<make/>", PLUGIN)[0]
+
+
+def test_a_colour_as_a_tuple_is_told_how_to_be_written(maker, mistakes):
+    maker("return loader.element('entity', loader.element('shape', box=(1, 1), fill=(9, 0, 0)))")
+    assert "A colour is CSS text" in mistakes("<make/>", PLUGIN)[0]

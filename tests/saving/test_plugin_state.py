@@ -102,7 +102,7 @@ def test_a_system_keeps_what_play_has_changed_and_takes_the_rest_from_its_code(s
 @pytest.mark.parametrize(
     ("more", "cause"),
     [
-        ("self.dice.random()", "Waves.dice holds a Random, which is not plain data"),
+        ("self.dice = iter(())", "Waves.dice holds a tuple_iterator, which is not plain data"),
         ("esper.add_component(game['ball'].id, Unmarked())", "Unmarked is not marked"),
         ("game.resource(Unmarked)", "Unmarked is not marked"),
     ],

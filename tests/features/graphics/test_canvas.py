@@ -336,6 +336,7 @@ def test_a_covered_scene_draws_with_its_own_entities(art):
         ("line(None)", "'points' must hold numbers, not NoneType"),
         ("line([(0, 0)], width=-1)", "width is -1, and must be from 0"),
         ("line([(0, 0), (1, 1)], width=[1, 2, 3])", "'width' has the shape (3,), and needs (2,)"),
+        ("line(np.ones((3, 2, 2)), width=[1, 2])", "an item for each of the 3 lines"),
         ("line([(0, 0)], color='rde')", "'rde' is not a CSS colour"),
         ("line([(0, 0)], color=(255.0, 0, 0))", "from 0 to 1. For 0 to 255, use whole numbers"),
         ("line([(0, 0)], cap='rund')", "Did you mean 'round'?"),
@@ -407,3 +408,21 @@ def test_a_pass_draws_between_layers_through_the_camera(art, view):
     expected = pixels(art("pass", content='<shape circle="20" fill="red"/>', **options))
     drawn = pixels(art("pass", more=SPOT, **options))
     assert (abs(drawn - expected) < 230).all() and (drawn == RED).all(axis=2).sum() > 500
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_colour_and_a_width_for_each_line(art, count):
+    lines = [[(-40, y), (40, y)] for y in (-30, 0, 30)[:count]]
+    colors, widths = [RED, GREEN, BLUE][:count], [4, 10, 16][:count]
+    picture = pixels(art(f"canvas.line({lines}, color={colors}, width={widths})"))
+    for column in (picture[:, 15], picture[:, 85]):
+        assert [(column == color).all(axis=1).sum() for color in colors] == widths
+
+
+@pytest.mark.parametrize("call", ["random()", "functions.random(0, 1)"])
+def test_drawing_cannot_use_up_the_games_random_numbers(art, call):
+    game = art(f"canvas.game.{call}")
+    before = game.state_hash()
+    with pytest.raises(engine.GameError, match="takes the game's random numbers"):
+        game.draw()
+    assert game.state_hash() == before
