@@ -181,7 +181,10 @@ def cost(game, spell: str) -> int:
         ("def broken(:", "extra.py:2: SyntaxError"),
         ("import not_installed_anywhere", "extra.py:2: ModuleNotFoundError"),
         ("@engine.component\nclass A:\n    a: set = None", "extra.py:2: 'a': The type set"),
-        ("@engine.component\nclass Transform: pass", "game.xml:1: The component 'transform' has the name"),
+        (
+            "@engine.component\nclass Transform: pass",
+            "game.xml:1: The component 'transform' has the name",
+        ),
         ("@engine.system\nclass S(esper.Processor): pass", r"extra.py:2: .*process\(self, game\)"),
         ("@engine.action\nclass A:\n    def run(self): pass", r"run\(self, game, context\)"),
         ("esper.set_handler('a', print)", "game.xml:1: A plugin uses esper as it is imported"),
