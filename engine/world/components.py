@@ -293,8 +293,7 @@ class Transform:
     """The attributes of every entity. Position, angle and speed are relative to its parent."""
 
     x: float = 0
-    """Pixels from the left. Setting it teleports. With a collider, a small change counts as
-    movement, and can hit things."""
+    """Pixels from the left. Setting it teleports, but a collider's small step can hit things."""
     y: float = 0
     """Pixels from the top. Setting it teleports in the same way."""
     angle: float = 0

@@ -38,7 +38,7 @@ from engine.world.entities import Entity
 
 class EntityAttributes(EntityBase):
     x: float
-    """Pixels from the left. Setting it teleports. With a collider, a small change counts as movement, and can hit things."""
+    """Pixels from the left. Setting it teleports, but a collider's small step can hit things."""
     y: float
     """Pixels from the top. Setting it teleports in the same way."""
     angle: float
