@@ -1,5 +1,6 @@
 """Components. An instance is a view of its entity's row in the component's columns."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass
 from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform, overload
@@ -148,6 +149,9 @@ def component(
 def _as_component(cls: C, options: dict[str, Any]) -> C:
     """Rebuilds the class with a property for each field and no `__dict__`."""
     fields = class_fields(cls)
+    draw_takes = str(getattr(getattr(cls, "draw", None), "__annotations__", ""))
+    if re.search(r"engine[\w.]*\.Canvas", draw_takes) and "opacity" not in fields:
+        raise Invalid(f"To be drawn, {cls.__name__} must extend engine.Drawable.")
     dropped = {"__dict__", "__weakref__", "__dataclass_fields__"}
     members = {name: member for name, member in vars(cls).items() if name not in dropped}
     if is_dataclass(cls):  # it or a base class is a dataclass, as esper's usually are
@@ -293,8 +297,7 @@ class Transform:
     """The attributes of every entity. Position, angle and speed are relative to its parent."""
 
     x: float = 0
-    """Pixels from the left. Setting it teleports. With a collider, a small change counts as
-    movement, and can hit things."""
+    """Pixels from the left. Setting it teleports, but a collider's small step can hit things."""
     y: float = 0
     """Pixels from the top. Setting it teleports in the same way."""
     angle: float = 0
