@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine.errors import Invalid
 from engine.schema.field_types import MAX_NUMBER, NO_CONTEXT
-from engine.schema.values import copy_if_mutable, wrong_type
+from engine.schema.values import copy_if_mutable, is_same, wrong_type
 from engine.world.columns import Column, copy_at, is_unbounded
 from engine.world.entities import Record
 from engine.world.queries import Query
@@ -75,21 +75,21 @@ class NumberArray(ColumnArray):
         may_share = may_share and len(query.rows) >= _MIN_SHARED and isinstance(query.index, slice)
         if may_share and is_unbounded(column.field_type):
             super().__init__(name, column.array[query.index], is_variable)
-            column.growth_listeners.append(self._note_original)
+            column.growth_listeners += (self._note_original,)
         else:
             super().__init__(name, copy_at(column.array, query.index), is_variable)
             self._original = self.values.tobytes()
 
     def _note_original(self) -> None:
         """The column is moving to a larger array, which leaves `values` a mere copy."""
-        self._column.growth_listeners.remove(self._note_original)
-        self._column.unchecked = True
+        self._column.stop_calling(self._note_original)
+        self._column.mark_unchecked()
         self._original = self.values.tobytes()
 
     def store(self) -> None:
         query, column, values = self._query, self._column, self.values
         if self._original is None:
-            column.growth_listeners.remove(self._note_original)
+            column.stop_calling(self._note_original)
             values.flags.writeable = False  # a later write would go unchecked
             column.version += 1
             if not (values.min() >= -MAX_NUMBER and values.max() <= MAX_NUMBER):
@@ -156,7 +156,7 @@ class ValueArray(ColumnArray):
 
 
 def _is_same(a: Any, b: Any) -> bool:
-    return a is b or (type(a) is type(b) and a == b)
+    return a is b or (type(a) is type(b) and is_same(a, b))
 
 
 def _as_objects(values: Any) -> NDArray[Any]:

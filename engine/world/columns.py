@@ -1,6 +1,7 @@
 """Column storage. Each field is one array, and an entity keeps the same row in all of them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -51,6 +52,11 @@ def index_of(rows: Rows) -> Index:
     if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _is_ascending(rows)):
         return slice(int(rows[0]), int(rows[-1]) + 1)
     return rows
+
+
+@cache
+def _empty_array(dtype: Any) -> NDArray[Any]:
+    return np.zeros(0, dtype)
 
 
 class IndexCache:
@@ -106,6 +112,7 @@ class Column:
         "growth_listeners",
         "key",
         "unchecked",
+        "unchecked_columns",
         "version",
         "watchers",
     )
@@ -113,19 +120,25 @@ class Column:
     array: NDArray[Any]
     cells: Any  # the same data as `array`, but indexing it gives plain Python values
 
-    def __init__(self, key: str, field_type: FieldType) -> None:
+    def __init__(
+        self, key: str, field_type: FieldType, unchecked_columns: list["Column"] | None = None
+    ) -> None:
+        """A restore makes hundreds of columns, most of which stay empty, so this must be cheap."""
         self.key = key
         self.field_type = field_type
-        self.array = self.cells = np.zeros(0, field_type.dtype)
-        if non_optional(field_type).may_hold_entities:
+        dtype = field_type.dtype
+        if dtype is object and non_optional(field_type).may_hold_entities:
             objects: Any = ObjectList()
             self.array, self.cells = objects, objects.items
+        else:
+            self.array = self.cells = _empty_array(dtype)
         # These two follow every change, except by `fill_silently` or an unchecked write.
         self.version = 0
         self.unchecked = False  # a component view has written to `cells` with no range check
+        self.unchecked_columns = unchecked_columns  # its world's list of those, if it has a world
         self.watchers: list[set[int]] = []  # every written row is added to each of these sets
-        self.exclusive_fields: list[Column] = []  # set to None when this column is set
-        self.growth_listeners: list[Callable[[], None]] = []  # called before `array` is replaced
+        self.exclusive_fields: Sequence[Column] = ()  # set to None when this column is set
+        self.growth_listeners: tuple[Callable[[], None], ...] = ()  # called before `array` moves
 
     @property
     def holds_mutables(self) -> bool:
@@ -136,12 +149,20 @@ class Column:
         if isinstance(self.cells, list):
             self.cells += [None] * (capacity - len(self.cells))
         elif capacity > len(self.array):
-            for listener in self.growth_listeners.copy():
+            for listener in self.growth_listeners:
                 listener()
             holds_objects = self.array.dtype == object
             grown = (np.empty if holds_objects else np.zeros)(capacity, self.array.dtype)
             grown[: len(self.array)] = self.array
             self.array, self.cells = grown, grown if holds_objects else grown.data
+
+    def mark_unchecked(self) -> None:
+        self.unchecked = True
+        if self.unchecked_columns is not None:
+            self.unchecked_columns.append(self)
+
+    def stop_calling(self, listener: Callable[[], None]) -> None:
+        self.growth_listeners = tuple(each for each in self.growth_listeners if each != listener)
 
     def set(self, row: int, value: Any, context: ValueContext = NO_CONTEXT) -> None:
         try:
@@ -173,7 +194,9 @@ class Column:
 
     def fill_silently(self, index: Index, stored: Any) -> None:
         """`fill`, without changing the version or notifying watchers."""
-        if isinstance(stored, (list, dict, np.ndarray)):
+        if type(stored) is float or type(stored) is bool:  # the usual case, tested first
+            self.array[index] = stored
+        elif isinstance(stored, (list, dict, np.ndarray)):
             for row in rows_of(index).tolist():
                 self.cells[row] = copy_if_mutable(stored)
         elif isinstance(stored, (tuple, str)):  # NumPy would unpack or convert these
@@ -214,7 +237,7 @@ class RowGroup:
     def __init__(self, serials: Column) -> None:
         self.serials = serials
         self._rows = NO_ROWS
-        self._added: dict[int, None] = {}
+        self._added: list[int] = []
         self._removed: list[int] = []
         self._index: Index | None = None
         self._list: list[int] | None = None
@@ -222,14 +245,13 @@ class RowGroup:
         self.version = 0
 
     def add(self, rows: list[int]) -> None:
-        self._added.update(dict.fromkeys(rows))
+        self._added += rows
         self._changed(len(rows))
-        if len(self._added) > 4096:  # an array is far smaller than the dict
+        if len(self._added) > 4096:  # an array is far smaller than the list
             self._apply()
 
     def remove(self, rows: list[int]) -> None:
-        added = self._added
-        self._removed += [row for row in rows if added.pop(row, row) is not None] if added else rows
+        self._removed += rows
         self._changed(-len(rows))
 
     def _changed(self, by: int) -> None:
@@ -238,18 +260,30 @@ class RowGroup:
         self._index = self._list = None
 
     def _apply(self) -> None:
-        rows = self._rows
-        if self._removed:
-            kept = np.ones(len(self.serials.array), bool)
-            kept[self._removed] = False
-            rows, self._removed = rows[kept.take(rows)], []
-        if self._added:
+        rows, serials = self._rows, self.serials.array
+        added, removed = self._added, self._removed
+        self._added, self._removed = [], []
+        if added and removed and not set(removed).isdisjoint(added):
+            added = self._still_here(added, removed)
+        if removed == rows[: len(removed)].tolist():  # none, or only the oldest
+            rows = rows[len(removed) :]
+        else:
+            kept = np.ones(len(serials), bool)
+            kept[removed] = False
+            rows = rows[kept.take(rows)]
+        if added:
             last = max(len(rows) - 1, 0)
-            rows = np.concatenate([rows, np.fromiter(self._added, np.intp, len(self._added))])
-            self._added = {}
-            if not _is_ascending(self.serials.array[rows[last:]]):
-                rows = rows[np.argsort(self.serials.array[rows], kind="stable")]
+            rows = np.concatenate([rows, np.fromiter(added, np.intp, len(added))])
+            if not _is_ascending(serials[rows[last:]]):
+                rows = rows[np.argsort(serials[rows], kind="stable")]
         self._rows = rows
+
+    def _still_here(self, added: list[int], removed: list[int]) -> list[int]:
+        """The added rows that remain. A row may have come and gone several times."""
+        size, rows = len(self.serials.array), np.array(added)
+        balance = np.bincount(rows, minlength=size) - np.bincount(removed, minlength=size)
+        balance[self._rows] += 1
+        return list(dict.fromkeys(rows[balance[rows] > 0].tolist()))
 
     def sort(self) -> None:
         """Restores the order after the serials have changed."""

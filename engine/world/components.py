@@ -1,5 +1,6 @@
 """Components. An instance is a view of its entity's row in the component's columns."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass
 from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform, overload
@@ -22,6 +23,7 @@ from engine.schema.values import copy_if_mutable, to_literal, wrong_type
 from engine.world.columns import Column, Index, RowGroup, is_unbounded, notify_watchers
 
 C = TypeVar("C", bound=type)
+_BOOL = BoolType()
 
 
 class _RemovedRow:
@@ -38,10 +40,12 @@ def column_key(component: str, field: str) -> str:
     return field if component == "transform" else f"{component}.{field}"
 
 
-def make_columns(spec: Spec) -> list[Column]:
+def make_columns(spec: Spec, unchecked_columns: list[Column] | None = None) -> list[Column]:
     """A component's columns, in field order."""
+    prefix = column_key(spec.name, "")
     columns = [
-        Column(column_key(spec.name, name), field.field_type) for name, field in spec.fields.items()
+        Column(prefix + name, field.field_type, unchecked_columns)
+        for name, field in spec.fields.items()
     ]
     for at, others in spec.exclusive_positions:
         columns[at].exclusive_fields = [columns[other] for other in others]
@@ -96,7 +100,8 @@ def _accessor(position: int, field: FieldSpec) -> property:
             column.cells[self._row] = value
         except TypeError:
             raise wrong_type(f"a number for '{field.name}'", value) from None
-        column.unchecked = True
+        if not column.unchecked:
+            column.mark_unchecked()
 
     def get_other(self: ComponentView) -> Any:
         return field.field_type.to_python(self._columns[position].cells[self._row.__index__()])
@@ -144,6 +149,9 @@ def component(
 def _as_component(cls: C, options: dict[str, Any]) -> C:
     """Rebuilds the class with a property for each field and no `__dict__`."""
     fields = class_fields(cls)
+    draw_takes = str(getattr(getattr(cls, "draw", None), "__annotations__", ""))
+    if re.search(r"engine[\w.]*\.Canvas", draw_takes) and "opacity" not in fields:
+        raise Invalid(f"To be drawn, {cls.__name__} must extend engine.Drawable.")
     dropped = {"__dict__", "__weakref__", "__dataclass_fields__"}
     members = {name: member for name, member in vars(cls).items() if name not in dropped}
     if is_dataclass(cls):  # it or a base class is a dataclass, as esper's usually are
@@ -187,19 +195,17 @@ class ComponentStore:
         group: RowGroup,
         context: ValueContext,
         used_stores: list["ComponentStore"],
+        unchecked_columns: list[Column],
     ) -> None:
         self.spec = spec
         self.type: type[ComponentView] = spec.target
-        self.columns, self.context = make_columns(spec), context
+        self.columns, self.context = make_columns(spec, unchecked_columns), context
         self.by_name: Mapping[str, Column] = dict(zip(spec.fields, self.columns, strict=True))
-        self.unbounded_columns = [
-            column for column in self.columns if is_unbounded(column.field_type)
-        ]
         self.group, self._serials = group, group.serials
         self._used_stores = used_stores  # the world's list; the first `reserve` adds this store
         self.capacity = 0
         self.views = ComponentViews(self)
-        self.present = Column("present", BoolType())
+        self.present = Column("present", _BOOL)
 
     def __getitem__(self, name: str) -> Column:
         return self.by_name[name]
@@ -217,7 +223,9 @@ class ComponentStore:
 
     def clear(self, rows: list[int]) -> None:
         """Clears the rows of removed entities, and invalidates their views."""
-        self.present.array[rows] = False
+        present = self.present.cells
+        for row in rows:
+            present[row] = False
         for row in self.views.keys() & rows if self.views else ():
             self.views.pop(row)._row = REMOVED_ROW
 
@@ -289,8 +297,7 @@ class Transform:
     """The attributes of every entity. Position, angle and speed are relative to its parent."""
 
     x: float = 0
-    """Pixels from the left. Setting it teleports. With a collider, a small change counts as
-    movement, and can hit things."""
+    """Pixels from the left. Setting it teleports, but a collider's small step can hit things."""
     y: float = 0
     """Pixels from the top. Setting it teleports in the same way."""
     angle: float = 0
