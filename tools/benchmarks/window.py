@@ -9,9 +9,11 @@ import sys
 from time import perf_counter as clock
 
 import numpy as np
-from playing import fumble, load_first_level
+from playing import GAMES, fumble
 
+import engine
 from engine.app import window
+from engine.app.loading import compile_game
 from engine.app.session import Session
 
 _SETTLING_SECONDS = 4  # left out, while the quality is found
@@ -33,7 +35,9 @@ class Timed(Session):
         return super().draw(progress, pixels)
 
 
-with Timed(load_first_level(sys.argv[1]), int(sys.argv[2])) as session:
+program = compile_game(GAMES / f"{sys.argv[1]}.xml")
+level = next(scene for scene in program.scenes if scene != "title")
+with Timed(engine.Game(program, scene=level), int(sys.argv[2])) as session:
     window.play(session)
 frames, details = np.diff(session.times) * 1e3, session.details
 figures = {
