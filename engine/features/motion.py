@@ -28,12 +28,14 @@ class Motion(esper.Processor):
             self._axes = [(*axis, *(column.array[:count] for column in axis)) for axis in axes]
             self._row_count = count
         for position, speed, step, positions, speeds, steps in self._axes:
-            if self._at_rest.get(speed) == (speed.version, step.version):
+            speed_version, step_version = self._at_rest.get(speed, (-1, -1))
+            if speed_version == speed.version and step_version == step.version:
                 continue
             np.multiply(speeds, scene.dt, steps)
-            step.version += 1
-            if len(steps[:256].nonzero()[0]) or steps.any():  # the short test is a fast path
+            if len(steps[:256].nonzero()[0]) or (steps != 0).any():  # the first is a fast path
                 positions += steps
                 position.version += 1
+                step.version += 1
             else:
+                step.version += step_version != step.version  # not if it was all zeros already
                 self._at_rest[speed] = speed.version, step.version

@@ -26,7 +26,7 @@ from engine.render.pool import MeshPool
 from engine.render.vertex_table import Allocation
 from engine.runtime.plain import fingerprint
 from engine.runtime.scene import SceneInstance
-from engine.world.columns import Column, Rows, copy_at, is_unbounded, rows_of
+from engine.world.columns import Column, Index, Rows, copy_at, is_unbounded, rows_of
 from engine.world.entities import Entity
 
 _WHITE = 0xFFFFFFFF
@@ -97,14 +97,12 @@ class CanvasPainter(EntityPainter):
             self._find_unwatched_changes()
         if not self.stale:
             return
-        stale = np.fromiter(self.stale, np.intp, len(self.stale))
+        stale = self._stale_rows()
         self.stale.clear()
         is_present = store.has_each(stale)
         if self._slots:
             for row in stale[~is_present].tolist():
                 self._forget(row)
-        if len(self.spans) < store.capacity:
-            self.spans = np.resize(self.spans, (store.capacity, 2))
         try:
             self._add_meshes(stale[is_present], pool, atlas)
         except Exception:
@@ -239,8 +237,8 @@ class CanvasPainter(EntityPainter):
         tints = tints or [np.full(len(rows_of(rows)), _WHITE, np.uint32)]
         return with_opacity([tints[0], tints[-1]], copy_at(self.store["opacity"].array, rows))
 
-    def items(self, placement: Placement) -> dict[int, DrawItems]:
-        by_layer = super().items(placement)
+    def items_at(self, placement: Placement, index: Index) -> dict[int, DrawItems]:
+        by_layer = super().items_at(placement, index)
         return {n: self._by_part(i) for n, i in by_layer.items()} if self._slots else by_layer
 
     def _by_part(self, items: DrawItems) -> DrawItems:

@@ -1,24 +1,26 @@
 """Sorts quads into drawing order, and splits them into draw calls."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.render.meshes import ANY_PAGE, BLENDS, ShaderFeature
-from engine.render.painters import DrawItems, EntryField, Painter
-from engine.render.placement import Placement
+from engine.render.painters import DrawItems, EntryField, ItemChange, is_few
 from engine.render.pool import MeshPool, StateField
 from engine.render.textures import DataTexture
+from engine.world.columns import NO_ROWS, Rows
 
 # Every quad in a draw call pays for all the shader features that any of them uses. So quads are
 # split into *tiers* by which of these costly features they use, and each tier gets its own calls.
-_COSTLY_FEATURES = (
-    ShaderFeature.MORPHS | ShaderFeature.PARTICLES | ShaderFeature.FACES | ShaderFeature.GRADIENTS
-) | (ShaderFeature.LINES | ShaderFeature.TRIANGLES)
+_COSTLY_FEATURES = int(
+    (ShaderFeature.MORPHS | ShaderFeature.PARTICLES | ShaderFeature.FACES | ShaderFeature.GRADIENTS)
+    | (ShaderFeature.LINES | ShaderFeature.TRIANGLES)
+)
 _MOST_TIER_CHANGES = 12  # in one list; beyond this, extra calls cost more than they save
 _BACKDROPS = 2  # even then, this many leading runs stay apart, since they often fill the frame
 _MIXED_TIER = -1
+_NO_ITEMS = DrawItems(np.zeros((0, 4), np.uint32), NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS)
 
 
 class DrawCall(NamedTuple):
@@ -43,26 +45,27 @@ class DrawList:
         # By tier. Features are only ever added, so that few shader variants are compiled.
         self._tier_features: dict[int, int] = {}
         self._sources: Sequence[DrawItems] = []
+        self._pool: MeshPool | None = None
+        self._keys: Any = None  # by entry; see `_sort_keys`. None until a change needs them
 
     def update(self, sources: Sequence[DrawItems], pool: MeshPool) -> None:
-        """Rebuilds the list, unless the painters' items are the same objects as last time."""
-        if sources != self._sources:
-            self._sources, self.calls, self.size = sources, [], 0
+        """Follows the painters' items. Those that are the same objects as last time are kept."""
+        if sources == self._sources:
+            return
+        if not (pool is self._pool and self._patch(sources, pool)):
+            self.calls, self.size, self._keys = [], 0, None
             if sources:
                 self.fill(DrawItems.merged(sources), pool)
+        self._sources, self._pool = sources, pool if sources else None
 
     def fill(self, items: DrawItems, pool: MeshPool, blends: Any = None) -> None:
         """`items` are in drawing order. `blends`, if given, override those of their meshes."""
-        entries, shader_ids, counts, positions = items.entries, items.shader_ids, items.counts, None
+        entries, shader_ids, positions = _entry_for_each_quad(items), items.shader_ids, None
         quads = entries[:, EntryField.QUAD]
-        if (counts != 1).any():  # the shader needs one entry for each quad, not each mesh
-            counts = counts.astype(np.intp)
-            ends = counts.cumsum()
-            entries = entries.repeat(counts, axis=0)
-            quads = (quads - ends + counts).repeat(counts) + np.arange(ends[-1])
-            entries[:, EntryField.QUAD] = quads
+        if entries is not items.entries:
             # The state can change only where a mesh or a page starts, so only those are checked.
-            may_change = pool.starts_page.take(quads)
+            counts = items.counts.astype(np.intp)
+            ends, may_change = counts.cumsum(), pool.starts_page.take(quads)
             may_change[(ends - counts)[counts > 0]] = True
             positions = may_change.nonzero()[0]
             quads, owners = quads[positions], ends.searchsorted(positions, "right")
@@ -72,19 +75,115 @@ class DrawList:
         self.size, self.calls = len(entries), []
         if self.size:
             self.table.write(entries)
-            self._split_into_calls(quads, positions, pool, shader_ids, blends)
+            self._split_into_calls(_states_of(quads, pool), positions, shader_ids, blends)
 
-    def _split_into_calls(
-        self, quads: Any, positions: Any, pool: MeshPool, shader_ids: Any, blends: Any
-    ) -> None:
+    def _patch(self, sources: Sequence[DrawItems], pool: MeshPool) -> bool:
+        """Takes out the entries that have gone and puts in the new ones, if they are few."""
+        if not is_few(0, self.size) or not (changes := self._changes(sources)):
+            return False
+        stride = len(sources)
+        if self._keys is None:
+            keys = [
+                _sort_keys(items.depths, items.serials * stride + at).repeat(items.counts)
+                for at, items in enumerate(self._sources)
+            ]
+            self._keys = np.sort(np.concatenate(keys), kind="stable")
+        gone_keys, new_keys, new_items = [], [], []
+        for at, (_, depths, serials, added) in changes.items():
+            gone_keys.append(_sort_keys(depths, serials * stride + at))
+            if added and len(added.rows):
+                new_keys.append(_sort_keys(added.depths, added.serials * stride + at))
+                new_items.append(added)
+        gone = self._find(np.concatenate(gone_keys))
+        if new_items:
+            added, keys = DrawItems.joined(new_items), np.concatenate(new_keys)
+            order = keys.argsort(kind="stable")
+            self._splice(gone, added.take(order), keys[order], pool)
+        else:
+            self._splice(gone, _NO_ITEMS, self._keys[:0], pool)
+        return True
+
+    def _changes(self, sources: Sequence[DrawItems]) -> dict[int, ItemChange] | None:
+        """How each source differs from last time, by its index. None if it is by too much."""
+        if len(sources) != len(self._sources):
+            return None
+        changes, replaced_count = {}, 0
+        for at, (before, items) in enumerate(zip(self._sources, sources, strict=True)):
+            if items is before:
+                continue
+            if items.change and items.change.before is before:
+                changes[at] = items.change
+            elif before.make or items.make:
+                return None
+            else:
+                replaced_count += len(before.rows) + len(items.rows)
+                if not is_few(replaced_count, self.size):
+                    return None
+                replaced_count += int(before.counts.sum()) + int(items.counts.sum())
+                changes[at] = ItemChange(before, before.depths, before.serials, items)
+        return changes if is_few(replaced_count, self.size) else None
+
+    def _find(self, keys: Any) -> Rows:
+        """The positions of the entries that have these keys, in order."""
+        keys.sort()
+        if np.count_nonzero(keys[1:] == keys[:-1]):
+            keys = np.unique(keys)
+        listed = self._keys[: self.size]
+        starts = listed.searchsorted(keys)
+        counts = listed.searchsorted(keys, "right") - starts
+        return _runs(starts, counts) if np.count_nonzero(counts != 1) else starts
+
+    def _splice(self, gone: Rows, added: DrawItems, keys: Any, pool: MeshPool) -> None:
+        """Removes the entries at some positions, and inserts items, which are in order."""
+        entries, shader_ids = _entry_for_each_quad(added), added.shader_ids
+        if entries is not added.entries:
+            keys = keys.repeat(added.counts)
+            shader_ids = None if shader_ids is None else shader_ids.repeat(added.counts)
+        old_size, self.size = self.size, self.size - len(gone) + len(keys)
+        gaps = self._keys[:old_size].searchsorted(keys)
+        gaps -= gone.searchsorted(gaps)  # how many of the kept entries come before each new one
+        places = gaps + np.arange(len(gaps))
+        self.table.reserve(self.size)
+        if len(self._keys) < self.size:
+            self._keys = np.resize(self._keys, len(self.table.array))
+        kept, moved_to = _all_but(gone, old_size), _all_but(places, self.size)
+        # NumPy moves entries far faster if each is one element.
+        tables = self.table.array.view(complex).ravel(), self._keys
+        for table, new in zip(tables, (entries.view(complex).ravel(), keys), strict=True):
+            table[: self.size][moved_to] = table[:old_size][kept]
+            table[places] = new
+        self.table.upload(0, self.size)
+        quads = entries[:, EntryField.QUAD]
+        if not self.size:
+            self.calls = []
+        elif len(self.calls) == 1 and shader_ids is None and _can_draw(self.calls[0], quads, pool):
+            self.calls = [self.calls[0]._replace(length=self.size)]
+        else:
+            self._split_again(gone, gaps, pool.states.take(quads, axis=0), shader_ids)
+
+    def _split_again(self, gone: Rows, gaps: Rows, new_states: Any, new_shader_ids: Any) -> None:
+        """Finds the draw calls after a splice. A kept entry stands for the call that it was in."""
+        firsts, _, pages, blends, shader_ids, features = zip(*self.calls, strict=True)
+        states = np.array([pages, list(map(BLENDS.index, blends)), features]).T
+        starts = np.array(firsts) - gone.searchsorted(firsts)
+        kept = np.unique(np.concatenate([starts, gaps]))
+        kept = kept[kept < self.size - len(gaps)]
+        calls = starts.searchsorted(kept, "right") - 1
+        positions = np.concatenate(
+            [kept + gaps.searchsorted(kept, "right"), gaps + np.arange(len(gaps))]
+        )
+        order, ids = positions.argsort(), None
+        if new_shader_ids is not None or any(shader_ids):
+            new_ids = np.zeros(len(gaps), int) if new_shader_ids is None else new_shader_ids
+            ids = np.concatenate([np.take(shader_ids, calls), new_ids])[order]
+        states = np.concatenate([states[calls], new_states])[order]
+        self._split_into_calls(states, positions[order], ids, None)
+
+    def _split_into_calls(self, states: Any, positions: Any, shader_ids: Any, blends: Any) -> None:
         """Starts a draw call wherever the page, blend, custom shader or tier changes.
 
-        `quads` may be a sample of the list. `positions` then gives the index of each in the list.
+        `states` may be a sample of the list. `positions` then gives the index of each in the list.
         """
-        # A shortcut for many entities with few meshes: if those all agree, no lookup is needed.
-        states = pool.states[quads.min() : quads.max() + 1]
-        if len(states) > 16 or (states != states[0]).any():
-            states = pool.states.take(quads, axis=0)
         pages = states[:, StateField.PAGE]
         blends = states[:, StateField.BLEND] if blends is None else blends
         tiers, page = self._tiers(states[:, StateField.FEATURES]), int(pages.max())
@@ -93,10 +192,11 @@ class DrawList:
             features = self._tier_features[tiers[0]]
             self.calls = [DrawCall(0, self.size, page, BLENDS[blends[0]], 0, features)]
             return
-        states = np.empty((4, len(quads)), int)
+        count = self.size if positions is None else len(positions)
+        states = np.empty((4, count), int)
         shader_ids = [0] if shader_ids is None else shader_ids
         for at, each in enumerate([pages, blends, shader_ids, tiers]):
-            states[at] = each if len(each) == len(quads) else each[0]
+            states[at] = each if len(each) == count else each[0]
         pages = states[0]
         # A quad with no image takes the page of the quad before it, or else the list's first page.
         with_page = np.where(pages == ANY_PAGE, np.argmax(pages != ANY_PAGE), np.arange(len(pages)))
@@ -117,7 +217,7 @@ class DrawList:
         self.features |= combined
         tiers, run_starts = np.zeros(1, int), np.zeros(1, int)
         if combined & _COSTLY_FEATURES:
-            tiers = features & int(_COSTLY_FEATURES)
+            tiers = features & _COSTLY_FEATURES
             run_starts = np.concatenate([run_starts, (tiers[1:] != tiers[:-1]).nonzero()[0] + 1])
         if len(run_starts) > _MOST_TIER_CHANGES:
             run_starts = run_starts[: _BACKDROPS + 1]
@@ -129,20 +229,54 @@ class DrawList:
         return tiers if is_split else tiers[:1]
 
 
-class ItemCache:
-    """Caches each painter's draw items until the painter or the drawing order changes."""
+def _sort_keys(depths: Any, ranks: Any) -> Any:
+    """Complex numbers, which NumPy sorts and searches by one part and then by the other."""
+    keys = depths.astype(complex)
+    keys.imag = ranks
+    return keys
 
-    def __init__(self, painters: list[Painter], placement: Placement) -> None:
-        self.painters, self.placement = painters, placement
-        self._cache: dict[Painter, tuple[Hashable, dict[int, DrawItems]]] = {}
 
-    def by_layer(self) -> list[list[DrawItems]]:
-        layers: list[list[DrawItems]] = [[] for _ in self.placement.layers]
-        order_version = self.placement.stacking.version
-        for painter in self.painters:
-            version = painter.version, order_version
-            if painter not in self._cache or self._cache[painter][0] != version:
-                self._cache[painter] = version, painter.items(self.placement)
-            for number, items in self._cache[painter][1].items():
-                layers[number].append(items)
-        return layers
+def _runs(starts: Any, counts: Any) -> Any:
+    """Starts of 3 and 7 with counts of 2 and 1 give 3, 4, 7."""
+    return (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
+
+
+def _all_but(positions: Rows, size: int) -> Any:
+    """An index of all the other positions. It is a slice if these are at one end."""
+    count = len(positions)
+    if not count or positions[-1] == count - 1:
+        return slice(count, size)
+    if positions[0] == size - count:
+        return slice(size - count)
+    mask = np.ones(size, bool)
+    mask[positions] = False
+    return mask
+
+
+def _entry_for_each_quad(items: DrawItems) -> Any:
+    """The shader needs one entry for each quad, not each mesh."""
+    if not np.count_nonzero(items.counts != 1):
+        return items.entries
+    counts = items.counts.astype(np.intp)
+    entries = items.entries.repeat(counts, axis=0)
+    entries[:, EntryField.QUAD] = _runs(items.entries[:, EntryField.QUAD], counts)
+    return entries
+
+
+def _states_of(quads: Any, pool: MeshPool) -> Any:
+    """If there are many entities with few meshes, and those all agree, a few states stand for all."""
+    states = pool.states[quads.min() : quads.max() + 1]
+    if len(states) > 16 or (states != states[0]).any():
+        return pool.states.take(quads, axis=0)
+    return states
+
+
+def _can_draw(call: DrawCall, quads: Any, pool: MeshPool) -> bool:
+    """Whether these quads belong in a draw call."""
+    return not call.shader_id and all(
+        page in (call.page, ANY_PAGE)
+        and BLENDS[blend] == call.blend
+        and not features & ~call.features
+        and not call.features & ~features & _COSTLY_FEATURES
+        for page, blend, features in pool.states.take(list(set(quads.tolist())), axis=0).tolist()
+    )

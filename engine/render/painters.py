@@ -1,9 +1,9 @@
 """Painters, which turn drawable components into meshes and draw items."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar, TypeVar, get_type_hints
+from typing import Any, ClassVar, NamedTuple, TypeVar, get_type_hints
 
 import numpy as np
 
@@ -16,12 +16,15 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import attach_spec, require_method, shared_fields
 from engine.schema.field_types import Color, Fraction, Pair
 from engine.schema.spec import Role, Spec
-from engine.world.columns import Rows, copy_at, rows_of
+from engine.world.columns import Column, Index, Rows, copy_at, distinct_rows, rows_of
 from engine.world.components import ComponentView
 
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # flags in the top bits of an entry's row
 ROW_BITS = UPRIGHT - 1
 _MOST_ROWS = 4096  # meshed at a time, to bound memory: a key is larger than its entity
+_FEWEST_TO_PATCH = 1000  # items or quads; fewer are quicker to make afresh
+FEWEST_TO_GROUP = 16  # rows; with fewer, finding those that are alike saves nothing
+_ARRAYS = ("entries", "counts", "depths", "serials", "rows")
 P = TypeVar("P", bound=type["Painter"])
 
 
@@ -79,10 +82,15 @@ def has_draw_method(cls: type) -> bool:
 
 def with_opacity(colors: list[Any], opacity: Any) -> list[Any]:
     """Multiplies the alpha of each array of packed colours by the opacities."""
-    if opacity.min() == 1:
+    if not np.count_nonzero(opacity != 1):
         return colors
     alphas = [((color >> 24) * opacity + 0.5).astype(np.uint32) for color in colors]
     return [color & 0xFFFFFF | alpha << 24 for color, alpha in zip(colors, alphas, strict=True)]
+
+
+def is_few(changed: int, total: int) -> bool:
+    """Whether it is quicker to apply this many changes than to start again."""
+    return total >= _FEWEST_TO_PATCH and changed <= total // 8
 
 
 class EntryField:
@@ -92,6 +100,15 @@ class EntryField:
     QUAD = 1  # the mesh's first quad in the pool
     FILL, STROKE = 2, 3  # packed colours
     GROUP = FILL  # for a GROUP quad, the group's index
+
+
+class ItemChange(NamedTuple):
+    """How a painter's items on a layer differ from those of the frame before."""
+
+    before: "DrawItems"
+    gone_depths: Any  # with an element for each entity whose items have gone
+    gone_serials: Any
+    added: "DrawItems | None"  # in any order
 
 
 @dataclass(eq=False)
@@ -104,14 +121,35 @@ class DrawItems:
     serials: Any  # the order of creation, which decides between equal depths
     rows: Any  # of the entities that own the meshes
     shader_ids: Any = None  # keys of `QuadRenderer.custom_shaders`, with 0 for none
+    change: ItemChange | None = field(default=None, init=False, repr=False)
+    make: Callable[[], "DrawItems"] | None = field(default=None, init=False, repr=False)
+
+    @staticmethod
+    def deferred(make: Callable[[], "DrawItems"], change: ItemChange) -> "DrawItems":
+        """Items whose arrays are made only if they are read. A draw list needs only the change."""
+        items = object.__new__(DrawItems)
+        items.make, items.change = make, change
+        change.before.change = None  # or each frame's items would keep all the earlier ones alive
+        return items
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _ARRAYS or not self.make:
+            raise AttributeError(name)
+        vars(self).update(zip(_ARRAYS, self.make().arrays(), strict=False), make=None)
+        return getattr(self, name)
+
+    def arrays(self) -> tuple[Any, ...]:
+        return self.entries, self.counts, self.depths, self.serials, self.rows, self.shader_ids
 
     def take(self, at: Any) -> "DrawItems":
-        return DrawItems(*(None if a is None else a.take(at, axis=0) for a in vars(self).values()))
+        return DrawItems(*(None if a is None else a.take(at, axis=0) for a in self.arrays()))
 
     @staticmethod
     def joined(sources: Sequence["DrawItems"]) -> "DrawItems":
         """Concatenates them, unsorted."""
-        *arrays, shader_ids = zip(*(vars(items).values() for items in sources), strict=True)
+        if len(sources) == 1:
+            return sources[0]
+        *arrays, shader_ids = zip(*(items.arrays() for items in sources), strict=True)
         if any(ids is not None for ids in shader_ids):
             filled = (
                 np.zeros(len(i.rows), int) if i.shader_ids is None else i.shader_ids
@@ -123,7 +161,7 @@ class DrawItems:
     @staticmethod
     def merged(sources: Sequence["DrawItems"]) -> "DrawItems":
         """Concatenates them, and sorts them into drawing order."""
-        items = DrawItems.joined(sources) if sources[1:] else sources[0]
+        items = DrawItems.joined(sources)
         if sources[1:] or (len(items.rows) and items.depths.min() < items.depths.max()):
             return items.take(np.lexsort((items.serials, items.depths)))
         return items
@@ -186,6 +224,15 @@ class EntityPainter(Painter):
         self.stale = self.store.watch(*["blend"] * self._has_blend, *self.mesh_fields)
         self.spans: Any = np.zeros((0, 2), np.uint32)  # by row: the first quad, and the count
         self._repaint_count = 0
+        self.repainted: list[Rows] = []  # the rows that were stale; `ItemCache` takes them
+        # The other columns that its items depend on.
+        self.entry_columns = [
+            self.store[name]
+            for name in ("opacity", *self._flags, *self.color_fields)
+            if name in self.store.by_name
+        ]
+        # A painter whose `mesh_keys` read nothing but columns can list them, to be asked less.
+        self.key_columns: list[Column] = []
 
     def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         """For each row, the arguments of `build_mesh`. Rows with equal keys share a mesh."""
@@ -201,24 +248,38 @@ class EntityPainter(Painter):
     def version(self) -> Hashable:
         if not self.store.group.count:
             return None
-        fields = "opacity", *self._flags, *self.color_fields
-        colors = (self.store[name].version for name in fields)
+        colors = [column.version for column in self.entry_columns]
         return self._repaint_count, self.store.group.version, *colors
 
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         store, self.pool = self.store, pool
         if not self.stale:
             return
-        stale = np.fromiter(self.stale, np.intp, len(self.stale))
+        stale = self._stale_rows()
         rows = stale[store.has_each(stale)]
-        if len(self.spans) < store.capacity:
-            self.spans = np.resize(self.spans, (store.capacity, 2))
         for start in range(0, len(rows), _MOST_ROWS):
             self._add_meshes(rows[start : start + _MOST_ROWS], pool, atlas)
         self.stale.clear()
         self._repaint_count += 1
 
+    def _stale_rows(self) -> Rows:
+        """Also notes that they are being repainted, and makes room for their spans."""
+        stale = np.fromiter(self.stale, np.intp, len(self.stale))
+        stale.sort()
+        self.repainted.append(stale)
+        if len(self.spans) < self.store.capacity:
+            self.spans = np.resize(self.spans, (self.store.capacity, 2))
+        return stale
+
     def _add_meshes(self, rows: Rows, pool: MeshPool, atlas: Atlas) -> None:
+        if self.key_columns and len(rows) >= FEWEST_TO_GROUP:
+            samples, alike = distinct_rows(self.key_columns, rows)
+            self._add_each_mesh(samples, pool, atlas)
+            self.spans[rows] = self.spans[samples].take(alike, axis=0)
+        else:
+            self._add_each_mesh(rows, pool, atlas)
+
+    def _add_each_mesh(self, rows: Rows, pool: MeshPool, atlas: Atlas) -> None:
         store = self.store
         blends: list[Any] = (
             store["blend"].array[rows].tolist() if self._has_blend else ["normal"] * len(rows)
@@ -237,22 +298,23 @@ class EntityPainter(Painter):
 
     def items(self, placement: Placement) -> dict[int, DrawItems]:
         group = self.store.group
-        if not group.count:
-            return {}
-        index = group.index
+        return self.items_at(placement, group.index) if group.count else {}
+
+    def items_at(self, placement: Placement, index: Index) -> dict[int, DrawItems]:
+        """`items`, for some of the rows that have the component."""
         layers, depths, visible = placement.order(index)
         serials = copy_at(self.world.serials.array, index)
-        entries = np.zeros((group.count, 4), np.uint32)
+        entries = np.zeros((len(serials), 4), np.uint32)
         spans = copy_at(self.spans, index)
         flagged_rows = rows = rows_of(index)
         for name, flag in self._flags.items():
-            flags = self.store[name].array
-            if flags.any() and (is_set := copy_at(flags, index)).any():
-                flagged_rows = flagged_rows | flag if is_set.all() else flagged_rows + is_set * flag
+            is_set = copy_at(self.store[name].array, index)
+            if set_count := np.count_nonzero(is_set):
+                flagged_rows = flagged_rows + (flag if set_count == len(rows) else is_set * flag)
         for at, values in enumerate([flagged_rows, spans[:, 0], *self.colors(index)]):
             entries[:, at] = values
         items = DrawItems(entries, spans[:, 1].copy(), depths, serials, rows)
-        if layers.min() == layers.max() and visible.all():
+        if np.count_nonzero(visible & (layers == layers[0])) == len(rows):
             return {int(layers[0]): items}
         chosen = {n: np.flatnonzero(visible & (layers == n)) for n in range(len(placement.layers))}
         return {number: items.take(at) for number, at in chosen.items() if len(at)}

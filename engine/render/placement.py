@@ -10,8 +10,11 @@ from engine.render.stacking import Stacking
 from engine.render.textures import DataTexture
 from engine.render.view import View
 from engine.runtime.scene import SceneInstance
-from engine.world.columns import Index, Rows
+from engine.world.change_log import ChangeLog
+from engine.world.columns import Index, Rows, index_of
 from engine.world.hierarchy import NestedPoses
+
+_FEWEST_TO_SEARCH = 2000  # rows; with fewer, it is quicker to write all than to find the changed
 
 
 class Placement:
@@ -32,6 +35,9 @@ class Placement:
         self.version = 0  # goes up whenever a table changes
         self._nested_poses = NestedPoses(self.world)
         self._last_versions: dict[str, Hashable] = {}
+        turning = *self.world.pose_columns[2:], self.world.pose_deltas[2]
+        self._turn_log = ChangeLog([*turning, self.world.serials])
+        self._next_serial = 0  # the world's, when the rotations were last written
 
     def _changed(self, name: str, *versions: Any) -> bool:
         """Whether these versions differ from those of the last call with this name."""
@@ -55,10 +61,12 @@ class Placement:
         if moved:
             for at, column in enumerate((x, y, step_x, step_y)):
                 self.positions.array[:count, at] = column.array[:count]
+        first, stop = 0, 0  # the rotations to upload
         if turned:
-            mirror = 1 - 2 * flip.array[:count].view(np.int8)
+            index, first, stop = self._turned_rows(count)
+            mirror = 1 - 2 * flip.array[index].view(np.int8)
             self._set_rotations_scales(
-                slice(count), angle.array[:count], turn.array[:count], scale.array[:count], mirror
+                index, angle.array[index], turn.array[index], scale.array[index], mirror
             )
         if len(nested):  # a child's columns are relative to its parent
             now, before = self._nested_poses.poses(), self._nested_poses.poses(rewind=1)
@@ -66,8 +74,21 @@ class Placement:
             self.positions.array[nested] = np.transpose(position)
             turn_of_nested = now.angle - before.angle
             self._set_rotations_scales(nested, now.angle, turn_of_nested, now.scale, now.mirror)
-        for table, changed in ((self.positions, moved), (self.rotations_scales, turned)):
-            table.upload(0, count if changed else 0)
+            first, stop = 0, count if turned else 0
+        self.positions.upload(0, count if moved else 0)
+        self.rotations_scales.upload(first, stop)
+
+    def _turned_rows(self, count: int) -> tuple[Index, int, int]:
+        """The rows that are new, or whose angle or scale may have changed; and their range."""
+        written, first_new = self._turn_log.take(), self._next_serial
+        self._next_serial = self.world.next_serial
+        if written is None or count < _FEWEST_TO_SEARCH or len(written) > count // 8:
+            return slice(count), 0, count
+        is_turned = self.world.serials.array[:count] >= first_new
+        if written:
+            is_turned[list(written)] = True
+        rows = is_turned.nonzero()[0]
+        return (index_of(rows), int(rows[0]), int(rows[-1]) + 1) if len(rows) else (rows, 0, 0)
 
     def _update_heights(self, moved: bool) -> None:
         """Only a view with height needs them. On hills, moving changes an entity's height."""

@@ -12,7 +12,8 @@ from engine.compiler.elements import Layer
 from engine.errors import unknown
 from engine.render.atlas import Atlas
 from engine.render.canvas_painter import CanvasPainter
-from engine.render.drawlist import DrawList, ItemCache
+from engine.render.drawlist import DrawList
+from engine.render.item_cache import ItemCache
 from engine.render.meshes import ShaderFeature
 from engine.render.painters import Painter, has_draw_method
 from engine.render.passes import Detail, Pass, Quality

@@ -22,12 +22,12 @@ class Stacking:
         self.is_level = np.array([layer.moves_with_world for layer in self.layers])
         self._layer_numbers: Any = np.zeros(0, np.int16)
         self._cache = IndexCache()
-        self._order_columns = [self.world.columns[key] for key in ("layer", "z", "visible")]
+        self.order_columns = [self.world.columns[key] for key in ("layer", "z", "visible")]
         self._changed_layer_rows = self.world.transform.watch("layer")
 
     @property
     def version(self) -> Hashable:
-        return sum([column.version for column in self._order_columns])
+        return sum([column.version for column in self.order_columns])
 
     def heights(self, rows: Index, height_field: HeightField | None, rewind: float = 0) -> Any:
         """Each entity's height: its elevation, plus its ancestors', plus that of the hills."""

@@ -23,6 +23,7 @@ Index: TypeAlias = Rows | slice
 T = TypeVar("T")
 
 NO_ROWS: Rows = np.empty(0, np.intp)
+_LOGGED_SHARE = 16  # a write to more than one row in this many is not logged
 
 
 def is_unbounded(field_type: FieldType) -> bool:
@@ -101,6 +102,16 @@ class ObjectList:
             self.items[row] = value
 
 
+class WrittenRows:
+    """What columns tell a `ChangeLog`."""
+
+    __slots__ = ("rows", "write_count")
+
+    def __init__(self) -> None:
+        self.rows: set[int] = set()
+        self.write_count = 0
+
+
 class Column:
     """One field's values, by row. `set` and `write` validate; `put` and `fill` do not."""
 
@@ -111,6 +122,8 @@ class Column:
         "field_type",
         "growth_listeners",
         "key",
+        "logs",
+        "spawn_count",
         "unchecked",
         "unchecked_columns",
         "version",
@@ -134,6 +147,8 @@ class Column:
             self.array = self.cells = _empty_array(dtype)
         # These two follow every change, except by `fill_silently` or an unchecked write.
         self.version = 0
+        self.spawn_count = 0  # how many of its versions only gave new entities their constants
+        self.logs: tuple[WrittenRows, ...] = ()
         self.unchecked = False  # a component view has written to `cells` with no range check
         self.unchecked_columns = unchecked_columns  # its world's list of those, if it has a world
         self.watchers: list[set[int]] = []  # every written row is added to each of these sets
@@ -186,6 +201,10 @@ class Column:
         self.version += 1
         for watcher in self.watchers:
             watcher.add(row)
+        if self.logs:
+            for log in self.logs:
+                log.rows.add(row)
+                log.write_count += 1
 
     def fill(self, index: Index, stored: Any) -> None:
         """Puts one value in many rows."""
@@ -221,6 +240,30 @@ class Column:
         self.version += 1
         if self.watchers:
             notify_watchers([self], rows_of(index).tolist())
+        if self.logs:
+            count = index.stop - index.start if isinstance(index, slice) else len(index)
+            for log in self.logs if count <= len(self.array) // _LOGGED_SHARE else ():
+                log.rows.update(rows_of(index).tolist())
+                log.write_count += 1
+
+
+def distinct_rows(columns: Iterable[Column], rows: Rows) -> tuple[Rows, Any]:
+    """One row for each combination of values, and for each row the index of the one like it.
+
+    Objects are alike only if they are the same object, as those from one template are.
+    """
+    index, count, varying = index_of(rows), len(rows), []
+    for column in columns:
+        raw = column.array[index].tobytes()  # for objects, their addresses
+        size = len(raw) // count
+        if raw != raw[:size] * count:
+            varying.append(np.frombuffer(raw, f"V{size}").tolist())
+    if not varying:
+        return rows[:1], np.zeros(count, np.intp)
+    firsts: dict[object, int] = {}
+    first_alike = np.array(list(map(firsts.setdefault, zip(*varying, strict=True), range(count))))
+    chosen = np.array(list(firsts.values()))
+    return rows[chosen], chosen.searchsorted(first_alike)
 
 
 def notify_watchers(columns: Iterable[Column], rows: list[int]) -> None:

@@ -38,6 +38,7 @@ class InitialValues:
         for column, value in zip(self._columns, constants.values(), strict=True):
             column.cells[row] = value  # `Column.put`, without the cost of a call
             column.version += 1
+            column.spawn_count += 1
             if column.watchers:
                 for watcher in column.watchers:
                     watcher.add(row)
@@ -49,4 +50,5 @@ class InitialValues:
         for column, value in zip(self._columns, constants.values(), strict=True):
             column.fill_silently(index, value)
             column.version += 1
+            column.spawn_count += 1
         notify_watchers(self._columns, rows)

@@ -321,6 +321,7 @@ class World:
         """Reassigns the existing serials, so that the records' age follows the given order."""
         for record, serial in zip(records, sorted(map(by_age, records)), strict=True):
             record.serial = self.serials.cells[record.row] = serial
+        self.serials.version += 1
         for group in (self.nested, *self.groups.values(), *self._component_rows.values()):
             group.sort()
         for record in (record for record in records if record.children):

@@ -17,7 +17,8 @@ from engine.features.graphics.masking.groups import Groups
 from engine.features.graphics.masking.layout import group_boxes
 from engine.features.graphics.masking.partition import Partition
 from engine.geometry.boxes import pack
-from engine.render.drawlist import DrawList, ItemCache
+from engine.render.drawlist import DrawList
+from engine.render.item_cache import ItemCache
 from engine.render.painters import DrawItems
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import cover_viewport, glsl

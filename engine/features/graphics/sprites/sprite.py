@@ -107,6 +107,8 @@ class SpritePainter(EntityPainter):
         super().__init__(scene)
         self.scene, self.animations = scene, scene.world.store(Animation)
         self.animations["clips"].watchers.append(self.stale)
+        self.key_columns = [self.store[name] for name in ("blend", *self.mesh_fields)]
+        self.key_columns.append(self.animations.present)
 
     def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         fields = {name: self.store[name].array[rows].tolist() for name in self.mesh_fields}
@@ -130,6 +132,7 @@ class SpritePainter(EntityPainter):
 
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         """Also uploads each animation's current frame, from which the shader picks the quad."""
+        self.animations.present.reserve(self.store.capacity)
         super().repaint(pool, atlas)
         if self.animations.group.count:
             if not self.uniforms:

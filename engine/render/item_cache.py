@@ -1,0 +1,128 @@
+"""Keeps each painter's draw items from frame to frame, and works out how they have changed."""
+
+from collections.abc import Callable, Hashable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from engine.render.painters import DrawItems, EntityPainter, ItemChange, Painter, is_few
+from engine.render.placement import Placement
+from engine.world.change_log import ChangeLog
+from engine.world.columns import Rows
+
+_NOT_DRAWN = -1
+
+
+class ItemCache:
+    def __init__(self, painters: list[Painter], placement: Placement) -> None:
+        self.placement, world = placement, placement.world
+        self._caches = [
+            (_EntityItems if isinstance(each, EntityPainter) else _PainterItems)(each, placement)
+            for each in painters
+        ]
+        self._order_log = ChangeLog([*placement.stacking.order_columns, world.serials])
+
+    def by_layer(self) -> list[list[DrawItems]]:
+        """Items that have not changed are the same objects as last time."""
+        layers: list[list[DrawItems]] = [[] for _ in self.placement.layers]
+        world, restacked = self.placement.world, self._order_log.take()
+        if restacked and world.nested.count:  # children inherit their place in the order
+            records = filter(None, [world.records[row] for row in restacked])
+            restacked |= {each.row for top in records if top.children for each in top.subtree()}
+        for each in self._caches:
+            each.update(restacked)
+            for number, items in each.items.items():
+                layers[number].append(items)
+        return layers
+
+
+class _PainterItems:
+    """Asks for all of a painter's items whenever it or the drawing order has changed."""
+
+    def __init__(self, painter: Any, placement: Placement) -> None:
+        self.painter, self.placement = painter, placement
+        self.items: dict[int, DrawItems] = {}  # by layer
+        self._version: Hashable = ()
+
+    def update(self, restacked: set[int] | None) -> None:
+        """`restacked` are the rows whose layer, z or visibility has been set. None means any."""
+        if (version := (self.painter.version, self.placement.stacking.version)) != self._version:
+            self.items, self._version = self.painter.items(self.placement), version
+
+
+class _EntityItems(_PainterItems):
+    """Asks for the items of only those entities that have come, gone or changed, if few have."""
+
+    painter: EntityPainter
+
+    def __init__(self, painter: EntityPainter, placement: Placement) -> None:
+        super().__init__(painter, placement)
+        self._log = ChangeLog(painter.entry_columns)
+        # By row: the layer, depth and serial of what is drawn. None until a change needs them.
+        self._drawn: tuple[Any, Any, Any] | None = None
+
+    def update(self, restacked: set[int] | None) -> None:
+        painter, store = self.painter, self.painter.store
+        repainted, painter.repainted = painter.repainted, []
+        version, before = painter.version, self._version
+        if version == before and (version is None or restacked == set()):
+            return
+        written, self._version = self._log.take(), version
+        if written is not None and restacked is not None and self.items:
+            if version == before and not any(map(store.has, restacked)):
+                return
+            count = len(written) + len(restacked) + sum(map(len, repainted))
+            # A destroyed entity has left its groups, but has its components until it is removed.
+            if is_few(count, store.group.count) and not painter.world.destroyed:
+                if (written := written | restacked) or not repainted:
+                    repainted.append(np.fromiter(written, np.intp, len(written)))
+                rows = repainted[0] if len(repainted) == 1 else np.unique(np.concatenate(repainted))
+                if self._apply(rows):
+                    return
+        self.items, self._drawn = painter.items(self.placement), None
+
+    def _apply(self, rows: Rows) -> bool:
+        """Replaces the items of these rows. Fails if the painter has entered or left a layer."""
+        painter, placement = self.painter, self.placement
+        layers, depths, serials = self._drawn_by_row()
+        present = rows[painter.store.has_each(rows)]
+        added = painter.items_at(placement, present) if len(present) else {}
+        if not added.keys() <= self.items.keys():
+            return False
+        old_layers, make_all = layers[rows], cache(partial(painter.items, placement))
+        for number, before in self.items.items():
+            gone = rows[old_layers == number]
+            if len(gone) or number in added:
+                change = ItemChange(before, depths[gone], serials[gone], added.get(number))
+                self.items[number] = DrawItems.deferred(partial(_layer, make_all, number), change)
+        layers[rows] = _NOT_DRAWN
+        self._note(added)
+        return all(
+            (number in added and len(added[number].rows)) or (layers == number).any()
+            for number in self.items
+        )
+
+    def _drawn_by_row(self) -> tuple[Any, Any, Any]:
+        capacity = len(self.painter.world.serials.array)
+        if self._drawn is None:
+            layers = np.full(capacity, _NOT_DRAWN, np.int16)
+            self._drawn = layers, np.zeros(capacity), np.zeros(capacity, np.int64)
+            self._note(self.items)
+        elif growth := capacity - len(self._drawn[0]):
+            layers, depths, serials = (
+                np.pad(array, (0, growth), constant_values=_NOT_DRAWN) for array in self._drawn
+            )
+            self._drawn = layers, depths, serials
+        return self._drawn
+
+    def _note(self, by_layer: dict[int, DrawItems]) -> None:
+        assert self._drawn
+        layers, depths, serials = self._drawn
+        for number, items in by_layer.items():
+            rows = items.rows
+            layers[rows], depths[rows], serials[rows] = number, items.depths, items.serials
+
+
+def _layer(make_all: Callable[[], dict[int, DrawItems]], number: int) -> DrawItems:
+    return make_all()[number]

@@ -1,0 +1,26 @@
+"""Finds which rows of some columns have been written, when they are few."""
+
+from collections.abc import Iterable
+
+from engine.world.columns import Column, WrittenRows
+
+
+class ChangeLog:
+    """Unlike a watcher, it costs nothing when a whole column is written, and misses no write.
+
+    It leaves out the constants that new entities start with.
+    """
+
+    def __init__(self, columns: Iterable[Column]) -> None:
+        self._columns, self._written = list(columns), WrittenRows()
+        self._edit_count = -1
+        for column in self._columns:
+            column.logs += (self._written,)
+
+    def take(self) -> set[int] | None:
+        """The rows written since the last call, or None if any row may have been."""
+        written, before = self._written, self._edit_count
+        self._edit_count = sum([column.version - column.spawn_count for column in self._columns])
+        rows, is_complete = written.rows, self._edit_count == before + written.write_count
+        written.rows, written.write_count = set(), 0
+        return rows if is_complete and before >= 0 else None
