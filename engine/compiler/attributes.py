@@ -9,6 +9,7 @@ from typing import Any
 from engine.compiler.catalog import VARIABLE_TYPES, Catalog
 from engine.compiler.codegen import NO_TRAITS, NOT_CONSTANT, Expression, Term, Traits, combine
 from engine.compiler.expressions import ExpressionCompiler
+from engine.compiler.item_paths import DotStep
 from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.syntax import Placeholder, parse_expression, split_placeholders
 from engine.errors import Invalid, Origin
@@ -22,6 +23,9 @@ from engine.schema.field_types import (
 )
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import ValueType
+
+_COLLECTIONS = (ValueType.LIST, ValueType.TABLE, ValueType.ANY)
+_GLOBAL_HOLDERS = {f"r.world.{owner}_variables": owner for owner in ("game", "scene")}
 
 
 def compile_expression(
@@ -37,7 +41,7 @@ def compile_value(
     """Compiles an attribute to an expression that returns the value in stored form.
 
     `bare` is for attributes such as `to`, which hold an expression without braces. The column form
-    returns unchecked numbers, since `Column.write` checks them.
+    returns unchecked numbers, since a batch checks them in bulk.
     """
     field_type, linker, context = (
         field.field_type,
@@ -175,10 +179,13 @@ class Assignment:
 
     run: Callable[[Any], None]
     traits: Traits
-    column: str | None  # the column key, if it sets only a number or bool of `self`
+    column: str | None  # the column key, if it sets a value of `self` that is no list or table
     result: Expression  # the new value
     holder_code: str | None  # code for the entity, game or scene; None for a local or an item
     name: str
+    amount: Expression | None  # what it adds, if that is to a number of the game or the scene
+    changes: set[str]  # see `Rule.changes`
+    edits: set[str]  # see `Rule.edits`
 
 
 def compile_assignment(
@@ -212,11 +219,31 @@ def compile_assignment(
     else:
         target = f"{location.holder_code}, {location.name!r}"
         code = f"store(r, {target}, {term.code}, {add}, {compiler.context_code()})"
-    column = location.column if result.type is location.read.type else None
+    field_type = location.field_type
+    holds_collections = field_type is None or non_optional(field_type).type in _COLLECTIONS
+    column = None if holds_collections else location.own_key
     new_value = linker.expression(result, compiler.traits, value.origin)
     holder = None if location.path or location.holder_code == "r" else location.holder_code
+    owner, amount = _GLOBAL_HOLDERS.get(location.holder_code or ""), None
+    if owner and add and field_type is VARIABLE_TYPES[ValueType.NUMBER]:
+        amount = linker.expression(term, compiler.traits, value.origin)
+    keys = {step.constant for step in location.path if isinstance(step.constant, DotStep)}
+    names = set(location.name.split("."))
+    if owner:
+        changes = {f"{owner}.{location.name}"}
+    else:
+        changes = set() if location.own_key or location.holder_code == "r" else names
+    is_in_place = location.path or (add and holds_collections)
     return Assignment(
-        linker.function(code), compiler.traits, column, new_value, holder, location.name
+        linker.function(code),
+        compiler.traits,
+        column,
+        new_value,
+        holder,
+        location.name,
+        amount,
+        changes=changes | keys,
+        edits=names | keys if is_in_place else set(),
     )
 
 

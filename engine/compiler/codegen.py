@@ -4,9 +4,8 @@ An expression has two forms: a *scalar* form for one entity, and a *column* form
 many. Both read the game through `r`, which is a `Run` or a `Batch`.
 """
 
-import ast
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.compiler import item_paths
-from engine.compiler.syntax import TOO_DEEP, as_written
+from engine.compiler.syntax import TOO_DEEP
 from engine.errors import Invalid, Origin, Problem
 from engine.schema import values
 from engine.schema.values import ValueType
@@ -36,32 +35,54 @@ class Term:
     type: ValueType
     code: str
     columns: str | None = None  # the column form, if it has one
-    varies: bool = False  # its value can differ between the entities of a batch
+    varies: bool = False  # it reads entities, variables or locals, so its two forms differ
     has_effects: bool = False  # it can raise or draw a random number, so must not run needlessly
     constant: Any = NOT_CONSTANT
     record: str | None = None  # for an entity: code for its record
+    rows: str | None = None  # for an entity: the column form of its row
+    pair: str | None = None  # for a list of two numbers: the column form of a `Position`
     candidates: "list[Definition] | None" = None  # for an entity: its possible definitions
-    unbatchable_node: ast.expr | None = None  # the innermost part that has no column form
+    blocker: str = ""  # why it has no column form
+    # For a stored value, which need not be checked or copied to be read: the names on its path.
+    stored_in: frozenset[str] = frozenset()
+    unmetered: "Term | None" = None  # the same value, not counted towards the work limit
 
     def __post_init__(self) -> None:
-        if max(len(self.code), len(self.columns or "")) > _MAX_CODE_LENGTH:
+        if len(self.code) > _MAX_CODE_LENGTH:
             raise Invalid(TOO_DEEP)
         if not self.varies:
             self.columns = self.code
+        elif len(self.columns or "") > _MAX_CODE_LENGTH:
+            self.columns = None
 
 
 def combine(
     result: ValueType, code: str, *terms: Term, columns: str | None = "", has_effects: bool = False
 ) -> Term:
-    """Formats the terms' code into templates. `columns=""` reuses `code`; None means no form."""
-    on_columns = None
-    if columns is not None and all(t.columns for t in terms):
+    """Formats the terms' code into templates.
+
+    `columns=""` means that `code` works on arrays too. None means that it is run for each entity.
+    """
+    varies, on_columns = any(t.varies for t in terms), None
+    if varies and all(t.columns for t in terms):
+        if columns is None:
+            columns = f"r.map({as_lambda(code, len(terms))}, {slots(terms)})"
         on_columns = (columns or code).format(*(t.columns for t in terms))
-    varies = any(t.varies for t in terms)
     has_effects = has_effects or any(t.has_effects for t in terms)
-    unbatchable = next((t.unbatchable_node for t in terms if not t.columns), None)
+    blocker = next((t.blocker for t in terms if not t.columns), "")
     code = code.format(*(t.code for t in terms))
-    return Term(result, code, on_columns, varies, has_effects, unbatchable_node=unbatchable)
+    return Term(result, code, on_columns, varies, has_effects, blocker=blocker)
+
+
+def slots(terms: Sized) -> str:
+    """A format template with one `{}` for each term."""
+    return ", ".join(["{}"] * len(terms))
+
+
+def as_lambda(template: str, count: int) -> str:
+    """Code for a function that takes what a template's slots would hold."""
+    names = [f"a{at}" for at in range(count)]
+    return f"lambda {', '.join(names)}: {template.format(*names)}"
 
 
 @dataclass(slots=True)
@@ -78,6 +99,7 @@ class Traits:
     reads_world_pose: bool = False  # it reads world positions, which depend on parents
     reads_time: bool = False  # it reads the clock, the input or a parent
     random: bool = False
+    calls_plugin: bool = False  # a plugin's function that is not steady, and may do anything
     reads_others: str = ""  # the first path that may lead to another entity
     queries_world: str = ""  # the first function that reads other entities or the scene
 
@@ -88,6 +110,7 @@ class Traits:
         self.locals |= other.locals
         self.reads_world_pose |= other.reads_world_pose
         self.random |= other.random
+        self.calls_plugin |= other.calls_plugin
         self.reads_others = self.reads_others or other.reads_others
         self.queries_world = self.queries_world or other.queries_world
 
@@ -105,23 +128,16 @@ class Expression:
     traits: Traits
     origin: Origin | None
     constant: Any = NOT_CONSTANT
-    unbatchable_node: ast.expr | None = None
+    blocker: str = ""
+    stored_in: frozenset[str] = frozenset()  # see `Term`
+    borrowed: "Expression | None" = None  # reads a stored list or table, whatever its size
 
     @property
     def batch_blocker(self) -> Problem | None:
         """Why the expression has no column form. None if it has one."""
         if self.columns:
             return None
-        match self.unbatchable_node:
-            case ast.Call(ast.Name(name)):
-                cause = f"{name}() takes one entity at a time"
-            case ast.Name() | ast.Attribute() as path:
-                cause = f"'{as_written(path)}' is not a plain number or bool of self"
-            case None:
-                cause = "it works with more than numbers and bools"
-            case node:
-                cause = f"'{as_written(node)}' works with more than numbers and bools"
-        return Problem(cause, self.origin)
+        return Problem(self.blocker or "the expression is too long", self.origin)
 
 
 class Linker:
@@ -136,6 +152,7 @@ class Linker:
             "to_text": values.to_text,
             "power": math.pow,
             "np": np,
+            "Position": operations.Position,
         }
 
     def name_for(self, target: object) -> str:
@@ -153,13 +170,26 @@ class Linker:
     def function(self, code: str) -> Any:
         return eval(_compiled(f"lambda r: {code}"), self._globals)
 
+    def lazy_function(self, code: str) -> Any:
+        """Compiles at the first call, since most column forms are never used."""
+        compiled = None
+
+        def function(r: Any) -> Any:
+            nonlocal compiled
+            compiled = compiled or self.function(code)
+            return compiled(r)
+
+        return function
+
     def expression(self, term: Term, traits: Traits, origin: Origin | None) -> Expression:
-        has_columns = term.columns and (term.type in COLUMN_TYPES or not term.varies)
-        columns = self.function(str(term.columns)) if has_columns else None
-        scalar = self.function(term.code)
-        return Expression(
-            term.type, scalar, columns, traits, origin, unbatchable_node=term.unbatchable_node
+        columns = self.lazy_function(term.columns) if term.columns else None
+        expression = Expression(
+            term.type, self.function(term.code), columns, traits, origin, blocker=term.blocker
         )
+        if term.unmetered and term.unmetered.stored_in:
+            expression.borrowed = self.expression(term.unmetered, traits, origin)
+            expression.stored_in = term.unmetered.stored_in
+        return expression
 
 
 @lru_cache(maxsize=4096)

@@ -8,7 +8,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine.compiler.catalog import Catalog
-from engine.compiler.codegen import COLUMN_TYPES, NOT_CONSTANT, Term, Traits, combine
+from engine.compiler.codegen import (
+    COLUMN_TYPES,
+    NOT_CONSTANT,
+    Term,
+    Traits,
+    as_lambda,
+    combine,
+    slots,
+)
 from engine.compiler.elements import GLOBAL_NAMES
 from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.paths import Paths
@@ -24,7 +32,7 @@ from engine.compiler.syntax import (
 from engine.errors import Invalid, Origin, unknown
 from engine.schema import field_types
 from engine.schema.field_types import FieldType
-from engine.schema.spec import REQUIRED, FieldSpec, Role
+from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
 from engine.schema.values import NUMBER_PATTERN, ValueType, to_literal, with_plain_minus
 
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
@@ -33,6 +41,7 @@ _ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
 _COLLECTIONS = (ValueType.LIST, ValueType.TABLE, ValueType.ANY)
 _CONSTANT_TIME = ("len", "get", "choice")  # functions whose cost does not grow with the list
+_ARGUMENT = "an argument"
 _UNSUPPORTED_HINTS: dict[type, str] = {
     ast.Set: "No braces are needed: this is an expression already.",
     ast.Tuple: "A list goes in square brackets, and a decimal takes a point.",
@@ -85,7 +94,7 @@ class ExpressionCompiler:
                 terms.append(_scalar(ValueType.TEXT, "formatted({}, {})", value, format_spec))
             else:
                 terms.append(_scalar(ValueType.TEXT, "to_text({})", self.source(piece.source)))
-        return _scalar(ValueType.TEXT, f"''.join([{_slots(terms)}])", *terms)
+        return _scalar(ValueType.TEXT, f"''.join([{slots(terms)}])", *terms)
 
     def base(self) -> Term:
         if self._base is None:
@@ -93,12 +102,6 @@ class ExpressionCompiler:
         return self._base()
 
     def term(self, node: ast.expr) -> Term:
-        term = self._term(node)
-        if not (term.columns or term.unbatchable_node):
-            term.unbatchable_node = node
-        return term
-
-    def _term(self, node: ast.expr) -> Term:
         match node:
             case ast.Constant(str(text)) if re.search("[\0\ud800-\udfff]", text):
                 raise Invalid(f"{text!a} holds a code that is no character.")
@@ -109,17 +112,20 @@ class ExpressionCompiler:
                     raise Invalid("This number is too large.")
                 return self.linker.constant(float(value))
             case ast.Name() | ast.Attribute():
-                return self.paths.location(node).read
+                return self.path(node)
             case ast.List(elements):
                 items = list(map(self.term, elements))
-                return _scalar(ValueType.LIST, f"[{_slots(items)}]", *items)
+                term = _scalar(ValueType.LIST, f"[{slots(items)}]", *items)
+                if term.columns and [item.type for item in items] == [ValueType.NUMBER] * 2:
+                    term.pair = f"Position({items[0].columns}, {items[1].columns})"
+                return term
             case ast.Dict(keys, values) if all(keys):
                 return self.table([self.key(self.term(key)) for key in keys if key], values)
             case ast.DictComp(key, value, loops):
                 pairs = self.comprehension(ast.List([key, value]), loops)
                 return _scalar(ValueType.TABLE, "make_table({})", pairs)
             case ast.Subscript(_, index) if not isinstance(index, ast.Slice):
-                return self.paths.location(node).read
+                return self.path(node)
             case ast.Subscript(items_node, ast.Slice(start, stop, None)):
                 sliced = self.collection(items_node)
                 if sliced.type is ValueType.TABLE:
@@ -142,14 +148,22 @@ class ExpressionCompiler:
             case ast.IfExp(test, body, orelse):
                 yes, no = self.term(body), self.term(orelse)
                 result = yes.type if yes.type is no.type else ValueType.ANY
-                on_columns = "r.choose({1}, lambda r: {0}, lambda r: {2})"
-                columns = on_columns if result in COLUMN_TYPES else None
-                condition = self.condition(test)
-                return combine(result, "({} if {} else {})", yes, condition, no, columns=columns)
+                return _conditional(result, yes, self.condition(test), no)
             case ast.Call(ast.Name(name), arguments, []):
                 return self.call(name, list(map(self.term, arguments)))
         hint = _UNSUPPORTED_HINTS.get(type(node.op if isinstance(node, ast.BinOp) else node), "")
         raise Invalid(f"'{as_written(node)}' is not part of the language. {hint}".strip())
+
+    def path(self, node: ast.expr) -> Term:
+        term, names = self.paths.location(node).read, set()
+        while isinstance(node, ast.Attribute | ast.Subscript):
+            names |= {node.attr} if isinstance(node, ast.Attribute) else set()
+            if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
+                return term
+            node = node.value
+        if isinstance(node, ast.Name) and node.id != "base":
+            term.stored_in = frozenset({*names, node.id})
+        return term
 
     def table(self, keys: list[Term], values: list[ast.expr]) -> Term:
         written = Counter(key.constant for key in keys if key.constant is not NOT_CONSTANT)
@@ -159,7 +173,7 @@ class ExpressionCompiler:
             _scalar(ValueType.LIST, "[{}, {}]", key, self.term(value))
             for key, value in zip(keys, values, strict=True)
         ]
-        return _scalar(ValueType.TABLE, f"make_table([{_slots(pairs)}])", *pairs)
+        return _scalar(ValueType.TABLE, f"make_table([{slots(pairs)}])", *pairs)
 
     def key(self, term: Term) -> Term:
         if term.type not in (ValueType.TEXT, ValueType.NUMBER, ValueType.ANY):
@@ -186,14 +200,13 @@ class ExpressionCompiler:
         inner = ExpressionCompiler(self.catalog, scope, self.origin, self.traits, self._base)
         items_term = inner.comprehension(element, loops[1:])
         for test in reversed(loop.ifs):
-            items_term = _scalar(
-                ValueType.LIST, "({} if {} else [])", items_term, inner.condition(test)
-            )
+            nothing = Term(ValueType.LIST, "[]")
+            items_term = _conditional(ValueType.LIST, items_term, inner.condition(test), nothing)
         if not was_used:
             self.traits.locals.discard(name)
-        return _scalar(
-            ValueType.LIST, f"comprehend(r, {name!r}, {{}}, lambda r: {{}})", items, items_term
-        )
+        arguments = f"{name!r}, {{}}, lambda r: {{}}"
+        code, columns = f"comprehend(r, {arguments})", f"r.comprehend({arguments})"
+        return combine(ValueType.LIST, code, items, items_term, columns=columns, has_effects=True)
 
     def condition(self, node: ast.expr) -> Term:
         match node:
@@ -264,13 +277,11 @@ class ExpressionCompiler:
         code = "({}" + "".join(f" {symbol} {{}}" for symbol in symbols) + ")"
         links = " & ".join(f"({{{i}}} {symbol} {{{i + 1}}})" for i, symbol in enumerate(symbols))
         is_numeric = all(term.type in COLUMN_TYPES for term in terms)
-        can_evaluate_twice = len(terms) == 2 or not any(term.has_effects for term in terms[1:])
-        return combine(
-            ValueType.BOOL,
-            code,
-            *terms,
-            columns=f"({links})" if is_numeric and can_evaluate_twice else None,
-        )
+        term = combine(ValueType.BOOL, code, *terms, columns=f"({links})" if is_numeric else None)
+        # On columns, a chain evaluates its middle twice, and its end even if it is already false.
+        if len(terms) > 2 and any("r.random()" in each.code for each in terms[1:]):
+            term.columns, term.blocker = None, "it draws a random number in a chain of comparisons"
+        return term
 
     def call(self, name: str, arguments: list[Term]) -> Term:
         functions = self.catalog.registry[Role.FUNCTION]
@@ -290,15 +301,11 @@ class ExpressionCompiler:
         if options.get("of_positions"):
             self.traits.reads_world_pose = True
             arguments = list(map(_as_pose, arguments))
-            call = f"{self.linker.name_for(spec.target)}({_slots(arguments)})"
+            call = f"{self.linker.name_for(spec.target)}({slots(arguments)})"
             return combine(options["returns"].type, call, *arguments, has_effects=True)
         if name not in _CONSTANT_TIME:
             arguments = list(map(_metered, arguments))
         given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
-        fits_columns = all(
-            term.type in COLUMN_TYPES or not (term.varies or type(field.field_type) is FieldType)
-            for field, term in zip(fields, given, strict=False)
-        )
         supplied = {
             "game": Term(ValueType.ANY, "r.game.api"),
             "scene": Term(ValueType.ANY, "r.scene"),
@@ -309,14 +316,46 @@ class ExpressionCompiler:
         if not options["steady"]:
             self.traits.queries_world = self.traits.queries_world or name
         self.traits.reads_time |= not {"game", "scene"}.isdisjoint(options["supplied"])
-        code, columns = f"{self.linker.name_for(spec.target)}({_slots(terms)})", None
-        if options["columns"] and fits_columns:
-            columns = f"{self.linker.name_for(options['columns'])}({_slots(terms)})"
+        code = f"{self.linker.name_for(spec.target)}({slots(terms)})"
         if not spec.is_built_in:
+            self.traits.calls_plugin |= not options["steady"]
             returns = self.linker.name_for(options["returns"])
             code = f"checked_result({name!r}, {returns}, {code}, {self.context_code()})"
+        # NumPy would take a list that is given to min() for an array.
+        fits_columns = all(
+            term.type in COLUMN_TYPES or type(field.field_type) is not FieldType
+            for field, term in zip(fields, given, strict=False)
+        )
+        columns = None
+        if options["steady"] and options["columns"] and fits_columns:
+            on_arrays = self.linker.name_for(options["columns"])
+            columns = f"r.call({as_lambda(code, len(terms))}, {on_arrays}, {slots(terms)})"
         result = combine(options["returns"].type, code, *terms, columns=columns, has_effects=True)
+        if not options["steady"]:
+            result.varies, result.columns = True, self.query_on_columns(spec, fields, given)
+            result.blocker = result.blocker or f"{name}() takes one entity at a time"
+        if name == "all":  # it counts its own work
+            result.unmetered = replace(result, stored_in=frozenset([name]))
         return _metered(result) if result.type is ValueType.LIST else result
+
+    def query_on_columns(
+        self, spec: Spec, fields: list[FieldSpec], given: list[Term]
+    ) -> str | None:
+        """The column form of a function that looks at the world, if it is a `@query`."""
+        if "reads" not in spec.options or not all(term.columns for term in given):
+            return None
+        arguments = [
+            f"r.selector({term.columns})" if _is_selector(field) else str(term.columns)
+            for field, term in zip(fields, given, strict=False)
+        ]
+        if on_batch := spec.options["columns"]:
+            arguments = [
+                "r" if term.record == "r.record" else code
+                for term, code in zip(given, arguments, strict=True)
+            ]
+            return f"{self.linker.name_for(on_batch)}(r, {', '.join(arguments)})"
+        plain = f"r.query({spec.name!r}, {spec.options['reads']!r}, {', '.join(arguments)})"
+        return f"{self.linker.name_for(spec.target)}(r.scene, *{plain})"
 
     def argument(self, function: str, field: FieldSpec, term: Term) -> Term:
         """Checks one argument of a call against its parameter, and converts it if needed."""
@@ -332,6 +371,8 @@ class ExpressionCompiler:
         if term.constant is not NOT_CONSTANT:
             stored = field_type.accept(term.constant, self.catalog.value_context(self.origin))
             return Term(term.type, self.linker.name_for(field_type.to_python(stored)))
+        if isinstance(field_type, field_types.EntityType) and term.type is ValueType.ENTITY:
+            return term
         checker = self.linker.name_for(field_type)
         code = f"{checker}.to_python({checker}.accept({{}}, {self.context_code()}))"
         return _scalar(field_type.type, code, term)
@@ -393,29 +434,39 @@ class ExpressionCompiler:
         return words.get(text.lower(), ValueType.TEXT)
 
 
-def _slots(terms: list[Term]) -> str:
-    """A format template with one `{}` for each term."""
-    return ", ".join(["{}"] * len(terms))
+def _is_selector(field: FieldSpec) -> bool:
+    field_type = field_types.non_optional(field.field_type)
+    return isinstance(field_type, field_types.Reference) and field_type.to == field_types.SELECTOR
+
+
+def _conditional(result: ValueType, yes: Term, condition: Term, no: Term) -> Term:
+    columns = "r.choose({1}, lambda r: {0}, lambda r: {2})"
+    return combine(result, "({} if {} else {})", yes, condition, no, columns=columns)
 
 
 def _scalar(result: ValueType, code: str, *terms: Term) -> Term:
-    """A term that has no column form."""
+    """A term that NumPy cannot compute, so that a batch runs it for each entity."""
     return combine(result, code, *terms, columns=None, has_effects=True)
 
 
 def _metered(term: Term) -> Term:
     """Makes a list, table or text count towards the tick's work limit."""
-    is_exempt = term.code.startswith("metered(") or term.constant is not NOT_CONSTANT
+    is_exempt = (
+        term.unmetered or term.code.startswith("metered(") or term.constant is not NOT_CONSTANT
+    )
     if is_exempt or term.type not in (*_COLLECTIONS, ValueType.TEXT):
         return term
-    return replace(term, code=f"metered(r, {term.code})")
+    columns = term.columns and f"r.metered({term.columns})"
+    return replace(term, code=f"metered(r, {term.code})", columns=columns, unmetered=term)
 
 
 def _as_number(term: Term) -> Term:
     if term.type is ValueType.BOOL:
         return combine(ValueType.NUMBER, "({} * 1.0)", term)
     if term.type is ValueType.ANY:
-        return _scalar(ValueType.NUMBER, "number({})", term)
+        return combine(
+            ValueType.NUMBER, "number({})", term, columns="r.numbers({})", has_effects=True
+        )
     if term.type is not ValueType.NUMBER:
         found = "" if term.constant is NOT_CONSTANT else f" ({to_literal(term.constant)})"
         raise Invalid(f"Expected a number, not {term.type.phrase}{found}.")
@@ -431,10 +482,16 @@ def _as_pose(entity: Term) -> Term:
     if entity.type not in (ValueType.ENTITY, ValueType.LIST, ValueType.ANY):
         raise Invalid(f"Expected an entity or a point [x, y], not {entity.type.phrase}.")
     if entity.type is not ValueType.ENTITY and not entity.record:
-        return _scalar(ValueType.ANY, "position_of(r, {})", entity)
-    record = entity.record or f"record_of({entity.code}, 'an argument')"
-    columns = "r.poses()" if record == "r.record" else None
-    return Term(ValueType.ANY, f"r.pose_of({record})", columns, entity.varies, has_effects=True)
+        code = f"position_of(r, {entity.code})"
+    else:
+        code = f"r.pose_of({entity.record or f'record_of({entity.code}, {_ARGUMENT!r})'})"
+    if entity.record == "r.record":
+        columns: str | None = "r.poses()"
+    elif entity.rows:
+        columns = f"r.position_at({entity.rows})"
+    else:
+        columns = entity.pair or (entity.columns and f"r.position({entity.columns})")
+    return Term(ValueType.ANY, code, columns, entity.varies, True, blocker=entity.blocker)
 
 
 def _boolean_chain(operator: ast.boolop, terms: list[Term]) -> Term:
@@ -443,12 +500,10 @@ def _boolean_chain(operator: ast.boolop, terms: list[Term]) -> Term:
     chain = terms[0]
     for term in terms[1:]:
         result = chain.type if chain.type is term.type else ValueType.ANY
-        columns = None
         if result is ValueType.BOOL and not term.has_effects:
             columns = "({} & {})" if is_and else "({} | {})"
-        elif result is ValueType.BOOL:
-            branches = ("{}", "False") if is_and else ("True", "{}")
-            columns = "r.choose({{}}, lambda r: {}, lambda r: {})".format(*branches)
+        else:
+            columns = f"r.{'both' if is_and else 'either'}({{}}, lambda r: {{}})"
         code = "({} and {})" if is_and else "({} or {})"
         chain = combine(result, code, chain, term, columns=columns)
     return chain

@@ -39,6 +39,7 @@ class Location:
     name: str = ""
     field_type: FieldType | None = None
     column: str | None = None  # the column key, for a number or bool of `self`
+    own_key: str | None = None  # the column key, for a value of `self` of any type
     root: Term | None = None  # for an item of a list or table: the value of `name`
     path: tuple[Term, ...] = ()  # the indices and keys from `root` to the item
 
@@ -53,6 +54,8 @@ class Location:
         if isinstance(step.constant, DotStep):
             code, terms = f"follow({{}}, [{', '.join(['{}'] * len(path))}])", [root, *path]
         read = combine(ValueType.ANY, code, *terms, columns=None, has_effects=True)
+        if isinstance(step.constant, DotStep) and self.read.columns:
+            read.columns, read.varies = f"r.dot({self.read.columns}, {step.code})", True
         return replace(self, read=read, field_type=None, column=None, root=root, path=path)
 
 
@@ -108,43 +111,48 @@ class Paths:
         self.traits.locals.add(name)
         value_type = self.compiler.type_of_local(name)
         code = f"r.get({name!r})"
-        term = Term(value_type, code, code, varies=value_type in COLUMN_TYPES)
+        term = Term(value_type, code, code, varies=True)
         return Location(term, "r", name, VARIABLE_TYPES[value_type])
 
     def entity(self, name: str) -> Term:
         self_code = "r.spawner" if self.scope.spawning else "r.record"
         if name == "parent" and self.scope.spawns_child:
-            return Term(
-                ValueType.ENTITY, "r.record.parent.handle", varies=True, record="r.record.parent"
-            )
+            record = "r.record.parent"
+            return Term(ValueType.ENTITY, f"{record}.handle", varies=True, record=record)
         if name in ("self", "parent"):
             if not self.scope.has_self:
                 raise Invalid(f"There is no '{name}' here, in what belongs to a scene or the game.")
             record = self_code if name == "self" else f"{self_code}.parent"
             checked = record if name == "self" else f"require_record({record}, 'parent')"
-            varies = not self.scope.spawning
             self.traits.reads_time |= name == "parent"
-            return Term(ValueType.ENTITY, f"handle_of({record})", varies=varies, record=checked)
+            on_columns = (
+                ("r.entities(r.index)", "r.index")
+                if name == "self"
+                else ("r.parents()", "r.parent_rows()")
+            )
+            return self._entity_term(record, checked, *on_columns)
         if name == "other":
             if self.scope.event is None or not self.catalog.has_other(self.scope.event):
                 where = f"A '{self.scope.event}' event has" if self.scope.event else "Here there is"
                 raise Invalid(f"{where} no 'other'.")
             self.traits.reads_others = name
             candidates = self.catalog.by_selector.get(self.scope.other or "")
-            record = "require_record(r.other, 'other')"
-            return Term(
-                ValueType.ENTITY, "handle_of(r.other)", record=record, candidates=candidates
-            )
+            checked, columns = "require_record(r.other, 'other')", "r.watched(handle_of(r.other))"
+            return replace(self._entity_term("r.other", checked, columns), candidates=candidates)
         if name not in self.catalog.by_name:
             raise Invalid(f"There is no name '{name}'.{self._hint(name)}")
         self.traits.entity_names.add(name)
         found = f"r.world.find({name!r}, {self_code})"
-        return Term(
-            ValueType.ENTITY,
-            f"handle_of({found})",
-            record=f"require_record({found}, {name!r})",
-            candidates=self.catalog.by_name[name],
-        )
+        term = self._entity_term(found, f"require_record({found}, {name!r})", f"r.find({name!r})")
+        term.candidates = self.catalog.by_name[name]
+        return term
+
+    def _entity_term(self, record: str, checked: str, columns: str, rows: str = "") -> Term:
+        """The entities that a `<spawn>` names are the same for all its copies."""
+        term = Term(ValueType.ENTITY, f"handle_of({record})", record=checked)
+        if not self.scope.spawning:
+            term.varies, term.columns, term.rows = True, columns, rows or f"r.rows_of({columns})"
+        return term
 
     def _hint(self, name: str) -> str:
         catalog = self.catalog
@@ -212,6 +220,7 @@ class Paths:
         if term.record is None:
             self.traits.reads_others = self.traits.reads_others or source
             term.record = f"record_of({term.code}, {source!r})"
+            term.rows = term.columns and f"r.rows_of({term.columns})"
         return term
 
     def _global_variable(self, owner: str, name: str) -> Location:
@@ -236,7 +245,8 @@ class Paths:
                 tables = [each.variables for each in derived] or tables
             types = {self.compiler.type_of_variable(t[name]) for t in tables if name in t}
             field_type = VARIABLE_TYPES[common_type(types)]
-        read = Term(field_type.type, f"{holder}.get({name!r})", has_effects=True)
+        columns = _watched(f"r.variable({owner!r}, {name!r})", field_type.type)
+        read = Term(field_type.type, f"{holder}.get({name!r})", columns, True, has_effects=True)
         return Location(read, holder, name, field_type)
 
     def _event_field(self, name: str) -> Term:
@@ -252,7 +262,8 @@ class Paths:
         if not types and event in self.catalog.events:
             hint = suggest(name, [*fields, *sent])
             raise Invalid(f"A '{event}' event carries no '{name}'.{hint}")
-        return Term(common_type(types), f"event_field(r.event, {name!r})", has_effects=True)
+        code, value_type = f"event_field(r.event, {name!r})", common_type(types)
+        return Term(value_type, code, _watched(code, value_type), True, has_effects=True)
 
     def _member(self, subject: Term, name: str) -> Location:
         """`entity.name`: a built-in property, an attribute, a variable or a component test."""
@@ -285,13 +296,19 @@ class Paths:
         self._track_use(subject, path)
         # A variable on some entities, a component on others.
         if component in self.catalog.variables:
-            return self._stored(subject, path, FieldType(), None)
+            location = self._stored(subject, path, FieldType(), None)
+            if location.read.varies:
+                location.read.columns = None
+                location.read.blocker = f"'{component}' is both a variable and a component"
+            return location
         fields = self.catalog.registry[Role.COMPONENT][component].fields
         if name not in fields:
             raise Invalid(f"<{component}> has no field '{name}'.{suggest(name, fields)}")
         location = self._stored(subject, path, fields[name].field_type, None)
         if not fields[name].is_attribute:  # only the engine sets it
             location.holder_code = None
+        if subject.record == "r.record":
+            location.own_key = path
         if subject.record == "r.record" and _is_float_or_bool(fields[name].field_type):
             location.column, location.read.columns = path, f"r.read({path!r})"
         return location
@@ -302,18 +319,21 @@ class Paths:
             self._getter(subject, name, field_type.type), subject.record, name, field_type
         )
         if key and _is_float_or_bool(field_type):
-            code = f"r.columns[{key!r}].cells[{subject.record}.row]"
-            if subject.record == "r.record":
-                location.column = key
-                location.read = Term(field_type.type, code, f"r.read({key!r})", varies=True)
-            else:
-                location.read = Term(field_type.type, code, varies=subject.varies, has_effects=True)
+            location.read.code = f"r.columns[{key!r}].cells[{subject.record}.row]"
+        if key and subject.record == "r.record":
+            location.own_key = key
+            if _is_float_or_bool(field_type):
+                location.column, location.read.has_effects = key, False
+            if location.column or (":" in key and field_type.type is not ValueType.ANY):
+                location.read.columns = _watched(f"r.read({key!r})", field_type.type)
         return location
 
     def _getter(self, subject: Term, name: str, value_type: ValueType) -> Term:
-        return Term(
-            value_type, f"{subject.record}.get({name!r})", varies=subject.varies, has_effects=True
-        )
+        columns = subject.rows and f"r.field({subject.rows}, {name!r})"
+        if subject.record == "r.record":
+            columns = f"r.own({name!r})"
+        code, varies = f"{subject.record}.get({name!r})", subject.varies
+        return Term(value_type, code, columns, varies, has_effects=True, blocker=subject.blocker)
 
     def _track_use(self, subject: Term, name: str) -> None:
         if subject.record == "r.record":
@@ -343,6 +363,10 @@ class Paths:
         if name in ("speed", "velocity"):
             hint = " It moves by 'vx' and 'vy', and hypot() of those is its speed."
         raise Invalid(f"{who} variable or component '{name}'.{hint or ' Declare it with <var>.'}")
+
+
+def _watched(columns: str, value_type: ValueType) -> str:
+    return columns if value_type in (*COLUMN_TYPES, ValueType.TEXT) else f"r.watched({columns})"
 
 
 def _is_float_or_bool(field_type: FieldType) -> bool:

@@ -8,6 +8,8 @@ from engine.compiler.codegen import NOT_CONSTANT, Expression, Traits
 from engine.errors import Origin, Problem
 from engine.schema.field_types import FieldType
 
+ANYTHING = "*"  # in `Rule.changes`
+
 
 class Actions(Protocol):
     def run(self, run: Any) -> bool:
@@ -27,12 +29,19 @@ class Rule:
     traits: Traits = field(default_factory=Traits)
     id: str | None = None  # set only if a `<switch>` may name it
     other: TargetSelector | None = None  # the `with` filter
+    # `other` must match one of these selectors for it to do anything. None if any might do.
+    other_selectors: frozenset[str] | None = None
     control: str | None = None
     after: Expression | None = None
     every: Expression | None = None
     captures: bool = False  # it can use locals from around its entity, such as a `<repeat>`'s
+    captured: frozenset[str] = frozenset()  # those of them that it uses
     waits: bool = False
     destroys: bool = False
+    # What it may change besides `self` and what it creates: the names of other entities' fields and
+    # components, variables such as "game.score", or ANYTHING.
+    changes: set[str] = field(default_factory=set)
+    edits: set[str] = field(default_factory=set)  # the lists and tables that it changes in place
     batch_blocker: Problem | None = None  # why it cannot run as a batch
     component: str | None = None  # the component that an entity needs to receive the event
     state: int = 0  # the number of the `<state>` that it is in, or 0
@@ -43,6 +52,18 @@ class Rule:
     @property
     def on_columns(self) -> bool:
         return self.batch_blocker is None
+
+    def may_run_with(self, selectors: frozenset[str]) -> bool:
+        """Whether it may do anything when `other` is an entity that matches these selectors."""
+        return self.other_selectors is None or not self.other_selectors.isdisjoint(selectors)
+
+    def may_share(self, names: frozenset[str]) -> bool:
+        """Whether a local can hold a stored list or table itself, and not a copy.
+
+        `names` are the local's, and those on the path to the value. None may change during a run.
+        """
+        is_opaque = self.waits or ANYTHING in self.changes or self.traits.calls_plugin
+        return not is_opaque and self.edits.isdisjoint(names)
 
     @property
     def loops(self) -> bool:

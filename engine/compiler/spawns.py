@@ -39,6 +39,7 @@ class Spawns:
         definition = self.catalog.spawns[node]
         blueprint = self.blueprints.compile(definition)
         traits.self_names = blueprint.traits.spawner_names | traits.self_names
+        traits.calls_plugin |= blueprint.traits.calls_plugin
         if not (node.extends and is_computed(node.extends)):
             site.blueprint = blueprint
             return [definition]

@@ -76,21 +76,17 @@ class Profiler(Observer):
             self.timings.systems[name] += perf_counter() - start
 
     @contextmanager
-    def rule(
-        self,
-        rule: Rule,
-        entities: int,
-        on_columns: bool = False,
-        batch_blocker: Problem | None = None,
-    ) -> Iterator[None]:
+    def rule(self, rule: Rule, entities: int) -> Iterator[None]:
         timings, start = self.timings, perf_counter()
         yield
         timings.rules[rule] += perf_counter() - start
         timings.calls[rule] += 1
         timings.entities[rule] += entities
-        timings.unbatched[rule] += entities * (not on_columns)
-        if batch_blocker:
-            timings.batch_blockers[rule] = batch_blocker
+
+    def unbatched(self, rule: Rule, entities: int, blocker: Problem | None) -> None:
+        self.timings.unbatched[rule] += entities
+        if blocker:
+            self.timings.batch_blockers[rule] = blocker
 
     def fired(self, rule: Rule, first: Record, entities: int) -> None:
         """Notes that a rule has fired for a number of `entities`, of which `first` is one."""

@@ -7,17 +7,21 @@ from typing import Annotated, Any
 import numpy as np
 
 from engine.errors import Invalid
+from engine.runtime.batches import Batch, is_array
 from engine.runtime.scene import SceneInstance
 from engine.schema.colors import pack_premultiplied, premultiplied
-from engine.schema.decorators import function, function_of_positions
+from engine.schema.decorators import function, function_of_positions, query
 from engine.schema.easing import EASINGS, Easing
 from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault
 from engine.schema.values import parse_number, to_text
+from engine.world.columns import rows_of
 from engine.world.entities import Entity, pose_of, record
 from engine.world.hierarchy import positions_of
-from engine.world.operations import collection, number, sequence
+from engine.world.operations import Position, collection, number, sequence
 
 EntityOrSelf = Annotated[Entity, SelfByDefault()]
+_COPIED_PER_WORK_UNIT = 20  # entities that `all` can list for the cost of one loop iteration
+_DISTANCES_AT_ONCE = 8192  # few enough to stay in the processor's cache
 
 
 def _numbers(values: tuple[Any, ...]) -> list[float]:
@@ -208,19 +212,30 @@ def number_(value: Any) -> float:
     return parse_number(value) if isinstance(value, str) else number(value)
 
 
-@function
+@query()
 def count(scene: SceneInstance, selector: Selector) -> float:
     """How many entities a selector matches."""
     return float(scene.world.groups[selector].count)
 
 
-@function
+class _Selections:
+    """Each selector's entities, with the version of its group when they were listed."""
+
+    def __init__(self) -> None:
+        self.lists: dict[str, tuple[int, list[Entity]]] = {}
+
+
+@query()
 def all_(scene: SceneInstance, selector: Selector) -> list[Entity]:
     """A selector's entities, oldest first."""
-    return [found.handle for found in scene.world.select(selector)]
+    lists, group = scene.resource(_Selections).lists, scene.world.groups[selector]
+    if selector not in lists or lists[selector][0] != group.version:
+        lists[selector] = group.version, [found.handle for found in scene.world.select(selector)]
+    scene.game.count_work(group.count // _COPIED_PER_WORK_UNIT)
+    return lists[selector][1].copy()
 
 
-@function
+@function(steady=True)
 def matches(entity: Entity | None, selector: Selector) -> bool:
     """Whether an entity has this name, tag or template."""
     return (
@@ -230,7 +245,42 @@ def matches(entity: Entity | None, selector: Selector) -> bool:
     )
 
 
-@function
+def _nearest_on_batch(batch: Batch, selector: str, to: Any) -> Any:
+    group = batch.world.groups[selector]
+    anchors = rows_of(batch.index) if to is batch else batch.rows_of(to)
+    if not is_array(anchors):
+        batch.see_positions(anchors)
+        batch.see_positions(group.index)
+        return nearest(batch.scene, selector, batch.world.records[anchors].handle)
+    if not group.count:
+        return None
+    closest = np.zeros(len(anchors), np.intp)
+    if group.count > 1:
+        start = batch.poses() if to is batch else batch.position_at(anchors)
+        place_in_group = np.full(len(batch.world.records), -1)
+        place_in_group[group.index] = np.arange(group.count)
+        closest = _closest(start, batch.position_at(group.index), place_in_group[anchors])
+    rows = group.rows[closest]
+    return batch.entities(np.where(rows == anchors, -1, rows))
+
+
+def _closest(starts: Position, ends: Position, excluded: Any) -> Any:
+    """For each start, the index of the closest end other than the excluded one, which may be -1."""
+    closest = np.empty(len(excluded), np.intp)
+    step, excludes = max(_DISTANCES_AT_ONCE // len(ends.x), 1), excluded.max() >= 0
+    for first in range(0, len(excluded), step):
+        part = slice(first, first + step)
+        distances, dy = ends.x - starts.x[part, None], ends.y - starts.y[part, None]
+        distances *= distances
+        distances += np.square(dy, out=dy)
+        if excludes:
+            members = (excluded[part] >= 0).nonzero()[0]
+            distances[members, excluded[part][members]] = np.inf
+        closest[part] = distances.argmin(axis=1)
+    return closest
+
+
+@query(on_batch=_nearest_on_batch)
 def nearest(scene: SceneInstance, selector: Selector, to: EntityOrSelf) -> Entity | None:
     """A selector's closest entity to `to`, other than `to` itself; or none."""
     anchor = record(to)

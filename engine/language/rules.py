@@ -4,6 +4,7 @@ from typing import Any
 
 from engine.compiler import nodes
 from engine.compiler.attributes import (
+    Assignment,
     TargetSelector,
     compile_expression,
     compile_literal,
@@ -14,9 +15,10 @@ from engine.compiler.attributes import (
 from engine.compiler.codegen import Expression
 from engine.compiler.elements import EXPRESSION_ATTRIBUTES
 from engine.compiler.nodes import Value
+from engine.compiler.other_filters import required_selectors
 from engine.compiler.parser import Parser
 from engine.compiler.program import Program
-from engine.compiler.rules import Rule
+from engine.compiler.rules import ANYTHING, Rule
 from engine.document import Element
 from engine.errors import Invalid, Origin, Problem, suggest
 from engine.language.steps import (
@@ -85,25 +87,14 @@ class RuleCompiler:
             rule.id = node.id
             body = BlockStep(node.origin, [SwitchableStep(node.origin, node.id, body)])
         rule.body, rule.captures = body, bool(node.scope.locals)
-        rule.batch_blocker = self.order_dependence(node) or body.batch_blocker
-
-    def order_dependence(self, node: nodes.RuleDef) -> Problem | None:
-        """Why the rule cannot be batched: it depends on entities' order, or on captured locals."""
-        rule, traits = self.rule, self.rule.traits
-        if traits.reads_others == "other":
-            cause = "it uses 'other', which an earlier run of it may have changed"
-        elif traits.queries_world:
-            function = traits.queries_world
-            cause = f"{function}() looks at the world, which an earlier run may have changed"
-        elif traits.reads_others:
-            cause = f"it uses '{traits.reads_others}', which may hold another entity"
-        elif rule.other and rule.other.expression:
-            cause = "its 'with' is worked out for each entity"
-        elif captured := traits.locals & node.scope.locals.keys():
-            cause = f"it uses '{min(captured)}', a local from around its entity. A <var> would do"
-        else:
-            return None
-        return Problem(cause, rule.origin)
+        rule.captured = frozenset(rule.traits.locals & node.scope.locals.keys())
+        rule.batch_blocker = body.batch_blocker
+        if rule.other and rule.other.selector:
+            rule.other_selectors = frozenset([rule.other.selector])
+        elif node.event and self.catalog.has_other(node.event):
+            rule.other_selectors = required_selectors(self.catalog, node)
+        if rule.other and rule.other.expression:
+            rule.batch_blocker = Problem("its 'with' is worked out for each entity", rule.origin)
 
     def check_event(self, node: nodes.RuleDef) -> None:
         event, values, add = node.event, node.values, self.report.add
@@ -149,9 +140,16 @@ class RuleCompiler:
         self.self_is_destroyed = was_destroyed
         return block
 
-    def is_outermost(self, action: nodes.ActionDef) -> bool:
-        """Whether an action runs every time that the rule does."""
-        return action in self.node.actions and "if" not in action.values
+    def note_assignment(self, assignment: Assignment) -> None:
+        self.rule.traits.merge(assignment.traits)
+        self.rule.changes |= assignment.changes
+        self.rule.edits |= assignment.edits
+
+    def target(self, action: nodes.ActionDef) -> TargetSelector | None:
+        """The `target` of an action that changes it, and otherwise changes only `self`."""
+        if "target" in action.values:
+            self.rule.changes.add(ANYTHING)
+        return self.selection(action.values.get("target"))
 
     def note_wait(self, action: nodes.ActionDef) -> None:
         """Marks the rule as one that waits, and reports a wait that could never end."""
@@ -174,6 +172,8 @@ class RuleCompiler:
     def declared_step(self, action: nodes.ActionDef) -> Step:
         """Compiles an action that was declared with `@action`."""
         spec, values = action.spec, action.values
+        if spec.options["changes_entities"]:
+            self.rule.changes.add(ANYTHING)
         if (component := spec.options["needs"]) and "target" not in values:
             if "target" in spec.fields:
                 self.require_subject(action)

@@ -108,7 +108,7 @@ class Quit:
         scene.game.finished = True
 
 
-@action
+@action(changes_entities=False)
 class Log:
     """Prints a line on the terminal."""
 

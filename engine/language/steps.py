@@ -5,6 +5,8 @@ step around it. When the run wakes, each step pops its position and continues fr
 """
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +14,13 @@ from engine.compiler.attributes import TargetSelector
 from engine.compiler.codegen import Expression
 from engine.compiler.rules import Rule
 from engine.errors import Origin, Problem
-from engine.runtime.runs import Batch, Context, Run
+from engine.runtime.batches import Batch
+from engine.runtime.runs import Context, Run
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import targets
+from engine.runtime.transactions import Unbatchable
 from engine.schema.spec import Spec
+from engine.world.columns import Rows
 
 
 @dataclass(eq=False)
@@ -27,7 +32,7 @@ class Step:
 
     @property
     def batch_blocker(self) -> Problem | None:
-        """Why the step cannot run as a batch. If None, `run_batch` changes only `self`."""
+        """Why every entity that reaches this step drops out of its batch. None if they need not."""
         return Problem(f"<{self.tag}> takes one entity at a time", self.origin)
 
     @property
@@ -60,15 +65,30 @@ class BlockStep(Step):
             raise failure from error
         return False
 
-    @property
+    @cached_property
     def batch_blocker(self) -> Problem | None:
         return next(filter(None, (step.batch_blocker for step in self.steps)), None)
 
-    def run_batch(self, batch: Batch) -> None:
-        if self.rule and batch.game.observer:
-            batch.game.observer.fired(self.rule, batch.record, batch.count)
+    def run_batch(self, batch: Batch | None) -> None:
+        """An error makes the entities drop out. Running them one by one then reports it exactly."""
+        if batch and self.batch_blocker:
+            batch.drop_out(self.batch_blocker)
+            return
+        if batch and (rule := self.rule) and (observer := batch.game.observer):
+            records = batch.world.records
+            batch.defer(self, lambda rows, _: observer.fired(rule, records[rows[0]], len(rows)))
         for step in self.steps:
-            step.run_batch(batch)
+            if not batch:
+                return
+            drop_count = batch.transaction.drop_count
+            try:
+                step.run_batch(batch)
+            except Exception as error:
+                cause = str(error) if isinstance(error, Unbatchable) else "it fails on columns"
+                batch.drop_out(Problem(cause, step.origin))
+                return
+            if batch.transaction.drop_count > drop_count:
+                batch = batch.remaining()
 
 
 @dataclass(eq=False)
@@ -87,17 +107,16 @@ class BranchStep(Step):
 
     @property
     def batch_blocker(self) -> Problem | None:
-        otherwise = self.no.batch_blocker if self.no else None
-        return self.condition.batch_blocker or self.yes.batch_blocker or otherwise
+        both = self.yes.batch_blocker if self.no and self.no.batch_blocker else None
+        return self.condition.batch_blocker or both
 
     def run_batch(self, batch: Batch) -> None:
-        condition = batch.evaluate(self.condition)
-        branches = [(self.yes, batch.where(condition))]
+        condition = batch.values(self.condition)
+        # The condition may be a view of a column, which the first branch can change.
+        otherwise = batch.where(np.logical_not(condition)) if self.no else None
+        self.yes.run_batch(batch.where(condition))
         if self.no:
-            branches.append((self.no, batch.where(np.logical_not(condition))))
-        for block, chosen in branches:
-            if len(chosen):
-                block.run_batch(batch.subset(chosen))
+            self.no.run_batch(otherwise)
 
 
 @dataclass(eq=False)
@@ -141,16 +160,19 @@ class WhenStep(Step):
 
     @property
     def batch_blocker(self) -> Problem | None:
-        return self.condition.batch_blocker or self.body.batch_blocker
+        return self.condition.batch_blocker
 
     def run_batch(self, batch: Batch) -> None:
-        states = batch.scene.resource(Scheduler).when_states(self.rule)
-        is_true = batch.evaluate(self.condition)
-        now = np.where(is_true, batch.world.serials.array[batch.index], -1)
-        became_true = batch.where((now >= 0) & (now != states[batch.index]))
-        states[batch.index] = now
-        if len(became_true):
-            self.body.run_batch(batch.subset(became_true))
+        scheduler = batch.scene.resource(Scheduler)
+
+        def remember(rows: Rows, states: Any) -> None:
+            scheduler.when_states(self.rule)[rows] = states
+
+        now = np.where(batch.values(self.condition), batch.world.serials.array[batch.index], -1)
+        differs = now != scheduler.when_states(self.rule)[batch.index]
+        if changed := batch.where(differs):
+            changed.defer(self, remember, now[differs])
+            self.body.run_batch(changed.where(now[differs] >= 0))
 
 
 @dataclass(eq=False)
@@ -161,8 +183,12 @@ class SwitchableStep(Step):
     body: BlockStep
 
     @property
-    def batch_blocker(self) -> Problem:
-        return Problem("a <switch> can turn it off for each entity", self.origin)
+    def batch_blocker(self) -> Problem | None:
+        return self.body.batch_blocker
+
+    def run_batch(self, batch: Batch) -> None:
+        is_on = [self.id not in record.disabled_rules for record in batch.records()]
+        self.body.run_batch(batch.where(np.array(is_on)))
 
     def run(self, run: Run) -> bool:
         return bool(run.resume_stack or self.id not in run.record.disabled_rules) and self.body.run(

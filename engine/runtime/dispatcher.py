@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from operator import attrgetter
 from typing import Any
 
@@ -10,16 +9,19 @@ import numpy as np
 
 from engine.compiler.rules import Rule
 from engine.errors import GameError, Invalid, Problem
-from engine.runtime.runs import MIN_BATCH_SIZE, NO_DATA, Batch, Run, copy_captured_locals
+from engine.runtime.batches import Batch, as_array
+from engine.runtime.runs import MIN_BATCH_SIZE, NO_DATA, Run, copy_captured_locals
 from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import selected
 from engine.runtime.states import States
-from engine.world.columns import Index, index_of
+from engine.runtime.transactions import Transaction
+from engine.world.columns import Index, Rows, index_of
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
 
 MAX_EVENT_CHAIN = 50_000  # events that each raise the next, within one tick
+_MAX_REDOS = 1  # for each entity of a batch
 _PAIR_BLOCKER = Problem("contacts come one pair at a time")
 _order = attrgetter("order")
 
@@ -50,12 +52,10 @@ class Dispatcher:
         data: Mapping[str, Any] = NO_DATA,
     ) -> None:
         """Runs one rule for these entities."""
-        if len(records) >= MIN_BATCH_SIZE and rule.on_columns:
-            rows = [record.row for record in records if record.alive or rule.event == "destroy"]
-            index = index_of(np.array(rows, np.intp))
-            if rows and not self._runtime_blocker(rule, index):
-                return self._run_batch(rule, index, len(rows), other, data)
-        return self._run_each(rule, records, other, data)
+        if records and (observer := self.scene.game.observer):
+            with observer.rule(rule, len(records)):
+                return self._run_records(rule, records, other, data)
+        return self._run_records(rule, records, other, data)
 
     def deliver_pair(self, event: str, *sides: tuple[Record, Record, Mapping[str, Any]]) -> None:
         """Delivers one event to both sides of a pair. Each side is (self, other, data).
@@ -68,6 +68,7 @@ class Dispatcher:
             if record.alive
             for rule in record.archetype.rules.get(event, ())
             if rule.state in (0, self.world.states.cells[record.row])
+            and rule.may_run_with(other.archetype.selectors)
             and self._other_matches(rule, run := self._new_run(rule, record, other, data))
         ]
         for rule, run in sorted(runs, key=lambda entry: (entry[0].order, entry[1].record.serial)):
@@ -77,7 +78,8 @@ class Dispatcher:
     def run_one(self, rule: Rule, run: Run, batch_blocker: Problem | None = None) -> None:
         """Starts or resumes a rule for one entity. `batch_blocker` is only for the profiler."""
         if observer := self.scene.game.observer:
-            with observer.rule(rule, 1, batch_blocker=batch_blocker):
+            observer.unbatched(rule, 1, batch_blocker)
+            with observer.rule(rule, 1):
                 waits = rule.body.run(run)
         else:
             waits = rule.body.run(run)
@@ -145,12 +147,14 @@ class Dispatcher:
         world, group = self.world, self.world.groups[rule]
         rows = group.rows[world.states.array[group.index] == rule.state] if rule.state else None
         count = group.count if rows is None else len(rows)
-        if count >= MIN_BATCH_SIZE and rule.on_columns:
-            index = group.index if rows is None else rows
-            if not self._runtime_blocker(rule, index):
+        if count < MIN_BATCH_SIZE or rule.batch_blocker or rule.waits:
+            row_list = group.tolist() if rows is None else rows.tolist()
+            return self.run(rule, [world.records[row] for row in row_list], other, data)
+        index = group.index if rows is None else rows
+        if observer := self.scene.game.observer:
+            with observer.rule(rule, count):
                 return self._run_batch(rule, index, count, other, data)
-        row_list = group.tolist() if rows is None else rows.tolist()
-        return self._run_each(rule, [world.records[row] for row in row_list], other, data)
+        return self._run_batch(rule, index, count, other, data)
 
     def _new_run(self, rule: Rule, record: Record, other: Record | None, data: Any) -> Run:
         return Run(
@@ -170,18 +174,35 @@ class Dispatcher:
         except GameError as error:
             raise run.located_error(error, rule.origin) from None
 
-    def _run_each(self, rule: Rule, records: list[Record], other: Record | None, data: Any) -> None:
-        if not (records and (observer := self.scene.game.observer)):
-            return self._run_unobserved(rule, records, other, data)
-        batch_blocker = (
-            self._batch_blocker(rule, records) if len(records) >= MIN_BATCH_SIZE else None
-        )
-        with observer.rule(rule, len(records), batch_blocker=batch_blocker):
-            return self._run_unobserved(rule, records, other, data)
-
-    def _run_unobserved(
-        self, rule: Rule, records: list[Record], other: Record | None, data: Any
+    def _run_records(
+        self,
+        rule: Rule,
+        records: list[Record],
+        other: Record | None,
+        data: Any,
+        blocker: Problem | None = None,
     ) -> None:
+        """`blocker` is why these entities' first batch was undone, if this is their second."""
+        if len(records) < MIN_BATCH_SIZE:
+            return self._run_each(rule, records, other, data, blocker)
+        if rule.batch_blocker:
+            return self._run_each(rule, records, other, data, rule.batch_blocker)
+        if rule.waits and rule.event in ("tick", "timer"):
+            records = [each for each in records if (rule, each) not in self.scheduler.waiting]
+        rows = [each.row for each in records if each.alive or rule.event == "destroy"]
+        index = index_of(np.array(rows, np.intp))
+        return self._run_batch(rule, index, len(rows), other, data, is_retry=bool(blocker))
+
+    def _run_each(
+        self,
+        rule: Rule,
+        records: list[Record],
+        other: Record | None,
+        data: Any,
+        blocker: Problem | None,
+    ) -> None:
+        if records and (observer := self.scene.game.observer):
+            observer.unbatched(rule, len(records), blocker)
         scheduler, body = self.scheduler, rule.body
         includes_destroyed = rule.event == "destroy"
         skips_if_waiting = rule.waits and rule.event in ("tick", "timer")
@@ -196,39 +217,49 @@ class Dispatcher:
                     scheduler.suspend(rule, run)
 
     def _run_batch(
-        self, rule: Rule, index: Index, count: int, other: Record | None, data: Any
+        self,
+        rule: Rule,
+        index: Index,
+        count: int,
+        other: Record | None,
+        data: Any,
+        is_retry: bool = False,
     ) -> None:
-        batch = Batch(Run(self.scene, self.scene.owner, other, data), index, count, {})
-        if self._other_matches(rule, batch):
-            observer = self.scene.game.observer
-            with observer.rule(rule, count, on_columns=True) if observer else nullcontext():
-                rule.body.run_batch(batch)
+        """Runs a rule on columns. Entities that drop out then run one by one, each in its turn."""
+        run = Run(self.scene, self.scene.owner, other, data)
+        if not (count and self._other_matches(rule, run)):
+            return
+        transaction = Transaction(self.scene, index, count, rule.destroys)
+        batch = Batch(run, transaction, {})
+        for name in rule.captured:
+            values = [(each.captured_locals or {}).get(name, ...) for each in batch.records()]
+            if all(value is not ... for value in values):
+                batch.let(name, batch.watched(as_array(values)))
+        with np.errstate(all="raise", under="ignore"):
+            rule.body.run_batch(batch)
+        if len(dropped := transaction.validate()):
+            self._run_dropped(rule, batch, dropped, is_retry)
+        else:
+            transaction.commit()
 
-    def _batch_blocker(self, rule: Rule, records: list[Record]) -> Problem | None:
-        """Why a rule cannot run as a batch for these entities. For the profiler."""
-        if rule.batch_blocker:
-            return rule.batch_blocker
-        rows = [record.row for record in records if record.alive or rule.event == "destroy"]
-        cause = self._runtime_blocker(rule, np.array(rows, np.intp))
-        return Problem(cause) if cause else None
-
-    def _runtime_blocker(self, rule: Rule, index: Index) -> str:
-        """Why this batch is unsafe, for reasons unknown at compile time. Empty if it is safe."""
-        world = self.world
-        for name in rule.traits.entity_names:
-            named = world.find(name)
-            if named and rule in named.archetype.rules.get(rule.event, ()):
-                return f"it names '{name}', which has this rule too"
-            if name in world.nested_names or world.groups[name].count > 1:
-                return f"it names '{name}', which is a child or one of several"
-        needs_roots = rule.destroys or rule.traits.reads_world_pose
-        if needs_roots and world.nested.count and (world.parents.array[index] >= 0).any():
-            return "it destroys or reads world positions, and some of its entities are children"
-        used = {path.partition(".")[0] for path in rule.traits.self_names if "." in path}
-        for name in used & world.layout.components.keys():
-            if not world.stores[name].all_have(index):
-                return f"some of its entities have no <{name}>"
-        return ""
+    def _run_dropped(self, rule: Rule, batch: Batch, dropped: Rows, is_retry: bool) -> None:
+        """Keeps what it can of a batch, and runs the rest again."""
+        transaction, other, data = batch.transaction, batch.other, batch.event
+        blocker, count = transaction.blocker, batch.count
+        # Redoing one change for one stretch costs about as much as one run of a rule.
+        if len(dropped) * (transaction.size + 1) > count * _MAX_REDOS:
+            transaction.undo()
+            self._run_each(rule, batch.records(), other, data, blocker)
+            return
+        rows, records = transaction.rows, self.world.records
+        run_again = self._run_each if is_retry else self._run_records
+        for start, stop, is_done in transaction.replay(rule, dropped):
+            if not is_done:
+                run_again(
+                    rule, [records[r] for r in rows[start:stop].tolist()], other, data, blocker
+                )
+            if stop < count:
+                self._run_each(rule, [records[rows[stop]]], other, data, blocker)
 
 
 def _merged(events: Iterable[Event]) -> list[Event]:

@@ -9,10 +9,12 @@ from engine.compiler.blueprints import Blueprint, RepeatBlueprint
 from engine.compiler.codegen import COLUMN_TYPES, Expression
 from engine.compiler.python_calls import Fields
 from engine.errors import Invalid
+from engine.runtime.batches import Batch
 from engine.runtime.live_text import LiveTextUpdater
-from engine.runtime.runs import MIN_BATCH_SIZE, NO_DATA, Batch, Run
+from engine.runtime.runs import MIN_BATCH_SIZE, NO_DATA, Run
 from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
+from engine.runtime.transactions import Transaction
 from engine.schema.values import checked_copy
 from engine.world.columns import index_of
 from engine.world.entities import Record
@@ -178,12 +180,14 @@ class Factory:
     ) -> None:
         index = index_of(np.array([record.row for record in records]))
         loop_locals = {index_local: np.arange(len(records), dtype=float)} if index_local else {}
-        batch = Batch(outer, index, len(records), outer.locals | loop_locals)
+        batch = Batch(
+            outer, Transaction(self.scene, index, len(records)), outer.locals | loop_locals
+        )
         for key, expression in blueprint.initial.items():
             column = self.world.columns[key]
             is_float_or_bool = expression.type in COLUMN_TYPES and column.array.dtype.kind in "fb"
             if expression.columns and is_float_or_bool:
-                batch.store(column, expression)
+                batch.initialise(column, expression)
             else:
                 for run in batch.runs():
                     column.put(run.record.row, run.evaluate(expression))

@@ -18,15 +18,11 @@ class Observer:
     def system(self, name: str) -> AbstractContextManager[None]:
         return _IGNORED
 
-    def rule(
-        self,
-        rule: Rule,
-        entities: int,
-        on_columns: bool = False,
-        batch_blocker: Problem | None = None,
-    ) -> AbstractContextManager[None]:
-        """`batch_blocker` says why the entities could not run as a batch."""
+    def rule(self, rule: Rule, entities: int) -> AbstractContextManager[None]:
         return _IGNORED
+
+    def unbatched(self, rule: Rule, entities: int, blocker: Problem | None) -> None:
+        """Called for those that run one by one. `blocker` is None if they were too few."""
 
     def fired(self, rule: Rule, first: Record, entities: int) -> None:
         """Called when a rule's conditions have passed, before its actions."""

@@ -1,19 +1,14 @@
-"""The `r` that compiled expressions read: a `Run` for one entity, or a `Batch` for many."""
+"""`Run`, the `r` that the scalar form of an expression reads."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from engine.compiler.codegen import Expression
 from engine.errors import OUT_OF_MEMORY, GameError, Invalid, Origin, Problem
-from engine.geometry.pose import Pose
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import ValueContext
 from engine.schema.values import copy_if_mutable
-from engine.world.columns import Column, Index, rows_of
 from engine.world.entities import Entity, Record, pose_of
-from engine.world.hierarchy import poses
 from engine.world.operations import copy_if_same_type
 from engine.world.world import nearest_tick
 
@@ -142,87 +137,3 @@ def copy_captured_locals(record: Record) -> dict[str, Any]:
         if type(value) is not float:
             values[name] = copy_if_mutable(value)
     return values
-
-
-class Batch(Run):
-    """A run for many entities at once. `record` is the first, and a local may be an array."""
-
-    __slots__ = ("count", "index")
-
-    def __init__(self, outer: Run, index: Index, count: int, local_values: dict[str, Any]) -> None:
-        first = outer.world.records[index.start if isinstance(index, slice) else index[0]]
-        super().__init__(outer.scene, first, outer.other, outer.event, local_values, outer.spawner)
-        self.index = index
-        self.count = count
-
-    def read(self, key: str) -> Any:
-        return self.columns[key].array[self.index]
-
-    def random(self) -> Any:
-        return self.world.randoms(self.index)
-
-    def poses(self) -> Pose:
-        return poses(self.world, rows_of(self.index))
-
-    def subset(self, chosen: Any) -> "Batch":
-        """A batch of the entities at these indices within this batch."""
-        if len(chosen) == self.count:
-            return self
-        index = self.index
-        rows = chosen + index.start if isinstance(index, slice) else index[chosen]
-        local_values = {
-            name: value[chosen] if isinstance(value, np.ndarray) else value
-            for name, value in self.locals.items()
-        }
-        return Batch(self, rows, len(chosen), local_values)
-
-    def where(self, condition: Any) -> Any:
-        return np.flatnonzero(np.broadcast_to(condition, self.count))
-
-    def choose(self, condition: Any, yes: Callable[..., Any], no: Callable[..., Any]) -> Any:
-        """Evaluates each branch for only the entities that take it."""
-        true_at = self.where(condition)
-        if len(true_at) in (0, self.count):
-            return yes(self) if len(true_at) else no(self)
-        false_at = self.where(np.logical_not(condition))
-        if_true = yes(self.subset(true_at))
-        result = np.empty(self.count, np.result_type(if_true))
-        result[true_at], result[false_at] = if_true, no(self.subset(false_at))
-        return result
-
-    def records(self) -> list[Record]:
-        records = self.world.records
-        return [records[row] for row in rows_of(self.index).tolist()]
-
-    def runs(self) -> list[Run]:
-        arrays = {k: v.tolist() for k, v in self.locals.items() if isinstance(v, np.ndarray)}
-        return [
-            self.for_entity(record, **{name: values[at] for name, values in arrays.items()})
-            for at, record in enumerate(self.records())
-        ]
-
-    def evaluate(self, expression: Expression) -> Any:
-        """If NumPy raises, evaluates each entity singly, to get the exact result or error."""
-        assert expression.columns
-        random_states = self.world.random_states.array
-        before = random_states[self.index].copy() if expression.traits.random else None
-        try:
-            with np.errstate(all="raise", under="ignore"):
-                return expression.columns(self)
-        except Exception:
-            if before is not None:
-                random_states[self.index] = before
-        return np.array([run.evaluate(expression) for run in self.runs()])
-
-    def store(self, column: Column, expression: Expression) -> None:
-        """Evaluates an expression into a column. An invalid value is reported for its entity."""
-        values = self.evaluate(expression)
-        try:
-            column.write(self.index, values)
-        except Invalid:
-            each = np.broadcast_to(values, self.count).tolist()
-            for run, value in zip(self.runs(), each, strict=True):
-                try:
-                    column.set(run.record.row, value)
-                except Invalid as error:
-                    raise run.located_error(error, expression.origin) from None

@@ -15,6 +15,10 @@ MAX_HIERARCHY_DEPTH = 1000  # limited, since every tick walks up the hierarchy
 def selected(run: Run, selection: TargetSelector) -> list[Any]:
     """A selector's entities, a list's items or a table's keys."""
     value = run.evaluate(selection.expression) if selection.expression else selection.selector
+    return items_in(run, value)
+
+
+def items_in(run: Run, value: Any) -> list[Any]:
     if isinstance(value, str):
         selector = Reference(SELECTOR).accept(value, run.world.value_context)
         return [record.handle for record in run.world.select(selector)]

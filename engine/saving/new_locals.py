@@ -83,9 +83,9 @@ def _descend_to_wait(step: object, resume: Iterator[Any], run: Run) -> None:
         case CallStep():
             call_locals = next(resume)
             call_locals |= {
-                name: _evaluate(argument, run)
-                for name, argument in step.arguments.items()
-                if name not in call_locals
+                each.name: _evaluate(each.value, run)
+                for each in step.arguments
+                if each.name not in call_locals
             }
             _descend_to_wait(
                 step.body, resume, Run(run.scene, run.record, run.other, run.event, call_locals)

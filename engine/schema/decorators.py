@@ -108,17 +108,18 @@ def scene_settings(cls: C) -> C:
 @overload
 def action(cls: C, /) -> C: ...
 @overload
-def action(*, needs: str | None = None) -> Callable[[C], C]: ...
+def action(*, needs: str | None = None, changes_entities: bool = True) -> Callable[[C], C]: ...
 @dataclass_transform(kw_only_default=True)
-def action(cls: Any = None, /, *, needs: str | None = None) -> Any:
+def action(cls: Any = None, /, *, needs: str | None = None, changes_entities: bool = True) -> Any:
     """An action: its fields are the attributes, and `run(self, game, context)` does the work.
 
     `needs` names a component that `self` must have when the action is given no `target`.
+    `changes_entities=False` promises that it changes no entity or variable, as with a sound.
     """
 
     def decorate(cls: C) -> C:
         _require_method(cls, "run", "self", "game", "context")
-        return _declare_class(cls, Role.ACTION, needs=needs)
+        return _declare_class(cls, Role.ACTION, needs=needs, changes_entities=changes_entities)
 
     return decorate(cls) if cls else decorate
 
@@ -194,6 +195,21 @@ def function(
         return target
 
     return decorate(target) if target else decorate
+
+
+def query(*reads: str, on_batch: Callable[..., Any] | None = None) -> Callable[[F], F]:
+    """A function that looks at the world and changes nothing. A batch calls it once for all.
+
+    Its result depends only on which entities its selectors match, and on those that have one of
+    the components in `reads`. `on_batch` is a version for arguments that differ between entities.
+    It takes the `Batch` in place of the scene, and also in place of an argument that is `self`.
+    """
+
+    def decorate(target: F) -> F:
+        attach_spec(target, function_spec(target, columns=on_batch, steady=False, reads=reads))
+        return target
+
+    return decorate
 
 
 def function_of_positions(target: F) -> F:

@@ -15,6 +15,7 @@ CHARACTERS_PER_ITEM = 100  # in a size limit, this much text counts as one more 
 NUMBER_PATTERN = r"[+\-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+\-]?[0-9]+)?"
 _NUMBER = re.compile(NUMBER_PATTERN)
 _SCALARS = {float, bool, type(None)}
+_SIZED = (list, dict, str)
 
 
 class ValueType(StrEnum):
@@ -144,7 +145,8 @@ def size_of(value: Any) -> int:
     """The items in a list or table, with nested ones. Counting stops past MAX_LENGTH."""
     if type(value) is list:
         size, types = len(value), set(map(type, value))
-        if types <= _SCALARS or (types == {str} and max(map(len, value)) < CHARACTERS_PER_ITEM):
+        is_flat = types <= _SCALARS or not any(issubclass(each, _SIZED) for each in types)
+        if is_flat or (types == {str} and max(map(len, value)) < CHARACTERS_PER_ITEM):
             return size
         for item in value:
             if (size := size + size_of(item)) > MAX_LENGTH:
@@ -158,6 +160,14 @@ def size_of(value: Any) -> int:
 def copy_if_mutable(stored: Any) -> Any:
     """Copies a list or table. Other values are immutable, and are returned as they are."""
     return checked_copy(stored) if isinstance(stored, (list, dict)) else stored
+
+
+def _is_flat_and_valid(items: list[Any]) -> bool:
+    """Whether a list is all finite numbers, or all entities. This takes no loop in Python."""
+    types = set(map(type, items))
+    if types <= {float, bool}:
+        return math.isfinite(sum(items))
+    return all(_type_of_class(each) is ValueType.ENTITY for each in types)
 
 
 def checked_copy(value: Any, nesting: int = 0) -> Any:
@@ -177,6 +187,10 @@ def checked_copy(value: Any, nesting: int = 0) -> Any:
             if (budget := budget - size_of(item)) < 0:
                 raise too_large()
             return item
+        if type(item) is list and depth <= MAX_LIST_DEPTH and _is_flat_and_valid(item):
+            if (budget := budget - len(item)) < 0:
+                raise too_large()
+            return item.copy()
         if hasattr(type(item), "tolist"):  # NumPy's arrays and scalars
             item = item.tolist()
         match type_of(item):

@@ -194,8 +194,8 @@ def record_of(value: Any, source: str) -> Any:
 
 
 class Position(NamedTuple):
-    x: float
-    y: float
+    x: Any  # a number, or an array in a batch
+    y: Any
 
 
 def position_of(run: Any, value: Any) -> Any:

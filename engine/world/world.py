@@ -394,6 +394,10 @@ class World:
                 destroyed = destroyed or record
         return destroyed
 
+    def is_ambiguous(self, name: str) -> bool:
+        """Whether `find` may give different entities for different origins."""
+        return name in self.nested_names or len(self._named.get((name, True), ())) > 1
+
     def select(self, key: Hashable) -> list[Record]:
         """The entities that match a selector or listen with a rule, oldest first."""
         records = self.records

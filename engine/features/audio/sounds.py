@@ -138,7 +138,7 @@ class SoundAction:
         return Sound(name="", file=self.file) if self.file else None
 
 
-@action
+@action(changes_entities=False)
 class Play(SoundAction):
     """Plays a sound."""
 

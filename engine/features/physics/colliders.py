@@ -93,7 +93,8 @@ def contact_bits(archetype: Archetype) -> tuple[int, int]:
     """
     rule_bits = 0
     for rule in (*archetype.rules.get("collide", ()), *archetype.rules.get("separate", ())):
-        rule_bits |= _bit(rule.other.selector) if rule.other and rule.other.selector else -1
+        selectors = rule.other_selectors
+        rule_bits |= -1 if selectors is None else sum(set(map(_bit, selectors)))
     return 1 << 31 | sum({_bit(selector) for selector in archetype.selectors}), rule_bits
 
 

@@ -37,8 +37,7 @@ def pair_of(a: Proxy, b: Proxy) -> RecordPair:
 
 def _listens(archetype: Archetype, to: Archetype) -> bool:
     rules = [*archetype.rules.get("collide", ()), *archetype.rules.get("separate", ())]
-    selectors = (rule.other and rule.other.selector for rule in rules)
-    return any(not selector or selector in to.selectors for selector in selectors)
+    return any(rule.may_run_with(to.selectors) for rule in rules)
 
 
 class Contacts:

@@ -7,13 +7,14 @@ from engine.features.physics.actions import body_of
 from engine.features.physics.swept_shapes import SweepHit, SweptShape, gap, shape_cast
 from engine.features.physics.world import PhysicsWorld
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import function
+from engine.schema.decorators import function, query
 from engine.schema.field_types import Amount, Selector
 from engine.world.entities import Entity, record
 from engine.world.world import by_age
 
 _RAY_SECTION = 256  # px; a ray is cast a section at a time, so a near hit is cheap
 _MOST_SECTIONS = 64
+_SHAPES = "collider", "terrain", "landscape"  # the components that give something to hit
 
 
 def _entities(shapes: list[SweptShape], selector: str | None) -> list[Entity]:
@@ -21,7 +22,7 @@ def _entities(shapes: list[SweptShape], selector: str | None) -> list[Entity]:
     return [r.handle for r in records if selector is None or selector in r.archetype.selectors]
 
 
-@function
+@query(*_SHAPES)
 def solid(scene: SceneInstance, x: float, y: float) -> bool:
     """Whether a point is inside terrain or a solid collider."""
     physics = scene.resource(PhysicsWorld).refresh()
@@ -29,7 +30,7 @@ def solid(scene: SceneInstance, x: float, y: float) -> bool:
     return any(not shape.proxy.sensor for shape in found)
 
 
-@function
+@query(*_SHAPES)
 def within(
     scene: SceneInstance, x: float, y: float, radius: Amount, selector: Selector | None = None
 ) -> list[Entity]:
@@ -38,7 +39,7 @@ def within(
     return _entities(physics.touching(physics.probe(x, y, max(radius, 1e-4)), x, y, 0), selector)
 
 
-@function
+@query(*_SHAPES)
 def overlapping(
     scene: SceneInstance, entity: Entity, selector: Selector | None = None
 ) -> list[Entity]:
@@ -76,7 +77,7 @@ def _cast_ray(
     return length, None
 
 
-@function
+@query(*_SHAPES)
 def ray(
     scene: SceneInstance,
     x: float,
@@ -92,7 +93,7 @@ def ray(
     return _cast_ray(scene, x, y, angle, length, selector)[0]
 
 
-@function
+@query(*_SHAPES)
 def ray_hit(
     scene: SceneInstance,
     x: float,

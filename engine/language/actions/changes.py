@@ -62,9 +62,7 @@ class Change(LanguageAction):
                 (component.spec.fields[k].field_type, v.constant) for k, v in fields.items()
             ]
             added.append((component.spec, fields))
-        return ChangeStep(
-            action.origin, added, removed, compiler.selection(action.values.get("target"))
-        )
+        return ChangeStep(action.origin, added, removed, compiler.target(action))
 
 
 def _with_base(value: Value, field_type: FieldType) -> Value:
@@ -175,7 +173,7 @@ class Switch(LanguageAction):
     @staticmethod
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
         name, on = (compiler.value(action.spec, action.values, each) for each in ("rule", "on"))
-        target = compiler.selection(action.values.get("target"))
+        target = compiler.target(action)
         return SwitchStep(action.origin, name, on, target) if name and on else None
 
 

@@ -16,9 +16,11 @@ from engine.document import Element
 from engine.errors import Invalid, Problem, suggest
 from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
 from engine.language.steps import Step
+from engine.runtime.batches import Batch
 from engine.runtime.factory import Factory
-from engine.runtime.runs import Batch, Run
+from engine.runtime.runs import Run
 from engine.runtime.selecting import only_parent, subjects, targets
+from engine.runtime.transactions import ALIVE
 from engine.schema.decorators import language_action
 from engine.schema.field_types import Name, Reference
 from engine.schema.values import ValueType
@@ -54,6 +56,8 @@ class Spawn(Template, LanguageAction):
         assert action.spawned
         parent = compiler.selection(action.values.get("parent"))
         site = SpawnSite(action.spawned, compiler.rule, has_parent=parent is not None)
+        if parent:
+            compiler.rule.changes.add("children")
         compiler.program.spawns.sites.append(site)
         return SpawnStep(action.origin, site, parent, action.local)
 
@@ -102,7 +106,7 @@ class Destroy(LanguageAction):
         compiler.require_subject(action)
         compiler.rule.destroys = True
         compiler.self_is_destroyed |= not action.values
-        return DestroyStep(action.origin, compiler.selection(action.values.get("target")))
+        return DestroyStep(action.origin, compiler.target(action))
 
 
 @dataclass(eq=False)
@@ -117,7 +121,8 @@ class DestroyStep(Step):
         return Problem("<destroy> has a target", self.origin) if self.target else None
 
     def run_batch(self, batch: Batch) -> None:
-        batch.world.destroy(batch.records())
+        world = batch.world
+        batch.defer(ALIVE, lambda rows, _: world.destroy([world.records[r] for r in rows.tolist()]))
 
 
 @language_action
@@ -135,7 +140,7 @@ class Become(LanguageAction):
         compiler.require_subject(action)
         if "target" not in values and state and state.constant is not NOT_CONSTANT:
             compiler.rule.becomes[state.constant] = action.origin
-        target = compiler.selection(values.get("target"))
+        target = compiler.target(action)
         return BecomeStep(action.origin, state, target) if state else None
 
 
@@ -159,4 +164,4 @@ class BecomeStep(Step):
         return None
 
     def run_batch(self, batch: Batch) -> None:
-        batch.columns[STATE].fill(batch.index, self.state.constant)
+        batch.write(STATE, self.state.constant)

@@ -5,22 +5,27 @@ from typing import Annotated, Any
 
 from engine.compiler.attributes import (
     TargetSelector,
+    variable_field,
 )
 from engine.compiler.codegen import Expression
 from engine.compiler.elements import GLOBAL_NAMES, MAX_ITERATIONS, Targets
 from engine.compiler.nodes import ActionDef, Scope
 from engine.compiler.parser import Parser
 from engine.document import Element
-from engine.errors import Invalid
+from engine.errors import Invalid, Problem
 from engine.language.actions.entities import SpawnStep
+from engine.language.actions.variables import LetStep
 from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
 from engine.language.steps import BlockStep, BranchStep, Step
+from engine.runtime.batches import Batch
 from engine.runtime.runs import MIN_BATCH_SIZE, Run
-from engine.runtime.selecting import selected
+from engine.runtime.selecting import items_in, selected
 from engine.schema.decorators import element, language_action
 from engine.schema.field_types import Amount, Name, WholeNumber
-from engine.schema.values import ValueType, checked_copy
+from engine.schema.values import ValueType
 from engine.world.entities import Entity
+
+_COUNT = WholeNumber(0, MAX_ITERATIONS)
 
 
 @language_action
@@ -97,12 +102,23 @@ class LoopStep(Step):
                 return True
         return False
 
+    def iterate_batch(self, batch: Batch, items: Any) -> None:
+        """The items are the same for every entity."""
+        batch.game.count_work(len(items) * batch.count)
+        remaining: Batch | None = batch
+        for item in items:
+            if remaining and (item or not isinstance(item, Entity)):
+                if self.local:
+                    remaining.let(self.local, item)
+                self.body.run_batch(remaining)
+                remaining = remaining.remaining() if batch.transaction.drop_count else remaining
+
 
 @language_action
 class Repeat(LanguageAction):
     """Repeats its content: entities in a scene or entity, actions in a rule."""
 
-    count: Annotated[int, WholeNumber(0, MAX_ITERATIONS)]
+    count: Annotated[int, _COUNT]
     """How many times."""
     as_: Name | None = None
     """A local that counts the turns from 0."""
@@ -135,6 +151,14 @@ class RepeatStep(LoopStep):
                 return False
         return self.iterate(run, count, -1)
 
+    @property
+    def batch_blocker(self) -> Problem | None:
+        return self.count.batch_blocker or self.body.batch_blocker
+
+    def run_batch(self, batch: Batch) -> None:
+        count = batch.same_for_all(batch.values(self.count), "the count of a <repeat>")
+        self.iterate_batch(batch, [float(at) for at in range(batch.accepted(_COUNT, count))])
+
 
 @language_action
 class Each(LanguageAction):
@@ -166,6 +190,20 @@ class EachStep(LoopStep):
             return self.iterate(run, *run.resume_stack.pop())
         items = selected(run, self.items)
         return self.iterate(run, [] if items == [None] else items, -1)
+
+    @property
+    def batch_blocker(self) -> Problem | None:
+        expression = self.items.expression
+        return (expression and expression.batch_blocker) or self.body.batch_blocker
+
+    def run_batch(self, batch: Batch) -> None:
+        value = (
+            batch.values(self.items.expression) if self.items.expression else self.items.selector
+        )
+        if isinstance(value := batch.same_for_all(value, "the list of an <each>"), str):
+            batch.selector(value.strip())
+        items = items_in(batch, value)
+        self.iterate_batch(batch, [] if items == [None] else items)
 
 
 @language_action
@@ -228,14 +266,18 @@ class Call(LanguageAction):
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
         compile_body = compiler.optional_block if "if" in action.values else compiler.block
         body = compile_body(action.origin, action.body)
-        return CallStep(action.origin, compiler.variables(action), body)
+        arguments = []
+        for name, value in compiler.variables(action).items():
+            field_type = variable_field(compiler.catalog, action.variables[name]).field_type
+            arguments.append(LetStep(action.origin, compiler.rule, name, field_type, value))
+        return CallStep(action.origin, arguments, body)
 
 
 @dataclass(eq=False)
 class CallStep(Step):
     """A routine's actions, run with their own locals."""
 
-    arguments: dict[str, Expression]
+    arguments: list[LetStep]
     body: BlockStep
 
     def run(self, run: Run) -> bool:
@@ -243,13 +285,23 @@ class CallStep(Step):
         if run.resume_stack:
             run.locals = run.resume_stack.pop()
         else:
-            run.locals = {
-                name: checked_copy(run.evaluate(given)) for name, given in self.arguments.items()
-            }
+            run.locals = {each.name: each.evaluate(run) for each in self.arguments}
         if waits := self.body.run(run):
             run.resume_stack.append(run.locals)
         run.locals = outer
         return waits
+
+    @property
+    def batch_blocker(self) -> Problem | None:
+        return next(
+            filter(None, (each.batch_blocker for each in (*self.arguments, self.body))), None
+        )
+
+    def run_batch(self, batch: Batch) -> None:
+        inner = batch.with_locals({})
+        for each in self.arguments:
+            inner.let(each.name, each.evaluate_batch(batch))
+        self.body.run_batch(inner)
 
 
 @language_action

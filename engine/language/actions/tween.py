@@ -64,7 +64,7 @@ class Tween(LanguageAction):
         assignment = compile_assignment(
             compiler.catalog, values["name"], end, "by" in values, of_entity=True
         )
-        compiler.rule.traits.merge(assignment.traits)
+        compiler.note_assignment(assignment)
         if assignment.holder_code is None:
             raise Invalid(
                 "A local or an item of a list or table cannot be tweened. Use a variable."

@@ -1,6 +1,8 @@
 """Actions that store values."""
 
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +17,18 @@ from engine.compiler.elements import GLOBAL_NAMES
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.nodes import ActionDef, Scope
 from engine.compiler.parser import Parser
+from engine.compiler.rules import Rule
 from engine.document import Element
-from engine.errors import Problem
+from engine.errors import Invalid, Origin, Problem
 from engine.language.rules import LanguageAction, RuleCompiler
 from engine.language.steps import Step
-from engine.runtime.runs import Batch, Run
+from engine.runtime.batches import Batch
+from engine.runtime.runs import Run
 from engine.schema.decorators import language_action
-from engine.schema.field_types import NO_CONTEXT, FieldType, Name
-from engine.schema.values import ValueType
+from engine.schema.field_types import NO_CONTEXT, FieldType, Name, ValueContext
+from engine.schema.values import ValueType, type_of
+from engine.world.columns import Rows
+from engine.world.variables import Variables
 
 
 @language_action
@@ -59,8 +65,9 @@ def _compile_assignment(compiler: RuleCompiler, action: ActionDef) -> Step | Non
     if name and value:
         with compiler.report.catching(name.origin):
             assignment = compile_assignment(compiler.catalog, name, value, add)
-            compiler.rule.traits.merge(assignment.traits)
-            return AssignStep(action.origin, assignment, name.text.strip())
+            compiler.note_assignment(assignment)
+            context = compiler.catalog.value_context(name.origin)
+            return AssignStep(action.origin, assignment, name.text.strip(), context)
     compiler.expression(value)  # report any mistake in the value too
     return None
 
@@ -69,20 +76,51 @@ def _compile_assignment(compiler: RuleCompiler, action: ActionDef) -> Step | Non
 class AssignStep(Step):
     assignment: Assignment
     target: str  # as it was written
+    context: ValueContext
 
     def __post_init__(self) -> None:
         # Calling the compiled function directly saves one Python call per assignment.
         self.run = self.assignment.run  # type: ignore[assignment, method-assign]
 
+    @cached_property
+    def sets_local(self) -> bool:
+        """Whether it sets a local to a number or bool."""
+        assignment = self.assignment
+        return self.target == assignment.name and assignment.result.type in COLUMN_TYPES
+
     @property
     def batch_blocker(self) -> Problem | None:
-        if self.assignment.column:
-            return self.assignment.result.batch_blocker
-        cause = f"it sets '{self.target}', which is not a plain number or bool of self"
-        return Problem(cause, self.origin)
+        assignment = self.assignment
+        if assignment.column or assignment.amount or self.sets_local:
+            return assignment.result.batch_blocker
+        cause = "a list or table" if assignment.edits or not assignment.changes else "not of self"
+        return Problem(f"it sets '{self.target}', which is {cause}", self.origin)
 
     def run_batch(self, batch: Batch) -> None:
-        batch.store(batch.columns[str(self.assignment.column)], self.assignment.result)
+        assignment, name = self.assignment, self.assignment.name
+        if assignment.amount:
+            (key,) = assignment.changes
+            variables = batch.world.variables_by_owner[key.partition(".")[0]]
+            amounts = batch.numbers(batch.values(assignment.amount))
+            batch.defer(key, partial(_add_in_turn, variables, name, self.origin), amounts)
+        elif assignment.column:
+            batch.write(assignment.column, batch.values(assignment.result), self.context)
+        else:
+            field_type = VARIABLE_TYPES[assignment.result.type]
+            values = batch.accepted(field_type, batch.values(assignment.result))
+            batch.accepted(field_type, batch.get(name))  # a local keeps its type
+            batch.let(name, values)
+
+
+def _add_in_turn(variables: Variables, name: str, origin: Origin, _: Rows, amounts: Any) -> None:
+    """Unlike `sum`, `cumsum` adds in order, so it rounds as one entity after another would."""
+    try:
+        with np.errstate(all="ignore"):
+            totals = np.concatenate([[variables.get(name)], amounts]).cumsum()
+        for total in (totals[abs(totals).argmax()], totals[-1]):
+            variables.set(name, float(total), NO_CONTEXT)
+    except Invalid as error:
+        raise error.at(origin) from None
 
 
 @language_action
@@ -114,26 +152,48 @@ class Let(LanguageAction):
             value_type = expressions.type_of_local(name)
         field_type = VARIABLE_TYPES[value_type]
         check_type(field_type, value.type, name)
-        return LetStep(action.origin, name, field_type, value, compiler.is_outermost(action))
+        return LetStep(action.origin, compiler.rule, name, field_type, value)
 
 
 @dataclass(eq=False)
 class LetStep(Step):
+    rule: Rule
     name: str
     field_type: FieldType
     value: Expression
-    outermost: bool  # not under a condition, where only part of a batch would get the local
+
+    @cached_property
+    def borrowed(self) -> Expression | None:
+        """Reads a list or table without copying it, if that can make no difference."""
+        is_safe = self.rule.may_share(self.value.stored_in | {self.name})
+        return self.value.borrowed if is_safe else None
+
+    def can_hold_as_it_is(self, value: Any) -> bool:
+        return type(value) in (list, dict) and self.field_type.takes(type_of(value))
 
     def run(self, run: Run) -> None:
-        run.locals[self.name] = self.field_type.accept(self.value.scalar(run), NO_CONTEXT)
+        run.locals[self.name] = self.evaluate(run)
+
+    def evaluate(self, run: Run) -> Any:
+        borrowed = self.borrowed
+        try:
+            value = (borrowed or self.value).scalar(run)
+            if borrowed and self.can_hold_as_it_is(value):
+                return value
+            return self.field_type.accept(value, NO_CONTEXT)
+        except Exception as error:
+            raise run.located_error(error, self.value.origin) from error
 
     @property
     def batch_blocker(self) -> Problem | None:
-        if not self.outermost:
-            return Problem(f"the <let> of '{self.name}' is under a condition", self.origin)
-        if self.field_type.type is not self.value.type or self.field_type.type not in COLUMN_TYPES:
-            return Problem(f"the local '{self.name}' may not be a number or bool", self.origin)
         return self.value.batch_blocker
 
     def run_batch(self, batch: Batch) -> None:
-        batch.locals[self.name] = np.array(np.broadcast_to(batch.evaluate(self.value), batch.count))
+        batch.let(self.name, self.evaluate_batch(batch))
+
+    def evaluate_batch(self, batch: Batch) -> Any:
+        """Nothing changes a list in place during a batch, so it need never be copied."""
+        values = batch.values(self.value.borrowed or self.value)
+        if self.value.borrowed and self.can_hold_as_it_is(values):
+            return values
+        return batch.accepted(self.field_type, values)

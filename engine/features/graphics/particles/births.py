@@ -273,7 +273,7 @@ class EmitParticles(esper.Processor):
         scene.resource(Emitters).emit(scene.dt)
 
 
-@action
+@action(changes_entities=False)
 class Burst(Outlined):
     """Gives off particles all at once. It takes the position, angle, scale and layer of `self`."""
 
