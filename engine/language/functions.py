@@ -149,14 +149,24 @@ def cos(degrees: float) -> float:
     return math.cos(math.radians(degrees))
 
 
-@function(columns=lambda degrees: np.tan(np.radians(degrees)))
+def _exact(ufunc: Any, scalar: Any) -> Any:
+    """NumPy's function, unless it rounds otherwise than `math`, as it does with AVX-512."""
+    samples = [np.sin(np.arange(300.0) * (at + 1)) * 3 for at in range(ufunc.nin)]
+    expected = list(map(scalar, *(each.tolist() for each in samples)))
+    return ufunc if ufunc(*samples).tolist() == expected else np.vectorize(scalar, [float])
+
+
+_tan, _arctan2 = _exact(np.tan, math.tan), _exact(np.arctan2, math.atan2)
+
+
+@function(columns=lambda degrees: _tan(np.radians(degrees)))
 def tan(degrees: float) -> float:
     """The tangent of an angle."""
     return math.tan(math.radians(degrees))
 
 
 def _atan2_on_columns(y: Any, x: Any) -> Any:
-    return np.degrees(np.arctan2(y + 0.0, x + 0.0))
+    return np.degrees(_arctan2(y + 0.0, x + 0.0))
 
 
 @function(columns=_atan2_on_columns)

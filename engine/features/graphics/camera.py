@@ -12,7 +12,9 @@ from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
 from engine.render.view import Projection, View, clamp_to_bounds
+from engine.runtime.batches import Batch
 from engine.runtime.scene import SceneInstance
+from engine.runtime.transactions import ANY_FIELD
 from engine.schema.decorators import scene_settings, system
 from engine.schema.field_types import Amount, ItemsType, Number, Pair, Selector, Size
 from engine.world.components import component
@@ -62,6 +64,16 @@ def _followed(scene: SceneInstance, row: int) -> Record:
     selector = world.store(Camera)["follow"].cells[row]
     group = world.groups[selector] if selector else None
     return world.records[group.rows[-1] if group and group.count else row]  # type: ignore[no-any-return]
+
+
+def watch_view(batch: Batch) -> None:
+    """Tells a batch what `view_of` reads besides the cameras and the landscape."""
+    for name in ("view", "eye_height"):
+        batch.variable("scene", name)
+    cameras = batch.world.store(Camera)
+    for row in cameras.group.tolist():
+        batch.selector(cameras["follow"].cells[row])
+        batch.transaction.see_with_ancestors(ANY_FIELD, np.array([_followed(batch.scene, row).row]))
 
 
 def _angle(scene: SceneInstance, row: int, rewind: float = 0) -> float:

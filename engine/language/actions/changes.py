@@ -22,7 +22,7 @@ from engine.runtime.selecting import subjects, targets
 from engine.schema.decorators import language_action
 from engine.schema.field_types import FieldType, Reference
 from engine.schema.spec import REQUIRED, ChildElements, Spec
-from engine.schema.values import copy_if_mutable
+from engine.schema.values import copy_if_mutable, is_same
 from engine.world.entities import Record
 
 BASE = "_base"  # the local that holds `base` in a `<change>`; not a legal name in a game
@@ -32,7 +32,7 @@ BASE = "_base"  # the local that holds `base` in a `<change>`; not a legal name 
 class Change(LanguageAction):
     """Gives entities the components that it holds, or takes those with `remove="true"` away."""
 
-    target: Targets = None
+    target: Targets | None = None
     """The entities. `self` when absent."""
 
     @staticmethod
@@ -143,8 +143,10 @@ def check_components(record: Record, overrides: Mapping[str, Any] = NO_DATA) -> 
         store.spec.name: {
             name: field.field_type.to_python(value)
             for name, field in store.spec.fields.items()
-            if (value := overrides.get(store[name].key, store[name].cells[record.row]))
-            != field.default
+            if not is_same(
+                value := overrides.get(store[name].key, store[name].cells[record.row]),
+                field.default,
+            )
         }
         for store in stores
     }
@@ -162,7 +164,7 @@ class Switch(LanguageAction):
     """The rule's `id`."""
     on: bool
     """Whether it is to run."""
-    target: Targets = None
+    target: Targets | None = None
     """The entities. When absent, the owner of this rule, or else the scene or the game."""
 
     @staticmethod

@@ -93,8 +93,9 @@ class AssignStep(Step):
         assignment = self.assignment
         if assignment.column or assignment.amount or self.sets_local:
             return assignment.result.batch_blocker
-        cause = "a list or table" if assignment.edits or not assignment.changes else "not of self"
-        return Problem(f"it sets '{self.target}', which is {cause}", self.origin)
+        is_own = assignment.edits or not assignment.changes
+        cause = "is more than a number, text or entity" if is_own else "does not belong to self"
+        return Problem(f"it sets '{self.target}', which {cause}", self.origin)
 
     def run_batch(self, batch: Batch) -> None:
         assignment, name = self.assignment, self.assignment.name

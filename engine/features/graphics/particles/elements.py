@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from engine.assets.images import ImageFile, ImageRegion, checked_region
 from engine.errors import Invalid
-from engine.features.graphics.outlines import Outlined
 from engine.render.meshes import Blend
+from engine.render.outlines import Outlined
 from engine.schema.decorators import declaration
 from engine.schema.field_types import (
     BoundedItemsType,
@@ -87,7 +87,7 @@ class Particles:
 class Emitter(Outlined):
     """Gives off particles while visible: from anywhere in its outline, or else from one point."""
 
-    particles: ParticlesName
+    particles: ParticlesName  # type: ignore[misc]
     """The name of the `<particles>` to give off."""
     rate: Annotated[float, Number(0, 1_000_000)] = 20
     """How many a second."""
