@@ -287,7 +287,10 @@ class Paths:
             )
         value_type = common_type(types)
         key = variable_key(name, value_type) if subject.record == "r.record" else None
-        return self._stored(subject, name, VARIABLE_TYPES[value_type], key)
+        location = self._stored(subject, name, VARIABLE_TYPES[value_type], key)
+        if key and len(types) == 1:
+            location.read.columns = _watched(f"r.read({key!r})", value_type)
+        return location
 
     def _field(self, subject: Term, component: str, name: str) -> Location:
         """`entity.component.name`."""
@@ -324,8 +327,7 @@ class Paths:
             location.own_key = key
             if _is_float_or_bool(field_type):
                 location.column, location.read.has_effects = key, False
-            if location.column or (":" in key and field_type.type is not ValueType.ANY):
-                location.read.columns = _watched(f"r.read({key!r})", field_type.type)
+                location.read.columns = f"r.read({key!r})"
         return location
 
     def _getter(self, subject: Term, name: str, value_type: ValueType) -> Term:

@@ -5,7 +5,7 @@ for them all. Numbers and bools are in arrays of their own type, and all else in
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -186,12 +186,14 @@ class Batch(Run):
     def _truth(self, values: Any) -> Any:
         return values if is_array(values) and values.dtype != object else self.map(bool, values)
 
-    def comprehend(self, name: str, items: Any, make: Callable[["Batch"], Any]) -> list[Any]:
-        def make_one(inner: Run) -> Any:
-            return self.same_for_all(make(self.with_locals(inner.locals)), "a list with 'for'")
-
-        items = self.same_for_all(items, "a list with 'for'")
-        return operations.comprehend(self, name, items, make_one)
+    def comprehend(self, name: str, items: Any, make: Callable[["Batch"], Any]) -> Any:
+        """Runs one `for` clause, over items that are the same for every entity."""
+        inner, parts = self.with_locals(self.locals.copy()), []
+        for item in operations.collection(self.same_for_all(items, "the list after 'in'")):
+            inner.locals[name] = item
+            parts.append(make(inner))
+            self.game.count_work(self.count if is_array(parts[-1]) else 1)
+        return self.metered(self.map(lambda *lists: list(chain.from_iterable(lists)), *parts))
 
     def random(self) -> Any:
         self.transaction.keep(self.world.random_states, self.index, self.positions)
@@ -320,8 +322,9 @@ class Batch(Run):
         if not is_array(rows):
             return self.watched(records[rows].get(name))
         column = records[rows[0]].column(name)
-        if column and column.array.dtype in (float, bool) and self._all_have(rows, name, column):
-            return column.array[rows]
+        is_as_stored = column and (":" in column.key or column.array.dtype in (float, bool))
+        if column and is_as_stored and self._all_have(rows, name, column):
+            return self.watched(column.array[rows])
         row_list = rows.tolist()
         by_row = {row: records[row].get(name) for row in set(row_list)}
         return self.watched(as_array(list(map(by_row.__getitem__, row_list))))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -23,8 +24,18 @@ from engine.world.world import Event, by_age
 
 MAX_EVENT_CHAIN = 50_000  # events that each raise the next, within one tick
 _MAX_REDOS = 1  # for each entity of a batch
+_MAX_BACKOFF = 5  # doublings of the ticks between batches that fail
 _PAIR_BLOCKER = Problem("contacts come one pair at a time")
 _order = attrgetter("order")
+
+
+@dataclass(slots=True)
+class _Backoff:
+    """Spaces out the batches of a rule whose last ones were all undone. No result depends on it."""
+
+    blocker: Problem | None
+    failures: int = 0
+    retry_tick: int = 0
 
 
 class Dispatcher:
@@ -35,6 +46,7 @@ class Dispatcher:
         self._hidden = scene.program.registry.renamed[Role.EVENT]
         self.scheduler = scene.resource(Scheduler)
         self.states = States(scene)
+        self._backoffs: dict[Rule, _Backoff] = {}
 
     def broadcast(self, event: str, data: Mapping[str, Any] = NO_DATA) -> None:
         if event in self.listeners:
@@ -234,7 +246,10 @@ class Dispatcher:
         if not (count and self._other_matches(rule, run)):
             return
         transaction = Transaction(self.scene, index, count, rule.destroys)
-        batch = Batch(run, transaction, {})
+        batch, backoff = Batch(run, transaction, {}), self._backoffs.get(rule)
+        if backoff and self.world.tick < backoff.retry_tick:
+            self._run_each(rule, batch.records(), other, data, backoff.blocker)
+            return
         for name in rule.captured:
             values = [(each.captured_locals or {}).get(name, ...) for each in batch.records()]
             if all(value is not ... for value in values):
@@ -245,16 +260,21 @@ class Dispatcher:
             self._run_dropped(rule, batch, dropped, is_retry)
         else:
             transaction.commit()
+            self._backoffs.pop(rule, None)
 
     def _run_dropped(self, rule: Rule, batch: Batch, dropped: Rows, is_retry: bool) -> None:
         """Keeps what it can of a batch, and runs the rest again."""
         transaction, other, data = batch.transaction, batch.other, batch.event
         blocker, count = transaction.blocker, batch.count
         # Redoing one change for one stretch costs about as much as one run of a rule.
-        if len(dropped) * (transaction.size + 1) > count * _MAX_REDOS:
+        if len(dropped) == count or len(dropped) * (transaction.size + 1) > count * _MAX_REDOS:
             transaction.undo()
+            backoff = self._backoffs.setdefault(rule, _Backoff(blocker))
+            backoff.retry_tick = self.world.tick + 2 ** min(backoff.failures, _MAX_BACKOFF)
+            backoff.blocker, backoff.failures = blocker, backoff.failures + 1
             self._run_each(rule, batch.records(), other, data, blocker)
             return
+        self._backoffs.pop(rule, None)
         rows, records = transaction.rows, self.world.records
         run_again = self._run_each if is_retry else self._run_records
         for start, stop, is_done in transaction.replay(rule, dropped):

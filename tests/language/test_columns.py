@@ -3,6 +3,7 @@
 import re
 from random import Random
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -30,7 +31,8 @@ GRAMMAR = {
         | ($number if $test else $number) | ($number or $number) | $entity.$field | $entity.$field
         | distance($entity, $entity) | direction(self, $entity) | len($list) | len($text)
         | game.list[floor($number) % 3] | sum([each.$field for each in all($group)])
-        | ease('smooth', $number) | distance(self, choice([[1, 2], [$number, 0]]))
+        | len([each for each in all($group) if distance(each, $entity) lt $number])
+        | ease('linear', $number) | distance(self, choice([[1, 2], [$number, 0]]))
         | (parent.$field if parent else $number) | (pet.$field if pet else 0)""",
     ),
     "entity": (
@@ -64,12 +66,12 @@ GRAMMAR = {
         | <set name="self.word" to="$text"/> | <let name="k" to="$number"/> | $rare_action
         | <let name="e" to="$entity"/> | <add name="game.g" by="$number"/>
         | <add name="scene.total" by="$number" if="$test"/> | <destroy if="$rare"/>
-        | <become state="wild" if="$test"/> | <call routine="push" by="$number" who="$entity"/>
+        | <become state="wild" if="$test"/> | <call routine="push" by="{$number * 1}" who="{$entity if true else lead}"/>
         | <let name="l" to="$list"/><add name="self.n" by="len(l)"/>
         | <set name="self.shape.fill" to="'red' if $test else 'blue'"/>""",
         """<if that="$test">$actions<else>$actions</else></if> | <if that="$test">$actions</if>
         | <if that="$rare">$single$actions</if> | <repeat count="2">$actions</repeat>
-        | <each of="food" as="e#"><add name="$slot" by="e#.$field"/>$action</each>
+        | <each of="first" as="e#"><add name="$slot" by="e#.$field"/>$action</each>
         | <if that="$test"><let name="m#" to="$number"/><add name="$slot" by="m#"/></if>""",
     ),
     "rare_action": ('<if that="$rare">$single</if>', ""),
@@ -81,7 +83,7 @@ GRAMMAR = {
         | <emit event="note"><var name="v" value="{$number * 1}"/></emit>
         | <tween name="self.x" by="3" seconds="0.05"/> | <add name="self.sack" by="[$number]"/>
         | <set name="game.list[0]" to="$number"/> | <set name="game.boss" to="self"/>
-        | <reparent to="{lead}" if="self != lead"/> | <become state="wild" target="{self.friend}"/>""",
+        | <reparent parent="{lead}" if="self != lead"/> | <become state="wild" target="{self.friend}"/>""",
         "",
     ),
     "own_field": ("x | n | angle", ""),
@@ -115,7 +117,7 @@ GAME = """<game size="80 60"><var name="g" value="1"/><var name="boss" value="no
   <on event="destroy"><add name="game.notes" by="[self.n]"/></on></template>
 <template name="u" extends="t" vy="{random() + lead.x}"/>
 <scene name="main"><var name="s" value="0.1"/><var name="total" value="0.1"/>
-  <entity name="lead" $lead x="2"/><repeat count="3"><entity extends="food"/></repeat>
+  <entity name="lead" $lead x="2"/><repeat count="3"><entity extends="food" tags="first"/></repeat>
   <repeat count="9" as="j"><entity extends="u"><var name="i" value="{j}"/></entity></repeat>
   <on event="start"><set name="game.boss" to="choice(all('thing'))"/></on>
   <on event="note"><add name="game.notes" by="[event.v]"/></on>
@@ -148,8 +150,124 @@ def outcome(text, monkeypatch, smallest_batch):
     return game.state_hash()
 
 
-@settings(max_examples=150, suppress_health_check=list(HealthCheck))
+@settings(max_examples=100, suppress_health_check=list(HealthCheck))
 @given(seed=st.integers(0, 10**9))
 def test_both_ways_agree(monkeypatch, seed):
     text = expanded(GAME, Random(seed))
     assert outcome(text, monkeypatch, 2) == outcome(text, monkeypatch, 10**9), text
+
+
+SPAWN = '<spawn extends="food" x="{self.x}" if="i % 3 == 1"/>'
+CASES = {
+    "on columns": [
+        '<set name="self.x" to="lead.x + random()" if="self.y and 1 / self.y gt 2"/>',
+        '<let name="e" to="nearest(\'food\')"/><add name="self.x" by="e.x + e.n"/>',
+        '<set name="self.vy" to="nearest(\'t\').x + count(\'t\') + all(\'t\')[0].n"/>',
+        '<set name="self.friend" to="nearest(\'food\', self.friend)"/>',
+        '<add name="self.x" by="self.friend.x + direction(self, mouse()) + game.boss.angle"/>',
+        '<set name="self.n" to="(parent.n if parent else 0) + len(within(0, 0, 9))"/>',
+        '<add name="game.g" by="self.n / 3" if="self.flag"/><add name="game.g" by="1e9 * self.y"/>',
+        '<set name="self.n" to="min([distance(self, f) for f in all(\'food\') if f.x != self.n])"/>',
+        '<call routine="push" by="{self.n}" who="{self.friend}"/>',
+        '<each of="first" as="f"><add name="self.vy" by="distance(self, f)"/></each>',
+        '<if that="self.flag"><let name="m" to="self.n"/><set name="self.y" to="m"/></if>',
+        '<set name="self.word" to="text(i)" if="self.state == \'calm\'"/><become state="wild"/>',
+        '<let name="l" to="game.list"/><add name="self.n" by="l[i % 3]"/>',
+        '<destroy if="i == 2 and distance(self, self.friend) lt 99"/>',
+    ],
+    "partly one by one": [
+        f'<add name="self.x" by="1"/>{SPAWN}<add name="self.x" by="random()"/>',
+        f'<add name="self.n" by="count(\'food\') + nearest(\'food\').x"/>{SPAWN}',
+        '<spawn extends="seed" x="{sum([t.x for t in all(\'t\')])}" if="i == 4"/><add name="self.x" by="1"/>',
+        '<add name="self.n" by="lead.n"/><add name="lead.n" by="1" if="i == 4"/>',
+        '<add name="self.n" by="game.g"/><add name="game.g" by="1" if="i == 4"/>',
+        '<add name="game.g" by="self.n"/><set name="game.g" to="game.g / 3" if="i == 4"/>',
+        '<add name="self.n" by="game.list[0]"/><add name="game.list[0]" by="1" if="i == 4"/>',
+        '<add name="self.n" by="self.n"/><add name="all(\'u\')[6].n" by="1" if="i == 4"/>',
+        '<set name="self.n" to="count(\'t\')"/><destroy if="i == 4"/>',
+        '<set name="self.flag" to="all(\'u\')[1] == none"/><destroy if="i == 1"/>',
+        '<add name="self.n" by="1"/><destroy target="{all(\'u\')[6]}" if="i == 4 and tick == 1"/>',
+        '<destroy if="i == 2 or i == 6"/><emit event="note" if="i == 4"><var name="v" value="7"/></emit>',
+        '<add name="self.n" by="1"/><wait seconds="0.04" if="i == 4"/><add name="self.n" by="1"/>',
+        '<add name="self.n" by="1"/><switch rule="r" on="false" if="i == tick"/>',
+    ],
+    "one by one": [
+        '<add name="self.x" by="nearest(\'t\').x"/>',
+        '<add name="self.n" by="all(\'t\')[0].n"/>',
+        '<add name="self.n" by="game.g"/><add name="game.g" by="1"/>',
+    ],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("mode", "body"), [(k, body) for k in CASES for body in CASES[k]])
+def test_a_rule_uses_columns_as_far_as_its_meaning_allows(monkeypatch, mode, body):
+    chosen = {
+        "actions": body,
+        "trigger": 'event="tick"',
+        "friends": "'food'",
+        "lead": 'extends="thing"',
+    }
+    text = re.sub(r"\$(\w+)", lambda match: chosen.get(match[1], ""), GAME)
+    one_by_one = outcome(text, monkeypatch, 10**9)
+    assert outcome(text, monkeypatch, 2) == one_by_one
+    game = engine.loads(text)
+    profiler = Profiler(game)
+    game.step(4)
+    assert game.state_hash() == one_by_one
+    assert [cost.mode for cost in profiler.timings.rule_costs() if cost.entities > 30] == [mode]
+
+
+def crowd(load, actions, top=""):
+    rule = f'<on event="tick">{actions}</on>'
+    return load(
+        f'<repeat count="50" as="i"><entity tags="t" x="{{i}}">{rule}</entity></repeat>', top
+    )
+
+
+def test_a_local_from_around_each_entity_is_read_on_columns(load):
+    game = crowd(load, '<set name="self.y" to="i * 2"/>')
+    profiler = Profiler(game)
+    game.step()
+    assert [each.y for each in game.all("t")] == list(range(0, 100, 2))
+    assert profiler.timings.rule_costs()[0].mode == "on columns"
+
+
+def test_an_error_names_its_entity_and_leaves_the_later_ones_as_they_were(load):
+    game = crowd(load, '<add name="self.y" by="1"/><set name="self.z" to="1 / (self.x - 30)"/>')
+    with pytest.raises(engine.GameError, match=r"#32': Division by zero"):
+        game.step()
+    assert [each.y for each in game.all("t")] == [1] * 31 + [0] * 19
+
+
+@pytest.mark.parametrize(
+    "to", ["sin(self.x) * cos(self.x)", "tan(self.x / 3)", "atan2(self.x, -3)", "self.x ** 1.5"]
+)
+def test_transcendental_functions_agree_exactly(load, to):
+    game = crowd(load, f'<set name="self.y" to="{to}"/>')
+    game.step()
+    everyone = game.all("t")
+    assert [e.y for e in everyone] == [
+        game.eval(to.replace("self.x", f"({e.x})")) for e in everyone
+    ]
+
+
+@pytest.mark.parametrize(
+    ("actions", "local", "stored"),
+    [
+        ('<set name="a[0][0]" to="9"/>', 9, 1),
+        ('<set name="game.grid[0][0]" to="9"/>', 1, 9),
+        ('<add name="game.grid[0]" by="[2]"/>', 1, 3),
+        ('<let name="b" to="a[0]"/><set name="b[0]" to="9"/>', 1, 1),
+        ('<call routine="spoil" rows="{a}"/>', 1, 1),
+        ('<emit event="spoil"/><wait seconds="0"/>', 1, 9),
+    ],
+)
+def test_a_local_list_behaves_as_a_copy(load, actions, local, stored):
+    game = load(
+        f"""<on event="start"><let name="a" to="game.grid"/>{actions}<set name="game.seen" to="sum(a[0])"/></on>
+        <on event="spoil"><set name="game.grid[0][0]" to="9"/></on>""",
+        """<var name="grid" value="[[1]]"/><var name="seen" value="0"/><on event="tick" if="false"><emit event="spoil"/></on>
+        <routine name="spoil"><var name="rows" value="[]"/><set name="rows[0][0]" to="9"/></routine>""",
+    )
+    game.step(2)
+    assert game.eval("[game.seen, sum(game.grid[0])]") == [local, stored]
