@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import engine
+from engine.devtools.profiler import Profiler
 from engine.language.actions import flow
 from engine.runtime import dispatcher, factory
 
