@@ -12,7 +12,7 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.colors import pack_premultiplied, premultiplied
 from engine.schema.decorators import function, function_of_positions, query
 from engine.schema.easing import EASINGS, Easing
-from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault
+from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault, Whole
 from engine.schema.values import parse_number, to_text
 from engine.world.columns import rows_of
 from engine.world.entities import Entity, pose_of, record
@@ -182,7 +182,7 @@ def random(roll: float, low: float = 0, high: float = 1) -> float:
 
 
 @function(columns=True)
-def randint(roll: float, low: float, high: float) -> float:
+def randint(roll: float, low: float, high: float) -> Whole:
     """A random whole number from `low` to `high`, both included."""
     first, last = ceil(low), floor(high)
     if np.any(last < first):
@@ -199,7 +199,7 @@ def choice(roll: float, items: Any) -> Any:
 
 
 @function(steady=True)
-def len_(items: Any) -> float:
+def len_(items: Any) -> Whole:
     """The number of items in a list or table, or of characters in a text."""
     return float(len(collection(items)))
 
@@ -222,8 +222,13 @@ def number_(value: Any) -> float:
     return parse_number(value) if isinstance(value, str) else number(value)
 
 
+<<<<<<< HEAD
 @query()
 def count(scene: SceneInstance, selector: Selector) -> float:
+=======
+@function
+def count(scene: SceneInstance, selector: Selector) -> Whole:
+>>>>>>> main
     """How many entities a selector matches."""
     return float(scene.world.groups[selector].count)
 

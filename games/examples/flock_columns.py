@@ -12,11 +12,11 @@ from .boid import Boid
 class Flocking(esper.Processor):
     def process(self, game: engine.Game) -> None:
         with game.columns(engine.Transform, Boid) as (transform, boid):
-            place = transform.x + 1j * transform.y
             velocity = transform.vx + 1j * transform.vy
-            distances = abs(place - place[:, None])
-            me, other = np.nonzero((distances > 0) & (distances < boid.sight[:, None]))
-            offset = place[other] - place[me]
+            near = game.neighbours(Boid, boid.sight, among=Boid)
+            apart = near.distance > 0
+            me, other = near.origin[apart], near.other[apart]
+            offset = near.offset.view(complex).ravel()[apart]
             steering = np.zeros_like(velocity)
             np.add.at(
                 steering,
@@ -25,6 +25,6 @@ class Flocking(esper.Processor):
                 + (velocity[other] - velocity[me]) * boid.alignment[me]
                 - offset / abs(offset) ** 2 * boid.separation[me],
             )
-            velocity += steering / np.bincount(me, minlength=len(place)).clip(1) * game.dt
+            velocity += steering / np.bincount(me, minlength=len(velocity)).clip(1) * game.dt
             velocity *= boid.speed / abs(velocity).clip(1e-9)
             transform.vx, transform.vy = velocity.real, velocity.imag

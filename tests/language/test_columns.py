@@ -165,7 +165,7 @@ CASES = {
         '<let name="e" to="nearest(\'food\')"/><add name="self.x" by="e.x + e.n"/>',
         '<set name="self.vy" to="nearest(\'t\').x + count(\'t\') + all(\'t\')[0].n"/>',
         '<set name="self.friend" to="nearest(\'food\', self.friend)"/>',
-        '<add name="self.x" by="self.friend.x + direction(self, mouse()) + game.boss.angle"/>',
+        '<add name="self.x" by="self.friend.n + direction(self, mouse()) + game.boss.angle"/>',
         '<set name="self.n" to="(parent.n if parent else 0) + len(within(0, 0, 9))"/>',
         '<add name="game.g" by="self.n / 3" if="self.flag"/><add name="game.g" by="1e9 * self.y"/>',
         '<set name="self.n" to="min([distance(self, f) for f in all(\'food\') if f.x != self.n])"/>',

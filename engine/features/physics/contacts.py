@@ -1,19 +1,28 @@
 """Tracks which pairs touch, and turns the changes into `collide` and `separate` events."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, compress
 from typing import Any
 
-from engine.features.physics.colliders import Proxy
+import numpy as np
+
+from engine.features.physics.colliders import Pieces, Proxy
+from engine.geometry.convex import Piece
+from engine.geometry.sweep import MinkowskiDifference
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.runs import NO_DATA
 from engine.saving.validation import numbers
 from engine.world.entities import Archetype, Record
+from engine.world.hierarchy import poses
 
 CONTACT_MARGIN = 0.01  # px; colliders this close have not separated
 _BODY_CONTACT_MARGIN = 0.5  # px; larger, because a resting body jitters
 _SAME_FACE = 0.9  # two normals whose dot product is above this belong to one face
 _SAME_INSTANT = 1e-9  # seconds
+_MIN_PAIRS_FOR_ARRAYS = 12
+_POINT = Piece(((0.0, 0.0),), 0.0)
 
 RecordPair = tuple[Record, Record]  # the older entity first
 
@@ -77,17 +86,22 @@ class Contacts:
         return contact
 
     def dispatch(
-        self, dispatcher: Dispatcher, are_touching: Callable[[Record, Record, float], bool]
+        self,
+        dispatcher: Dispatcher,
+        proxies: Mapping[int, Proxy],
+        are_touching: Callable[[Record, Record, float], bool],
     ) -> None:
         """Fires this tick's `collide` events in order of time, then its `separate` events."""
-        ended = []
+        doubtful = []
         for pair, contact in self.touching.items():
             if contact.normals:
                 contact.normals, contact.old_normals = [], contact.normals
-            is_held = contact.shape_pairs or contact.slid
-            if _both_alive(pair) and not (is_held or are_touching(*pair, contact.margin)):
-                ended.append(pair)
+            if not (contact.shape_pairs or contact.slid) and _both_alive(pair):
+                doubtful.append(pair)
             contact.slid, contact.time = False, -1
+        if len(doubtful) >= _MIN_PAIRS_FOR_ARRAYS:
+            doubtful = list(compress(doubtful, ~_cores_overlap(doubtful, proxies)))
+        ended = [pair for pair in doubtful if not are_touching(*pair, self.touching[pair].margin)]
         hits, self._hits = self._hits, []
         hits.sort(key=lambda hit: (hit[0], hit[1].record.serial, hit[2].record.serial))
         for _, a, b, nx, ny, speed in hits:
@@ -127,6 +141,25 @@ class Contacts:
                 dispatcher.deliver_pair(
                     "separate", (first, second, NO_DATA), (second, first, NO_DATA)
                 )
+
+
+@lru_cache(maxsize=4096)
+def _core_radius(pieces: Pieces) -> float:
+    """The radius of a disc about the origin that is all inside. Negative if there is none."""
+    depths = (-MinkowskiDifference(_POINT, piece).separation(0, 0)[0] for piece in pieces)
+    return max(depths, default=-1)
+
+
+def _cores_overlap(pairs: list[RecordPair], proxies: Mapping[int, Proxy]) -> Any:
+    """For each pair, whether the discs inside its colliders overlap, so that they surely touch."""
+    each_row = np.array([record.row for record in chain.from_iterable(pairs)])
+    rows, places = np.unique(each_row, return_inverse=True)
+    cores = np.array(
+        [_core_radius(p.pieces) if (p := proxies.get(r)) else -1 for r in rows.tolist()]
+    )
+    pose, (a, b) = poses(pairs[0][0].world, rows), places.reshape(-1, 2).T
+    radii = np.where((cores > 0) & (pose.scale > 0), cores * pose.scale, -np.inf)
+    return np.hypot(pose.x[a] - pose.x[b], pose.y[a] - pose.y[b]) < radii[a] + radii[b]
 
 
 def _event_data(nx: float, ny: float, speed: float, other: Proxy) -> dict[str, Any]:

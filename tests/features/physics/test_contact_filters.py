@@ -35,3 +35,19 @@ def test_only_pairs_that_a_rule_can_run_for_are_tracked(load, attributes, action
     game.step(2)
     assert game.eval("game.met") == met
     assert len(game.state.top.resource(Contacts).touching) == tracked
+
+
+@pytest.mark.parametrize("outline", ['circle="9"', 'box="30 6"', 'polygon="5,5 30,5 5,30"'])
+def test_many_contacts_end_when_few_would(load, monkeypatch, outline):
+    def separations(fewest):
+        monkeypatch.setattr("engine.features.physics.contacts._MIN_PAIRS_FOR_ARRAYS", fewest)
+        game = load(
+            f"""<repeat count="12"><entity vx="{{random(-90, 90)}}" vy="{{random(-90, 90)}}" spin="200"
+            scale="{{random(0.3, 2)}}"><collider {outline} sensor="true"/>
+            <on event="separate"><add name="game.ends" by="[tick]"/></on></entity></repeat>""",
+            '<var name="ends" value="[]"/>',
+        )
+        game.step(30)
+        return game.eval("game.ends")
+
+    assert separations(1) == separations(10**9) != []
