@@ -124,12 +124,8 @@ class Paths:
                 raise Invalid(f"There is no '{name}' here, in what belongs to a scene or the game.")
             record = self_code if name == "self" else f"{self_code}.parent"
             checked = record if name == "self" else f"require_record({record}, 'parent')"
-<<<<<<< HEAD
-=======
-            varies = not self.scope.spawning
-            self.traits.uses_self |= varies
-            self.traits.uses_spawner |= not varies
->>>>>>> main
+            self.traits.uses_self |= not self.scope.spawning
+            self.traits.uses_spawner |= self.scope.spawning
             self.traits.reads_time |= name == "parent"
             on_columns = (
                 ("r.entities(r.index)", "r.index")

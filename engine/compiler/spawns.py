@@ -39,11 +39,8 @@ class Spawns:
         definition = self.catalog.spawns[node]
         blueprint = self.blueprints.compile(definition)
         traits.self_names = blueprint.traits.spawner_names | traits.self_names
-<<<<<<< HEAD
         traits.calls_plugin |= blueprint.traits.calls_plugin
-=======
         traits.uses_self |= blueprint.traits.uses_spawner
->>>>>>> main
         if not (node.extends and is_computed(node.extends)):
             site.blueprint = blueprint
             return [definition]

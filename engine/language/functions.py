@@ -222,13 +222,8 @@ def number_(value: Any) -> float:
     return parse_number(value) if isinstance(value, str) else number(value)
 
 
-<<<<<<< HEAD
 @query()
-def count(scene: SceneInstance, selector: Selector) -> float:
-=======
-@function
 def count(scene: SceneInstance, selector: Selector) -> Whole:
->>>>>>> main
     """How many entities a selector matches."""
     return float(scene.world.groups[selector].count)
 

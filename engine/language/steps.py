@@ -5,10 +5,7 @@ step around it. When the run wakes, each step pops its position and continues fr
 """
 
 from dataclasses import dataclass
-<<<<<<< HEAD
 from functools import cached_property
-=======
->>>>>>> main
 from typing import Any
 
 import numpy as np
@@ -17,12 +14,8 @@ from engine.compiler.attributes import TargetSelector
 from engine.compiler.codegen import Expression
 from engine.compiler.rules import Rule
 from engine.errors import Origin, Problem
-<<<<<<< HEAD
 from engine.runtime.batches import Batch
-from engine.runtime.runs import Context, Run
-=======
-from engine.runtime.runs import Batch, Run
->>>>>>> main
+from engine.runtime.runs import Run
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import targets
 from engine.runtime.transactions import Unbatchable

@@ -11,11 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from engine.compiler.elements import Layer
-<<<<<<< HEAD
-from engine.features.graphics.camera import on_screen, view_of, watch_view
-=======
-from engine.features.graphics.camera import screen_position, view_of
->>>>>>> main
+from engine.features.graphics.camera import screen_position, view_of, watch_view
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape

@@ -17,10 +17,7 @@ from engine.world.entities import Entity, Record, record
 from engine.world.world import by_age
 
 _RAY_SECTION = 256  # px; a ray is cast a section at a time, so a near hit is cheap
-<<<<<<< HEAD
-_MOST_SECTIONS = 64
 _SHAPES = "collider", "terrain", "landscape"  # the components that give something to hit
-=======
 MOST_SECTIONS = 64
 INSIDE_DEPTH = 1e-3  # px; a ray that starts deeper than this in a collider ignores it
 
@@ -33,7 +30,6 @@ class RayHit(NamedTuple):
     normal: tuple[float, float]
     """A unit vector out of the surface."""
     distance: float
->>>>>>> main
 
 
 def _entities(shapes: list[SweptShape], selector: str | None) -> list[Entity]:

@@ -5,10 +5,7 @@ from typing import Annotated, Any
 
 from engine.compiler.attributes import (
     TargetSelector,
-<<<<<<< HEAD
-=======
     constant_expression,
->>>>>>> main
     variable_field,
 )
 from engine.compiler.codegen import Expression
@@ -17,34 +14,21 @@ from engine.compiler.nodes import ActionDef, Scope
 from engine.compiler.parser import Parser
 from engine.compiler.rules import Rule
 from engine.document import Element
-<<<<<<< HEAD
-from engine.errors import Invalid, Problem
+from engine.errors import Invalid, Problem, suggest, unknown
 from engine.language.actions.entities import SpawnStep
 from engine.language.actions.variables import LetStep
-=======
-from engine.errors import Invalid, suggest, unknown
-from engine.language.actions.entities import SpawnStep
 from engine.language.arguments import to_stored
->>>>>>> main
 from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
 from engine.language.steps import BlockStep, BranchStep, Step
 from engine.runtime.batches import Batch
 from engine.runtime.runs import MIN_BATCH_SIZE, Run
-<<<<<<< HEAD
+from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import items_in, selected
 from engine.schema.decorators import element, language_action
 from engine.schema.field_types import Amount, Name, WholeNumber
-from engine.schema.values import ValueType
-from engine.world.entities import Entity
-=======
-from engine.runtime.scheduler import Scheduler
-from engine.runtime.selecting import selected
-from engine.schema.decorators import element, language_action
-from engine.schema.field_types import Amount, Name, WholeNumber
 from engine.schema.spec import Role
-from engine.schema.values import ValueType, checked_copy
+from engine.schema.values import ValueType
 from engine.world.entities import Entity, Record
->>>>>>> main
 
 _COUNT = WholeNumber(0, MAX_ITERATIONS)
 
@@ -315,7 +299,8 @@ class Call(LanguageAction):
         assert isinstance(rule.body, BlockStep)
         [step] = rule.body.steps
         assert isinstance(step, CallStep)
-        call = CallStep(rule.origin, step.arguments | given, step.body)
+        lets = [replace(each, value=given.get(each.name, each.value)) for each in step.arguments]
+        call = CallStep(rule.origin, lets, step.body)
         if BlockStep(rule.origin, [call]).run(run):
             run.scene.resource(Scheduler).suspend(rule, run)
 

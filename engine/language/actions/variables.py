@@ -20,11 +20,7 @@ from engine.compiler.nodes import ActionDef, Scope
 from engine.compiler.parser import Parser
 from engine.compiler.rules import Rule
 from engine.document import Element
-<<<<<<< HEAD
 from engine.errors import Invalid, Origin, Problem
-=======
-from engine.errors import Invalid, Problem
->>>>>>> main
 from engine.language.rules import LanguageAction, RuleCompiler
 from engine.language.steps import Step
 from engine.runtime.batches import Batch
