@@ -7,7 +7,15 @@ from functools import cache, lru_cache
 from typing import Any
 
 from engine.compiler.catalog import VARIABLE_TYPES, Catalog
-from engine.compiler.codegen import NO_TRAITS, NOT_CONSTANT, Expression, Term, Traits, combine
+from engine.compiler.codegen import (
+    COLLECTIONS,
+    NO_TRAITS,
+    NOT_CONSTANT,
+    Expression,
+    Term,
+    Traits,
+    combine,
+)
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.item_paths import DotStep
 from engine.compiler.nodes import Scope, Value, VariableDef
@@ -24,7 +32,6 @@ from engine.schema.field_types import (
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import ValueType
 
-_COLLECTIONS = (ValueType.LIST, ValueType.TABLE, ValueType.ANY)
 _GLOBAL_HOLDERS = {f"r.world.{owner}_variables": owner for owner in ("game", "scene")}
 
 
@@ -220,7 +227,7 @@ def compile_assignment(
         target = f"{location.holder_code}, {location.name!r}"
         code = f"store(r, {target}, {term.code}, {add}, {compiler.context_code()})"
     field_type = location.field_type
-    holds_collections = field_type is None or non_optional(field_type).type in _COLLECTIONS
+    holds_collections = field_type is None or non_optional(field_type).type in COLLECTIONS
     column = None if holds_collections else location.own_key
     new_value = linker.expression(result, compiler.traits, value.origin)
     holder = None if location.path or location.holder_code == "r" else location.holder_code

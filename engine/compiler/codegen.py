@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 NOT_CONSTANT: Any = object()  # the `constant` of a term whose value is known only at run time
 COLUMN_TYPES = (ValueType.NUMBER, ValueType.BOOL)
+COLLECTIONS = (ValueType.LIST, ValueType.TABLE, ValueType.ANY)  # may be a list or table
 _MAX_CODE_LENGTH = 2 * values.MAX_LENGTH  # each `base` or `a lt b lt c` can double the code
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from engine.compiler.catalog import Catalog
 from engine.compiler.codegen import (
+    COLLECTIONS,
     COLUMN_TYPES,
     NOT_CONSTANT,
     Term,
@@ -39,7 +40,6 @@ _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _ARITHMETIC |= {ast.FloorDiv: "//", ast.Mod: "%"}
 _ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
-_COLLECTIONS = (ValueType.LIST, ValueType.TABLE, ValueType.ANY)
 _CONSTANT_TIME = ("len", "get", "choice")  # functions whose cost does not grow with the list
 _ARGUMENT = "an argument"
 _UNSUPPORTED_HINTS: dict[type, str] = {
@@ -269,7 +269,7 @@ class ExpressionCompiler:
             terms = list(map(_as_text if compares_text else _as_number, terms))
         elif len(known := sorted(types - {ValueType.ANY})) > 1 and not types <= {*COLUMN_TYPES}:
             raise Invalid(f"This compares {known[0].phrase} with {known[1].phrase}: never equal.")
-        elif types <= {*_COLLECTIONS}:
+        elif types <= {*COLLECTIONS}:
             terms = list(map(_metered, terms))
         symbols = [(_ORDER | _EQUALITY).get(operator) for operator in operators]
         if not all(symbols):
@@ -454,7 +454,7 @@ def _metered(term: Term) -> Term:
     is_exempt = (
         term.unmetered or term.code.startswith("metered(") or term.constant is not NOT_CONSTANT
     )
-    if is_exempt or term.type not in (*_COLLECTIONS, ValueType.TEXT):
+    if is_exempt or term.type not in (*COLLECTIONS, ValueType.TEXT):
         return term
     columns = term.columns and f"r.metered({term.columns})"
     return replace(term, code=f"metered(r, {term.code})", columns=columns, unmetered=term)

@@ -315,4 +315,4 @@ def distance(a: Any, b: Any) -> float:
 def direction(a: Any, b: Any) -> float:
     """The angle from one such place towards another."""
     x, y = b.x - a.x, b.y - a.y
-    return atan2(y, x) if type(x) is float else _atan2_on_columns(y, x)
+    return atan2(y, x) if type(x) is type(y) is float else _atan2_on_columns(y, x)

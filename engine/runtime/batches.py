@@ -44,6 +44,10 @@ def as_array(values: list[Any]) -> Any:
     return np.fromiter(values, dtype, len(values))
 
 
+def distinct_types(value: Any) -> set[type]:
+    return set(map(type, value.tolist())) if is_array(value) else {type(value)}
+
+
 def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
@@ -384,14 +388,13 @@ class Batch(Run):
     ) -> Any:
         """Checks values, and converts them to stored form."""
         if is_array(values) and values.dtype == field_type.dtype != object:
-            if type(field_type) is Number:
+            if isinstance(field_type, Number) and values.dtype == float:
                 field_type.accept(float(values.min()), context)
                 field_type.accept(float(values.max()), context)
                 return values
             if values.dtype == bool:
                 return values
-        is_entity_array = is_array(values) and type(field_type) is EntityType
-        if is_entity_array and {Entity, type(None)}.issuperset(map(type, values.tolist())):
+        if type(field_type) is EntityType and distinct_types(values) <= {Entity, type(None)}:
             return values
         return self.map(lambda value: field_type.accept(value, context), values)
 

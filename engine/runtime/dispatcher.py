@@ -165,7 +165,10 @@ class Dispatcher:
         count = group.count if rows is None else len(rows)
         if count < MIN_BATCH_SIZE or rule.batch_blocker or rule.waits:
             row_list = group.tolist() if rows is None else rows.tolist()
-            return self.run(rule, [world.records[row] for row in row_list], other, data)
+            records = [world.records[row] for row in row_list]
+            if count < MIN_BATCH_SIZE and not self.scene.game.observer:  # the usual case
+                return self._run_each(rule, records, other, data, None)
+            return self.run(rule, records, other, data)
         index = group.index if rows is None else rows
         if observer := self.scene.game.observer:
             with observer.rule(rule, count):
@@ -173,9 +176,11 @@ class Dispatcher:
         return self._run_batch(rule, index, count, other, data)
 
     def _new_run(self, rule: Rule, record: Record, other: Record | None, data: Any) -> Run:
-        return Run(
-            self.scene, record, other, data, copy_captured_locals(record) if rule.captures else None
-        )
+        if not rule.captures:
+            return Run(self.scene, record, other, data)
+        may_share = rule.may_share(rule.captured)
+        captured = dict(record.captured_locals or ()) if may_share else copy_captured_locals(record)
+        return Run(self.scene, record, other, data, captured)
 
     def _other_matches(self, rule: Rule, run: Run) -> bool:
         """Whether the event's `other` passes the rule's `with` filter."""

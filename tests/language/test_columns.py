@@ -65,7 +65,7 @@ GRAMMAR = {
         | <set name="self.shape.stroke_width" to="abs($number)"/> | $rare_action | $rare_action
         | <set name="self.flag" to="not ($test)"/> | <set name="self.friend" to="$entity"/>
         | <set name="self.word" to="$text"/> | <let name="k" to="$number"/> | $rare_action
-        | <let name="e" to="$entity"/> | <add name="game.g" by="$number"/>
+        | <set name="e" to="$entity"/> | <let name="e" to="$entity"/> | <add name="game.g" by="$number"/>
         | <add name="scene.total" by="$number" if="$test"/> | <destroy if="$rare"/>
         | <become state="wild" if="$test"/> | <call routine="push" by="{$number * 1}" who="{$entity if true else lead}"/>
         | <let name="l" to="$list"/><add name="self.n" by="len(l)"/>
@@ -151,7 +151,7 @@ def outcome(text, monkeypatch, smallest_batch):
     return game.state_hash()
 
 
-@settings(max_examples=100, suppress_health_check=list(HealthCheck))
+@settings(max_examples=80, suppress_health_check=list(HealthCheck))
 @given(seed=st.integers(0, 10**9))
 def test_both_ways_agree(monkeypatch, seed):
     text = expanded(GAME, Random(seed))

@@ -12,7 +12,7 @@ from engine.compiler.attributes import (
     compile_assignment,
 )
 from engine.compiler.catalog import VARIABLE_TYPES
-from engine.compiler.codegen import COLUMN_TYPES, Expression
+from engine.compiler.codegen import COLLECTIONS, Expression
 from engine.compiler.elements import GLOBAL_NAMES
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.item_paths import Holder, store
@@ -23,7 +23,7 @@ from engine.document import Element
 from engine.errors import Invalid, Origin, Problem
 from engine.language.rules import LanguageAction, RuleCompiler
 from engine.language.steps import Step
-from engine.runtime.batches import Batch
+from engine.runtime.batches import Batch, distinct_types
 from engine.runtime.runs import Run
 from engine.schema.decorators import language_action
 from engine.schema.field_types import NO_CONTEXT, FieldType, Name, ValueContext
@@ -103,9 +103,9 @@ class AssignStep(Step):
 
     @cached_property
     def sets_local(self) -> bool:
-        """Whether it sets a local to a number or bool."""
+        """Whether it sets a local to something other than a list or table."""
         assignment = self.assignment
-        return self.target == assignment.name and assignment.result.type in COLUMN_TYPES
+        return self.target == assignment.name and assignment.result.type not in COLLECTIONS
 
     @property
     def batch_blocker(self) -> Problem | None:
@@ -113,7 +113,7 @@ class AssignStep(Step):
         if assignment.column or assignment.amount or self.sets_local:
             return assignment.result.batch_blocker
         is_own = assignment.edits or not assignment.changes
-        cause = "is more than a number, text or entity" if is_own else "does not belong to self"
+        cause = "may hold a list or table" if is_own else "does not belong to self"
         return Problem(f"it sets '{self.target}', which {cause}", self.origin)
 
     def run_batch(self, batch: Batch) -> None:
@@ -188,8 +188,10 @@ class LetStep(Step):
         is_safe = self.rule.may_share(self.value.stored_in | {self.name})
         return self.value.borrowed if is_safe else None
 
-    def can_hold_as_it_is(self, value: Any) -> bool:
-        return type(value) in (list, dict) and self.field_type.takes(type_of(value))
+    @cached_property
+    def shared_types(self) -> set[type]:
+        """The types of stored value that it can take as they are."""
+        return {each for each in (list, dict) if self.field_type.takes(type_of(each()))}
 
     def run(self, run: Run) -> None:
         run.locals[self.name] = self.evaluate(run)
@@ -198,7 +200,7 @@ class LetStep(Step):
         borrowed = self.borrowed
         try:
             value = (borrowed or self.value).scalar(run)
-            if borrowed and self.can_hold_as_it_is(value):
+            if borrowed and type(value) in self.shared_types:
                 return value
             return self.field_type.accept(value, NO_CONTEXT)
         except Exception as error:
@@ -214,6 +216,6 @@ class LetStep(Step):
     def evaluate_batch(self, batch: Batch) -> Any:
         """Nothing changes a list in place during a batch, so it need never be copied."""
         values = batch.values(self.value.borrowed or self.value)
-        if self.value.borrowed and self.can_hold_as_it_is(values):
+        if self.value.borrowed and distinct_types(values) <= self.shared_types:
             return values
         return batch.accepted(self.field_type, values)

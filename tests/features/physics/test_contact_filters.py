@@ -37,7 +37,7 @@ def test_only_pairs_that_a_rule_can_run_for_are_tracked(load, attributes, action
     assert len(game.state.top.resource(Contacts).touching) == tracked
 
 
-@pytest.mark.parametrize("outline", ['circle="9"', 'box="30 6"', 'polygon="5,5 30,5 5,30"'])
+@pytest.mark.parametrize("outline", ['circle="9"', 'box="30 6"', 'points="5,5 30,5 5,30"'])
 def test_many_contacts_end_when_few_would(load, monkeypatch, outline):
     def separations(fewest):
         monkeypatch.setattr("engine.features.physics.contacts._MIN_PAIRS_FOR_ARRAYS", fewest)
