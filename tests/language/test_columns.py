@@ -22,7 +22,8 @@ GRAMMAR = {
         """$own | $own | $own | k | i | game.g | scene.s | lead.x | tick | 2 | -1.5 | random(-2, 2)
         | randint(0, 2) | self.world_x | (self.flag * 3) | count($group) | self.friend.$field
         | e.$field | game.boss.$field | distance(self, lead) | distance(self, [game.g, self.n])
-        | game.table.a | mouse_x() | len(within(0, 0, 3, $group)) | self.sack[0]""",
+        | game.table.a | mouse_x() | len(within(0, 0, 3, $group)) | self.sack[0]
+        | len(within(self.x * 3, self.y, abs(self.n), $group)) | len(within(self.n * 5, 0, 1))""",
         """($number + $number) | ($number - $number) | ($number * $number) | (-$number)
         | ($number / (abs($number) + self.flag)) | ($number % 3) | ($number // 0.7)
         | min($number, $number) | max($number, $number, 1) | clamp($number, -1, $number)
@@ -169,6 +170,7 @@ CASES = {
         '<set name="self.n" to="(parent.n if parent else 0) + len(within(0, 0, 9))"/>',
         '<add name="game.g" by="self.n / 3" if="self.flag"/><add name="game.g" by="1e9 * self.y"/>',
         '<set name="self.n" to="min([distance(self, f) for f in all(\'food\') if f.x != self.n])"/>',
+        '<add name="self.n" by="len(within(self.x * 3, self.y, 1, \'food\'))"/>',
         '<call routine="push" by="{self.n}" who="{self.friend}"/>',
         '<each of="first" as="f"><add name="self.vy" by="distance(self, f)"/></each>',
         '<if that="self.flag"><let name="m" to="self.n"/><set name="self.y" to="m"/></if>',

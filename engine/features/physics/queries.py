@@ -1,16 +1,21 @@
 """Physics functions for expressions: point, circle, overlap and ray queries, mass and sleep."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from engine.errors import Invalid
 from engine.features.physics.actions import body_of
 from engine.features.physics.swept_shapes import SweepHit, SweptShape, earliest, gap, shape_cast
 from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain.cells import Edge
+from engine.geometry.boxes import OUTWARDS, overlaps
 from engine.geometry.curves import Point
 from engine.geometry.sweep import TOUCH_DEPTH, minkowski_difference
+from engine.runtime.batches import Batch, is_array
 from engine.runtime.scene import SceneInstance
+from engine.runtime.transactions import Unbatchable
 from engine.schema.decorators import function, query
 from engine.schema.field_types import Amount, Selector
 from engine.world.entities import Entity, Record, record
@@ -45,7 +50,30 @@ def solid(scene: SceneInstance, x: float, y: float) -> bool:
     return any(not shape.proxy.sensor for shape in found)
 
 
-@query(*_SHAPES)
+def _within_on_batch(batch: Batch, x: Any, y: Any, radius: Any, selector: str | None = None) -> Any:
+    """Compares bounding boxes on columns, and searches only the circles that are near something."""
+    batch.query("within", _SHAPES)
+    is_near: Any = True
+    if any(map(is_array, (x, y, radius))):
+        physics = batch.scene.resource(PhysicsWorld).refresh()
+        wanted = batch.world.groups[selector].rows if selector else None
+        terrain = physics.terrain_map.store.group.rows
+        if len(terrain) and (wanted is None or np.isin(terrain, wanted).any()):
+            raise Unbatchable("within() looks for terrain around each entity")
+        boxes = physics.boxes()
+        if wanted is not None:
+            boxes = boxes[:, np.isin(physics.colliders.rows, wanted)]
+        centres = np.array([np.broadcast_to(each, batch.count) for each in (x, y, x, y)], float)
+        is_near = np.zeros(batch.count, bool)
+        is_near[overlaps(centres + OUTWARDS * (radius + 1.0), boxes)[0]] = True
+
+    def search(is_near: bool, x: float, y: float, radius: float) -> list[Entity]:
+        return within(batch.scene, x, y, radius, selector) if is_near else []
+
+    return batch.map(search, is_near, x, y, radius)
+
+
+@query(on_batch=_within_on_batch)
 def within(
     scene: SceneInstance, x: float, y: float, radius: Amount, selector: Selector | None = None
 ) -> list[Entity]:
