@@ -126,7 +126,7 @@ class Paths:
             checked = record if name == "self" else f"require_record({record}, 'parent')"
             self.traits.uses_self |= not self.scope.spawning
             self.traits.uses_spawner |= self.scope.spawning
-            self.traits.reads_time |= name == "parent"
+            self.traits.reads_parent |= name == "parent"
             on_columns = (
                 ("r.entities(r.index)", "r.index")
                 if name == "self"
@@ -344,6 +344,8 @@ class Paths:
             self.traits.self_names.setdefault(name, self.compiler.origin)
         elif subject.record == "r.spawner":
             self.traits.spawner_names.setdefault(name, self.compiler.origin)
+        else:
+            self.traits.other_names.add(name)
 
     def _check_exists(self, subject: Term, name: str, only_tested: bool = False) -> None:
         """Rejects a name unless some entity that the subject could be has it."""

@@ -141,7 +141,9 @@ class Batch(Run):
     def map(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Calls a function for each entity, or only once if no argument differs between them."""
         if not any(map(is_array, arguments)):
-            return function(*map(_plain, arguments))
+            if is_array(result := function(*map(_plain, arguments))):
+                raise Unbatchable("a function takes a NumPy array")  # it would pass for a column
+            return result
         lists = [each.tolist() if is_array(each) else repeat(_plain(each)) for each in arguments]
         return as_array(list(map(function, *lists)))
 

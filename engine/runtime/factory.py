@@ -11,7 +11,7 @@ from engine.compiler.python_calls import Fields
 from engine.errors import Invalid
 from engine.runtime.batches import Batch
 from engine.runtime.live_text import LiveTextUpdater
-from engine.runtime.runs import MIN_BATCH_SIZE, NO_DATA, Run
+from engine.runtime.runs import MIN_SPAWN_BATCH_SIZE, NO_DATA, Run
 from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.transactions import Transaction
@@ -148,7 +148,7 @@ class Factory:
         parent: Record | None,
         indices: tuple[int, ...],
     ) -> None:
-        may_batch = count >= MIN_BATCH_SIZE and not self.skipped
+        may_batch = count >= MIN_SPAWN_BATCH_SIZE and not self.skipped
         match repeat.children:
             case [Blueprint() as only] if only.can_batch and may_batch:
                 packed = pack_repeat_indices((*indices, np.arange(count)))

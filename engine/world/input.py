@@ -165,7 +165,9 @@ class Input:
     def is_down(self, button: Hashable) -> bool:
         """Whether a button was down at any time since the last tick, even if it was consumed."""
         is_held = button in self._down or button in self.consumed
-        return is_held or any(button_event.button == button for button_event in self.button_events)
+        if is_held or not self.button_events:
+            return is_held
+        return any(button_event.button == button for button_event in self.button_events)
 
     @property
     def bindings(self) -> Any:
@@ -237,6 +239,9 @@ class Input:
 
     def take_events(self) -> list[tuple[str, dict[str, Any]]]:
         """Turns the queued button events into this tick's `press` and `release` events."""
+        if not (self.button_events or self.control_events or self._polled or self._repeat_timers):
+            self._just_pressed, self.pressed = [], []
+            return []
         button_events, self.button_events = self.button_events, []
         self._just_pressed = [event.button for event in button_events if event.down]
         # A steering key stays down for long, so `axis` polls count only in the tick of the press.

@@ -141,8 +141,9 @@ def expanded(text, chance, depth=3):
 
 
 def outcome(text, monkeypatch, smallest_batch):
-    for module in (dispatcher, factory, flow):
-        monkeypatch.setattr(module, "MIN_BATCH_SIZE", smallest_batch)
+    monkeypatch.setattr(dispatcher, "MIN_BATCH_SIZE", smallest_batch)
+    for module in (factory, flow):
+        monkeypatch.setattr(module, "MIN_SPAWN_BATCH_SIZE", smallest_batch)
     monkeypatch.setattr(dispatcher, "_MAX_REDOS", 100)
     try:
         game = engine.loads(text)
