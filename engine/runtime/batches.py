@@ -149,8 +149,8 @@ class Batch(Run):
 
     def call(self, scalar: Callable[..., Any], columns: Callable[..., Any], *arguments: Any) -> Any:
         """Calls a function's version for arrays, if the arguments suit it."""
-        dtypes = [each.dtype for each in arguments if is_array(each)]
-        if dtypes and _OBJECT not in dtypes:
+        kinds = [each.dtype.kind for each in arguments if type(each) is np.ndarray]
+        if kinds and "O" not in kinds:
             return columns(*arguments)
         return self.map(scalar, *arguments)
 
@@ -420,7 +420,8 @@ class Batch(Run):
 
     def initialise(self, column: Column, expression: Expression) -> None:
         """Gives new entities their first values. An invalid one is reported for its entity."""
-        self.transaction = Transaction(self.scene, self.index, self.count)
+        if self.transaction.size:  # keep the earlier values' random draws
+            self.transaction = Transaction(self.scene, self.index, self.count)
         try:
             with np.errstate(all="raise", under="ignore"):
                 column.array[self.index] = self.accepted(column.field_type, self.values(expression))

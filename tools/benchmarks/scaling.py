@@ -90,7 +90,7 @@ def shooting(n, folder):
 
 
 def rules(n, folder):
-    """A rule that cannot run on columns, since it writes to the game."""
+    """A rule that adds to a variable of the game."""
     rule = """<on event="tick" if="self.x gt 100"><add name="game.total" by="self.vx"/>
     <set name="self.vx" to="-self.vx"/></on>"""
     return '<var name="total" value="0"/>' + main(
