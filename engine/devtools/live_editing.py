@@ -1,5 +1,6 @@
 """Hot reload: saves the running game, and restores it into the edited files."""
 
+import gc
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from engine.runtime.snapshots import capture
 from engine.runtime.stack import change_scene
 from engine.saving.restoring import switch_program
 from engine.saving.writing import to_save
+from engine.world.collector import gc_paused
 
 _UNDO_SECONDS = 5  # an error this soon after an edit undoes it; later, too much play would be lost
 
@@ -62,6 +64,12 @@ class LiveEditor:
 
     def reload(self, changed: Collection[Path]) -> bool:
         """Returns whether the game now runs the new files. If not, `error` says why."""
+        with gc_paused():
+            is_running = self._reload(changed)
+            gc.collect(1)  # or the new game would be scanned twice, once in each young generation
+        return is_running
+
+    def _reload(self, changed: Collection[Path]) -> bool:
         game, pending = self.game, self._pending | set(changed)
         restore_cache = file_cache.invalidate(pending)
         try:

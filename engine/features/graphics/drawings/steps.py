@@ -9,7 +9,7 @@ A quad is (5, 4): a header of mode, colour, thickness and paint, then four corne
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,8 +26,9 @@ from engine.features.graphics.drawings.meshes import (
     next_indices,
     stroke_mesh,
 )
-from engine.features.graphics.drawings.parts import DrawingPart, parts_of, tolerance_at
-from engine.file_cache import file_reader
+from engine.features.graphics.drawings.parts import DrawingPart, PartsByKey, parts_of, tolerance_at
+from engine.file_cache import file_reader, reuse
+from engine.geometry.caching import cache_by_geometry
 from engine.geometry.curves import Polyline
 from engine.geometry.outline import cleaned, filled, polygons, stroked
 from engine.geometry.strokes import Pen
@@ -49,10 +50,18 @@ class MeshOptions(NamedTuple):
 
 @dataclass
 class MorphSteps:
-    """For each step, the quads at its start and, unless the drawing is still, at its end."""
+    """A step has quads for its start and, unless the drawing is still, as many for its end."""
 
-    quads: list[Any] = field(default_factory=list)  # (1 or 2, n, 5, 4)
+    blocks: list[Any] = field(default_factory=list)  # each is (n, 5, 4); they are stored in a row
+    spans: list[tuple[int, int, bool]] = field(default_factory=list)  # first, n, whether it moves
     paints: list[Paint] = field(default_factory=list)  # the quads' headers index into this
+
+    def add_step(self, start: Any, *end: Any) -> None:
+        """Most steps start with the quads at which the last one ended, and so share them."""
+        if not (self.blocks and np.array_equal(self.blocks[-1], start)):
+            self.blocks.append(start.copy())
+        self.spans.append((sum(map(len, self.blocks[:-1])), len(start), bool(end)))
+        self.blocks += [each.copy() for each in end]
 
     def add_paint(self, gradient: Gradient | None, matrix: Any) -> int:
         """Adds the gradient of a part that `matrix` places, and gives its index; -1 for None."""
@@ -65,7 +74,7 @@ class MorphSteps:
     @cached_property
     def box(self) -> tuple[float, ...]:
         """Left, top, right and bottom around all the quads and the origin."""
-        x, y = (np.concatenate([q[:, :, 1:, axis].ravel() for q in self.quads]) for axis in (0, 1))
+        x, y = (np.concatenate([q[:, 1:, axis].ravel() for q in self.blocks]) for axis in (0, 1))
         return x.min(initial=0), y.min(initial=0), x.max(initial=0), y.max(initial=0)
 
 
@@ -77,6 +86,7 @@ def _outline_parts(parts: dict[Any, DrawingPart]) -> dict[Any, DrawingPart]:
     }
 
 
+@cache_by_geometry
 def _area_quads(area: Any, options: MeshOptions) -> Any:
     if options.longest_edge:
         area = cleaned(area).segmentize(max(options.longest_edge, area.length / _MAX_WOBBLE_EDGES))
@@ -90,12 +100,12 @@ def still_steps(path: Path, frame: int | None, options: MeshOptions) -> MorphSte
         return morph_steps(path, frame, frame, options)
     steps, quads = MorphSteps(), [np.empty((0, 5, 4))]
     for part in parts_of(path, frame is not None, options.detail)[frame or 0].values():
-        part_quads = _area_quads(part.paint.visible_area, options)
+        part_quads = _area_quads(part.paint.visible_area, options).copy()
         part_quads[:, 0, 1], transparency = packed_tints(part.color)
         part_quads[:, 0, HeaderField.MODE] += transparency
         part_quads[:, 0, HeaderField.TEXTURE] = steps.add_paint(part.gradient, part.item.matrix)
         quads.append(part_quads)
-    steps.quads.append(np.concatenate(quads, dtype=np.float32)[None])
+    steps.add_step(np.concatenate(quads, dtype=np.float32))
     return steps
 
 
@@ -139,6 +149,8 @@ class _PartMorph:
         self.occluders: list[_PartMorph] = []  # opaque parts over it in a translucent group
 
     def _is_same(self, first: Any, last: Any) -> bool:
+        if first.equals_exact(last, self.tolerance / 2):
+            return True
         if not np.allclose(first.bounds, last.bounds, 0, self.tolerance, equal_nan=True):
             return False
         changed = cleaned(first).symmetric_difference(cleaned(last))
@@ -225,18 +237,26 @@ class _PartMorph:
         """Like `quads`, with a new mesh for each step. Within one, only the transform changes."""
         matrices, step_quads = self._matrices(times), []
         headers = self._headers(times, matrices, steps)
+
+        def moved(area: Any, span: slice) -> Any:
+            """The area's quads at some times. It is where it should be at the first of them."""
+            ends = matrices[span]
+            quads = _transform_quads(
+                _area_quads(area, self.options), ends @ np.linalg.pinv(ends[0])
+            )
+            quads[:, :, 0, HeaderField.MODE] += headers[span, :1] - QuadMode.SOLID
+            quads[:, :, 0, 1::2] = headers[span, None, 1::2]
+            return quads.astype(np.float32)
+
+        if self.is_rigid:
+            quads = moved(self.first.paint.visible_area, slice(None))
+            return [quads[step : step + 2] for step in range(len(times) - 1)]
         for step, (time, later) in enumerate(pairwise(times.tolist())):
-            if not (step and self.is_rigid):
-                area, to_local = self.area(time), np.linalg.pinv(matrices[step])
-                if self.occluders and not self.is_rigid:
-                    occluders = [polygons(o.area(time) & o.area(later)) for o in self.occluders]
-                    area = subtract_occluders(area, occluders, 0.2 / 4**self.options.detail)
-                meshed = _area_quads(area, self.options)
-            ends = matrices[step : step + 2]
-            quads = np.array([_transform_quads(meshed, matrix @ to_local) for matrix in ends])
-            quads[:, :, 0, HeaderField.MODE] += headers[step : step + 2, :1] - QuadMode.SOLID
-            quads[:, :, 0, 1::2] = headers[step : step + 2, None, 1::2]
-            step_quads.append(quads.astype(np.float32))
+            area = self.area(time)
+            if self.occluders:
+                occluders = [polygons(o.area(time) & o.area(later)) for o in self.occluders]
+                area = subtract_occluders(area, occluders, 0.2 / 4**self.options.detail)
+            step_quads.append(moved(area, slice(step, step + 2)))
         return step_quads
 
     def _gradients(self, times: Any) -> list[Gradient | None]:
@@ -300,13 +320,15 @@ class _PartMorph:
         return step_quads
 
 
-def _transform_quads(quads: Any, matrix: Any) -> Any:
-    """Transforms a polygon's quads. The corners' mitre vectors are rotated but not scaled."""
-    transformed, linear = quads.copy(), matrix[:2, :2]
-    transformed[:, 1:, :2] = coords.transform_points(quads[:, 1:, :2], matrix)
+def _transform_quads(quads: Any, matrices: Any) -> Any:
+    """A polygon's quads under each matrix. The corners' mitre vectors are rotated, not scaled."""
+    transformed, linear = np.repeat(quads[None], len(matrices), axis=0), matrices[:, :2, :2]
     left, stretches, right = np.linalg.svd(linear)
-    transformed[:, 1:, 2:] = quads[:, 1:, 2:] @ (left @ right).T
-    transformed[:, 0, 2] *= stretches.min()
+    points, mitres = quads[:, 1:, :2].reshape(-1, 2), quads[:, 1:, 2:].reshape(-1, 2)
+    shape = len(matrices), len(quads), 4, 2
+    transformed[:, :, 1:, :2] = (points @ linear.mT + matrices[:, None, :2, 2]).reshape(shape)
+    transformed[:, :, 1:, 2:] = (mitres @ (left @ right).mT).reshape(shape)
+    transformed[:, :, 0, 2] *= stretches.min(axis=1, keepdims=True)
     return transformed
 
 
@@ -318,9 +340,14 @@ def _lerp(start: Any, end: Any, fraction: Any) -> Any:
 def morph_steps(path: Path, start: int | None, end: int | None, options: MeshOptions) -> MorphSteps:
     """The steps from one key frame to another. None stands for the whole picture."""
     frames = parts_of(path, start is not None, options.detail)
-    first, last = (
-        _outline_parts(f) if options.outline else f for f in (frames[start or 0], frames[end or 0])
-    )
+    ends = frames[start or 0], frames[end or 0]
+    fingerprints = (tuple((key, part.fingerprint) for key, part in each.items()) for each in ends)
+    return reuse((*fingerprints, options), partial(_morph, *ends, options))
+
+
+def _morph(first: PartsByKey, last: PartsByKey, options: MeshOptions) -> MorphSteps:
+    if options.outline:
+        first, last = _outline_parts(first), _outline_parts(last)
     order, index = list(first), 0
     for key in last:  # a new part is drawn after the part that precedes it in `last`
         if key not in first:
@@ -356,5 +383,6 @@ def morph_steps(path: Path, start: int | None, end: int | None, options: MeshOpt
         else morph.remeshed(times, steps)
         for morph in morphs
     ]
-    steps.quads = [np.concatenate(step, axis=1) for step in zip(no_quads, *parts, strict=True)]
+    for step in zip(no_quads, *parts, strict=True):
+        steps.add_step(*np.concatenate(step, axis=1))
     return steps
