@@ -415,7 +415,7 @@ class Batch(Run):
             stored, batch = stored[differs] if is_array(stored) else stored, changed
         self.transaction.write(column, batch.index, batch.positions, stored)
 
-    def defer(self, key: Hashable, apply: Apply, values: Any = None) -> None:
+    def defer(self, key: Hashable, apply: Apply, values: Any = False) -> None:
         self.transaction.defer(key, apply, self.positions, values)
 
     def initialise(self, column: Column, expression: Expression) -> None:
