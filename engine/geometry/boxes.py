@@ -36,6 +36,60 @@ def overlaps_among(boxes: Any, some: Any, others: Any) -> tuple[Any, Any]:
     return some[first], others[second]
 
 
+class BoxIndex:
+    """Boxes of much the same size, sorted once to find their overlaps with each other or others.
+
+    Space is cut into horizontal bands, which are laid end to end to sort on a single axis.
+    """
+
+    def __init__(self, boxes: Any) -> None:
+        self.boxes = boxes = np.clip(boxes, -_FURTHEST, _FURTHEST)
+        self.bounds = np.concatenate([boxes[:2].min(axis=1), boxes[2:].max(axis=1)])
+        left, top, right, bottom = self.bounds.tolist()
+        self._widths = boxes[2] - boxes[0]
+        mean_height = (boxes[3] - boxes[1]).mean()
+        self._band_height = max(2 * mean_height, (bottom - top) / boxes.shape[1], 1e-9)
+        self._band_length = 2 * (right - left + 1)
+        owners, is_top, starts, ends = self._in_bands(boxes)
+        order = starts.argsort(kind="stable")
+        self._owners, self._is_top = owners[order], is_top[order]
+        self._starts, self._ends = starts[order], ends[order]
+
+    def _in_bands(self, boxes: Any) -> tuple[Any, ...]:
+        """For each box in each band: its index, whether its top is there, and its interval."""
+        first, last = ((boxes[1::2] - self.bounds[1]) / self._band_height).astype(np.intp)
+        owners, within = run_indices(last - first + 1)
+        shifts = (first[owners] + within) * self._band_length
+        return owners, within == 0, boxes[0][owners] + shifts, boxes[2][owners] + shifts
+
+    def pairs(self, most: int = MOST_OVERLAPS) -> tuple[Any, Any]:
+        """Each overlapping pair, once. In a heap, a box of average size tries only `most`."""
+        owners, following = self._owners, np.arange(1, len(self._owners) + 1)
+        counts = self._starts.searchsorted(self._ends, "right") - following
+        if counts.max() > most:
+            sizes = np.maximum(self._widths[owners] / self._widths.mean(), 1)
+            counts = np.minimum(counts, (most * sizes).astype(np.intp))
+        a, b = _ranges(following, counts)
+        top, bottom = self.boxes[1][owners], self.boxes[3][owners]
+        meet = (top[a] <= bottom[b]) & (top[b] <= bottom[a]) & (self._is_top[a] | self._is_top[b])
+        found = meet.nonzero()[0]
+        return owners[a[found]], owners[b[found]]
+
+    def overlaps(self, others: Any) -> tuple[Any, Any]:
+        """The indices of each of these boxes and of each of `others` that it overlaps."""
+        low, high = self.bounds[:2, None], self.bounds[2:, None]
+        near = ((others[:2] <= high) & (others[2:] >= low)).all(axis=0).nonzero()[0]
+        others = np.concatenate([np.maximum(others[:2, near], low), np.minimum(others[2:, near], high)])
+        owners, is_top, starts, ends = self._in_bands(others)
+        begins = self._starts.searchsorted(starts - self._widths.max())
+        b, a = _ranges(begins, self._starts.searchsorted(ends, "right") - begins)
+        first, second = self._owners[a], owners[b]
+        meet = (self._ends[a] >= starts[b]) & (self._is_top[a] | is_top[b])
+        meet &= self.boxes[1][first] <= others[3][second]
+        meet &= self.boxes[3][first] >= others[1][second]
+        return first[meet], near[second[meet]]
+
+
 def _sweep_and_prune(some: Any, others: Any) -> tuple[Any, Any]:
     """Cuts space into horizontal bands, and lays them end to end to sort on a single axis."""
     both = np.clip(np.hstack([some, others]), -_FURTHEST, _FURTHEST)
@@ -61,11 +115,15 @@ def _sweep_and_prune(some: Any, others: Any) -> tuple[Any, Any]:
 def _starting_within(starts: Any, ends: Any, others: Any, side: Any) -> tuple[Any, Any]:
     """Index pairs of an interval and each of the sorted `others` that lies within it."""
     begins = others.searchsorted(starts, side)
-    counts = np.maximum(others.searchsorted(ends, "right") - begins, 0)
+    return _ranges(begins, np.maximum(others.searchsorted(ends, "right") - begins, 0))
+
+
+def _ranges(begins: Any, counts: Any) -> tuple[Any, Any]:
+    """Pairs each index with `counts[index]` consecutive numbers, from `begins[index]`."""
     if counts.sum() > MOST_OVERLAPS:
         raise Invalid(f"At most {MOST_OVERLAPS:,} pairs of things can be close. Spread them out.")
-    owners, within = run_indices(counts)
-    return owners, begins[owners] + within
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (begins + counts - counts.cumsum())[owners]
 
 
 def run_indices(counts: Any) -> tuple[Any, Any]:

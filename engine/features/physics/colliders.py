@@ -15,6 +15,7 @@ from engine.features.physics.components import DRIVERS, MOST_GROUPS, Body, Colli
 from engine.geometry.convex import Piece, bounds, thickness
 from engine.geometry.outline import Outline
 from engine.geometry.pose import IDENTITY, Pose
+from engine.geometry.rounded_boxes import RoundedBoxes, is_rounded_box
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows, index_of
 from engine.world.entities import Archetype, Record, local_pose
@@ -74,12 +75,16 @@ def bounding_radius(pieces: Pieces) -> float:
 
 @lru_cache(maxsize=4096)
 def _measurements(pieces: Pieces) -> tuple[float, ...]:
-    """Bounds (4), inner radius, outer radius, corner distance and interior point (2)."""
+    """Bounds (4), inner radius, outer radius, corner distance and interior point (2).
+
+    Then whether the pieces are a box or a circle, and if so the radius of its corners.
+    """
     if not pieces:
-        return (0,) * 9
+        return (0,) * 11
     corners = max(piece.corner_distance for piece in pieces)
     inner_radius = min(map(thickness, pieces)) / 2
-    return *bounds(pieces), inner_radius, bounding_radius(pieces), corners, *interior_point(pieces)
+    radii, is_box = (inner_radius, bounding_radius(pieces), corners), is_rounded_box(pieces)
+    return *bounds(pieces), *radii, *interior_point(pieces), is_box, is_box * pieces[0].radius
 
 
 def _bit(selector: str) -> int:
@@ -130,7 +135,7 @@ class Colliders:
         self.by_row: dict[int, Proxy] = {}
         # By row, for colliders that are part of an ancestor's body: that body, and the pose in it.
         self._child_colliders: dict[int, tuple[Record, Pose]] = {}
-        self._table: Any = np.zeros((0, 16))  # by row: `_measurements`, then flags and bits
+        self._table: Any = np.zeros((0, 23))  # by row: `_measurements`, then flags and bits
         self._poses: dict[float, tuple[object, Pose]] = {}
         self._pose_columns = (*world.pose_columns, *world.pose_deltas)
         self.version = 0
@@ -157,12 +162,15 @@ class Colliders:
         removed = [self.by_row.pop(row) for row in sorted(changed) if row in self.by_row]
         added = [self._make_proxy(record) for record in sorted(set(live), key=by_age)]
         if len(self._table) < self.store.capacity:
-            self._table = np.resize(self._table, (self.store.capacity, 16))
+            self._table = np.resize(self._table, (self.store.capacity, 23))
         for proxy in added:
             self.by_row[proxy.record.row] = proxy
             roles = proxy.response is not None, proxy.response == "platformer", proxy.is_body
             flags = *roles, proxy.sensor, proxy.oneway, *self._contact_bits(proxy.record.archetype)
-            self._table[proxy.record.row] = *_measurements(proxy.pieces), *flags
+            responses = proxy.response == "slide", proxy.response == "stop"
+            filters = proxy.family, proxy.group, proxy.mask
+            row = proxy.record.row
+            self._table[row] = *_measurements(proxy.pieces), *flags, *filters, *responses
         self._rebuild_arrays()
         return removed, added
 
@@ -179,9 +187,12 @@ class Colliders:
         self._bounds, self._interior_points = table[:4], table[7:9]
         self.inner_radius, self.outer_radius = table[4:6]
         self._is_off_centre = self._interior_points.any()
-        self.is_mover, self.is_platformer, self.is_body = table[9:12] != 0
-        self.is_sensor, self.is_oneway = table[12:14] != 0
-        self.selector_bits, self.rule_bits = table[14:].astype(np.int64)
+        self.is_box, self._corner_radius = table[9] != 0, table[10]
+        self.is_mover, self.is_platformer, self.is_body = table[11:14] != 0
+        self.is_sensor, self.is_oneway = table[14:16] != 0
+        self.selector_bits, self.rule_bits = table[16:18].astype(np.int64)
+        self._family, self._group, self._mask = table[18:21].astype(np.int64)
+        self.is_sliding, self.is_stopping = table[21:] != 0  # by a mover's response
         self.corner_distance = table[6] * ~self.is_platformer  # 0 if its own rotation has no effect
         self.is_kinematic = ~(self.is_mover | self.is_body | self.is_sensor)
         self.is_driven = (self.is_mover | self.is_body) & ~self.is_sensor
@@ -197,6 +208,7 @@ class Colliders:
         self.searchers = np.flatnonzero(self.is_mover | reports)
         is_listened_for = self.selector_bits & np.bitwise_or.reduce(self.rule_bits[reports]) != 0
         self.targets = np.flatnonzero(is_listened_for | (~self.is_sensor & self.is_mover.any()))
+        self.has_groups = bool(self._masks) and self._mask.min(initial=ALL_GROUPS) != ALL_GROUPS
         self._extents_version: object = None
         self.ancestor_levels = ancestors(self.world, self.row_index)
         self.carriers = self._find_carriers() if self.ancestor_levels and len(self.driven) else None
@@ -212,6 +224,28 @@ class Colliders:
 
     def proxy_at(self, index: int) -> Proxy:
         return self.by_row[self.rows.item(index)]
+
+    def collide(self, first: Any, second: Any) -> Any:
+        """`Proxy.collides_with`, for arrays of indices."""
+        is_allowed = self._mask[first] & self._group[second] != 0
+        return is_allowed & (self._family[first] != self._family[second])
+
+    def may_report(self, first: Any, second: Any) -> Any:
+        """A mask of the pairs of indices for which there may be a `collide` or `separate` rule."""
+        rules, selectors = self.rule_bits, self.selector_bits
+        return rules[first] & selectors[second] | rules[second] & selectors[first] != 0
+
+    def reporting(self, some: Any, others: Any) -> tuple[Any, Any]:
+        """Those of each array of indices that may have a contact reported with one of the other."""
+        rules, selectors, found = self.rule_bits, self.selector_bits, []
+        for ours, theirs in ((some, others), (others, some)):
+            their_rules, their_selectors = (np.bitwise_or.reduce(b[theirs]) for b in (rules, selectors))
+            found.append(ours[rules[ours] & their_selectors | selectors[ours] & their_rules != 0])
+        return found[0], found[1]
+
+    def rounded_boxes(self, indices: Any) -> RoundedBoxes:
+        """In local space. A collider that is no box or circle gives its bounding box."""
+        return RoundedBoxes.around(self._bounds.take(indices, axis=1), self._corner_radius[indices])
 
     def is_under(self, rows: Rows) -> Any:
         """A mask of the colliders that are at these rows, or descend from an entity that is."""

@@ -20,7 +20,7 @@ _SQUEEZE_FACTOR = 2  # a squeezed mover may go this many times as fast as what p
 _ROUNDING = 1e-9
 
 
-def predicted_poses(physics: PhysicsWorld) -> Pose:
+def predicted_poses(physics: PhysicsWorld, crowd: Any) -> Pose:
     """Where the colliders will end the tick. Bodies step before movers, and need this in advance.
 
     A solid child of a mover stops when the mover does, so such scenes need a dry run of the movers.
@@ -34,7 +34,7 @@ def predicted_poses(physics: PhysicsWorld) -> Pose:
     )
     if not len(carried):
         return end
-    dry_run, x, y = MoverStep(physics), end.x.copy(), end.y.copy()
+    dry_run, x, y = MoverStep(physics, crowd), end.x.copy(), end.y.copy()
     dry_run.solve(lambda *_: None)
     for i in carried.tolist():
         x[i], y[i], _, _ = dry_run.shape_at(i).motion_at(dry_run.dt)
@@ -45,12 +45,17 @@ class MoverStep:
     """The work of one tick. An `index` is a collider's position in the arrays of `Colliders`.
 
     An *overlap pair* is two colliders that do not block each other but may fire `collide`. Its
-    second item is an index, or a `SweptShape` for terrain.
+    second item is an index, or a `SweptShape` for terrain. `crowd` lists the movers that have
+    already moved in this tick, and are not swept.
     """
 
-    def __init__(self, physics: PhysicsWorld) -> None:
+    def __init__(self, physics: PhysicsWorld, crowd: Any) -> None:
         self.physics, self.colliders, self.contacts = physics, physics.colliders, physics.contacts
         self.world, self.dt = physics.world, physics.world.dt
+        self.crowd, self.is_swept = crowd, self.colliders.is_mover
+        if len(crowd):
+            self.is_swept = self.is_swept.copy()
+            self.is_swept[crowd] = False
         self.end_poses = self.colliders.poses()
         self.end_xy = np.array(self.end_poses[:2])
         self.start_xy = self.colliders.start_positions()
@@ -110,10 +115,10 @@ class MoverStep:
         colliders = self.colliders
         travel = np.hypot(*(self.end_xy - self.start_xy))
         if self.arc_lengths is not None:
-            travel += self.arc_lengths * np.where(colliders.is_mover, _SQUEEZE_FACTOR, 1)
+            travel += self.arc_lengths * np.where(self.is_swept, _SQUEEZE_FACTOR, 1)
         first, second = self._broad_phase(travel)
         if len(colliders.kinematics) and np.count_nonzero(self.reach[colliders.kinematics]):
-            pushed = colliders.is_mover[first] & colliders.is_kinematic[second]
+            pushed = self.is_swept[first] & colliders.is_kinematic[second]
             extra = np.zeros(len(travel))
             np.maximum.at(extra, first[pushed], self.reach[second[pushed]] * _SQUEEZE_FACTOR)
             if extra.any():
@@ -124,9 +129,9 @@ class MoverStep:
             if not a.collides_with(b):
                 continue
             are_solid = not (a.sensor or b.sensor)
-            if are_solid and a.response:
+            if are_solid and self.is_swept[i]:
                 self._sweep(i).obstacles[self._obstacle(j)] = None
-            elif are_solid and (b.response or a.is_body or b.is_body):
+            elif are_solid and (a.is_driven or b.is_driven):
                 continue  # the mover's sweep, or pymunk, reports it
             elif self.contacts.has_listener(a, b):
                 overlap_pairs[min(i, j), max(i, j)] = None
@@ -135,18 +140,36 @@ class MoverStep:
     def _broad_phase(self, reach: Any) -> tuple[Any, Any]:
         """Pairs whose boxes overlap. A mover's box grows by `reach`, as it may bounce any way."""
         colliders = self.colliders
-        self.reach, margin = reach, reach * colliders.is_mover + CONTACT_MARGIN
+        self.reach, margin = reach, reach * self.is_swept + CONTACT_MARGIN
         if self.arc_lengths is not None:
             margin += self.arc_lengths
         if self.carriers is not None or self.body_paths:
             detours = self._max_detours(reach)
             self.reach, margin = reach + detours, margin + detours
-        end = np.where(colliders.is_mover, self.start_xy, self.end_xy)
+        end = np.where(self.is_swept, self.start_xy, self.end_xy)
         corners = [np.minimum(self.start_xy, end) - margin, np.maximum(self.start_xy, end) + margin]
         self.boxes = np.concatenate(corners) + colliders.extents(self.end_poses)
+        if len(self.crowd):
+            return self._pairs_beside_crowd()
         first, second = overlaps_among(self.boxes, colliders.searchers, colliders.targets)
         differ = first != second
         return first[differ], second[differ]
+
+    def _pairs_beside_crowd(self) -> tuple[Any, Any]:
+        """Leaves out the pairs that the crowd has seen to: its members' with other solids."""
+        colliders, crowd = self.colliders, self.crowd
+        is_outside = ~colliders.is_mover | self.is_swept
+        searchers = colliders.searchers[is_outside[colliders.searchers]]
+        targets = colliders.targets[is_outside[colliders.targets]]
+        sensors = colliders.is_sensor.nonzero()[0]
+        found = [
+            overlaps_among(self.boxes, searchers, targets),
+            overlaps_among(self.boxes, self.is_swept.nonzero()[0], crowd),
+            overlaps_among(self.boxes, *colliders.reporting(sensors, crowd)),
+        ]
+        first, second = map(np.concatenate, zip(*found, strict=True))
+        is_wanted = (first != second) & (self.is_swept[first] | colliders.may_report(first, second))
+        return first[is_wanted], second[is_wanted]
 
     def _max_detours(self, reach: Any) -> Any:
         """How far each collider's own hits, or its carriers', may take it off its straight path."""
@@ -154,7 +177,7 @@ class MoverStep:
         for i, legs in self.body_paths.items():
             detours[i] = max(math.dist(leg[1:3], self.start_xy[:, i]) for leg in legs)
         if self.carriers is not None:
-            inherited = detours + 2 * reach * self.colliders.is_mover
+            inherited = detours + 2 * reach * self.is_swept
             below = np.flatnonzero(self.carriers >= 0)
             above = self.carriers[below]
             while len(below):
@@ -170,10 +193,10 @@ class MoverStep:
         selector_bits, rule_bits = physics.terrain_contact_bits()
         is_reported = colliders.rule_bits & selector_bits | colliders.selector_bits & rule_bits != 0
         is_reported &= ~colliders.is_driven
-        is_plain_mover = colliders.is_mover & ~colliders.is_platformer
+        is_plain_mover = self.is_swept & ~colliders.is_platformer
         for i in np.flatnonzero(is_plain_mover | is_reported).tolist():
             near = physics.terrain_in(tuple(self.boxes[:, i].tolist()))
-            if colliders.is_mover[i]:
+            if self.is_swept[i]:
                 if near:
                     self._sweep(i).obstacles.update(dict.fromkeys(near))
                 continue
@@ -253,18 +276,18 @@ class MoverStep:
         ]
 
     def _obstacle(self, index: int) -> SweptShape:
-        """The shape that movers hit. Bodies have already stepped, so they rest where they ended."""
-        if self.colliders.is_body[index]:
-            return self._new_shape(index, is_at_end=True)
-        if self.colliders.is_mover[index]:
+        """The shape that movers hit. Bodies and the crowd have moved, and rest where they ended."""
+        if self.is_swept[index]:
             return self._sweep(index).shape
+        if self.colliders.is_driven[index]:
+            return self._new_shape(index, is_at_end=True)
         if index not in self.shapes and (carrier := self._mover_above(index)):
             carrier.children.append(self.shape_at(index))
         return self.shape_at(index)
 
     def _mover_above(self, index: int) -> Sweep | None:
         carrier = self._carrier(index)
-        return self._sweep(carrier) if carrier >= 0 and self.colliders.is_mover[carrier] else None
+        return self._sweep(carrier) if carrier >= 0 and self.is_swept[carrier] else None
 
     def _sweep(self, index: int) -> Sweep:
         if index not in self.shapes:
@@ -293,7 +316,7 @@ class MoverStep:
         if proxy is None or not (proxy.response or ground.parent):
             return None
         index = self.colliders.find_index(ground)
-        return self._sweep(index) if proxy.response else self._mover_above(index)
+        return self._sweep(index) if self.is_swept[index] else self._mover_above(index)
 
     def _attach_rider(self, sweep: Sweep, carrier: Sweep) -> None:
         if carrier in sweep.with_riders():  # a cycle: each stands on the other

@@ -17,7 +17,7 @@ BODY_SLOP = 0.6  # px that a resting body may have sunk
 CONTACT_DEPTH = 0.05  # px of overlap left on purpose, so that pymunk finds the contact
 _MAX_GAP = 1.0  # px; larger gaps need not be measured
 _SKIN = 0.1  # px of overlap that a rotating sweep may miss
-_ONEWAY_DEPTH = 2 * SLIDE_SLOP  # px; a mover any deeper in a one-way collider is passing through
+ONEWAY_DEPTH = 2 * SLIDE_SLOP  # px; a mover any deeper in a one-way collider is passing through
 
 # a straight part of a path: start time, x, y, vx, vy
 Leg = tuple[float, float, float, float, float]
@@ -151,7 +151,7 @@ def _first_hits(a: SweptShape, b: SweptShape, start: float, end: float) -> list[
 def _is_passing_through(a: SweptShape, b: SweptShape, x: float, y: float, time: float) -> bool:
     """Whether `a` is already inside `b`, where one of them is one-way."""
     # Bodies rotate and sink a little, so `ContinuousSolver` decides this for them beforehand.
-    return not a.proxy.is_body and separation(a, b, x, y, time)[0] < -_ONEWAY_DEPTH
+    return not a.proxy.is_body and separation(a, b, x, y, time)[0] < -ONEWAY_DEPTH
 
 
 def _is_solid_side(a: SweptShape, hit: SweepHit, time: float) -> bool:

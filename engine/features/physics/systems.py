@@ -4,6 +4,7 @@ import esper
 
 from engine.features.physics.components import Collider
 from engine.features.physics.contacts import Contacts
+from engine.features.physics.crowd_step import move_crowd
 from engine.features.physics.mover_step import MoverStep, predicted_poses
 from engine.features.physics.placement import resolve_placements
 from engine.features.physics.platformer import start_on_ground, update_ground
@@ -64,7 +65,7 @@ class TerrainUpdate(esper.Processor):
 
 @system(stage="physics", needs=Collider)
 class Physics(esper.Processor):
-    """Resolves what rules placed, steps bodies, sweeps movers, then fires contact events."""
+    """Resolves what rules placed, moves the crowd, bodies and other movers, then fires events."""
 
     def process(self, scene: SceneInstance) -> None:
         physics = scene.resource(PhysicsWorld).refresh()
@@ -73,12 +74,13 @@ class Physics(esper.Processor):
             if colliders.is_platformer[i]:
                 update_ground(physics, colliders.proxy_at(i))
         physics.terrain_map.added_boxes.clear()
+        crowd = move_crowd(physics)
         if physics.bodies:
             physics.bodies.paths.clear()
             if len(colliders.bodies):
-                physics.bodies.step(predicted_poses(physics))
+                physics.bodies.step(predicted_poses(physics, crowd))
         if len(colliders.searchers) or physics.terrain_contact_bits()[1]:
-            MoverStep(physics).run()
+            MoverStep(physics, crowd).run()
         physics.remember_poses()
         if physics.contacts.touching:
             physics.contacts.dispatch(scene.resource(Dispatcher), physics.are_touching)

@@ -179,6 +179,15 @@ class TerrainCell:
         self.fragments: dict[TerrainPiece, Any] = {}  # oldest first
         self.edges: list[Edge] = []
         self.walls: Any = np.zeros((4, 0))  # x1, y1, x2, y2 of the edges that are not one-way
+        self._edge_table: Any = None
+
+    @property
+    def edge_table(self) -> Any:
+        """Three rows of complex numbers: the edges' starts, ends, and up vectors or 0."""
+        if self._edge_table is None:
+            points = [(edge.start, edge.end, edge.owner.up or (0, 0)) for edge in self.edges]
+            self._edge_table = (np.reshape(points, (-1, 3, 2)) @ (1, 1j)).T
+        return self._edge_table
 
     def put(self, piece: TerrainPiece, fragment: Any) -> None:
         """Keeps the fragments sorted by age, so that a moved piece stays under newer ones."""
@@ -203,7 +212,7 @@ class TerrainCell:
         sides = dict.fromkeys(piece.up for piece in solid)
         groups = [[piece for piece in solid if piece.up == up] for up in sides]
         old = {(edge.start, edge.end, edge.owner): edge for edge in self.edges}
-        self.edges, added = [], []
+        self.edges, self._edge_table, added = [], None, []
         for key in (edge_key for group in groups for edge_key in self._outline_of(group)):
             edge = old.pop(key, None)
             if edge is None:

@@ -10,9 +10,9 @@ import numpy as np
 
 from engine.features.gameplay.navigation.agents import PLANNING
 from engine.features.gameplay.navigation.crowd import HEADWAY, Crowd
-from engine.features.gameplay.navigation.half_planes import HalfPlanes
+from engine.geometry.half_planes import HalfPlanes
 from engine.features.gameplay.navigation.tiles import SQUEEZE
-from engine.features.gameplay.navigation.vectors import clamp_length, dot, unit
+from engine.geometry.vectors import clamp_length, dot, unit
 from engine.features.gameplay.navigation.walls import walls_near
 
 _LONGEST_STEP = 128  # px; the cap on a step that is checked against walls

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.gameplay.navigation.agents import Agents
-from engine.features.gameplay.navigation.vectors import boxes_around, unit
+from engine.geometry.vectors import boxes_around, unit
 from engine.geometry.boxes import overlaps, run_indices
 from engine.world.columns import Rows
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.features.gameplay.navigation.obstacles import ObstacleMap
 from engine.features.gameplay.navigation.search import Path
-from engine.features.gameplay.navigation.vectors import unit
+from engine.geometry.vectors import unit
 from engine.features.gameplay.navigation.walls import walls_near
 
 _BATCH = 14  # points, a radius apart, that are tested at once

@@ -16,7 +16,7 @@ from engine.features.gameplay.navigation.avoidance import avoid
 from engine.features.gameplay.navigation.crowd import HEADWAY, Crowd
 from engine.features.gameplay.navigation.passages import point_along
 from engine.features.gameplay.navigation.traffic import SLOWED, give_way, record_progress
-from engine.features.gameplay.navigation.vectors import clamp_length, dot
+from engine.geometry.vectors import clamp_length, dot
 from engine.world.columns import Rows
 from engine.world.hierarchy import to_parent_space
 

@@ -14,7 +14,7 @@ from engine.features.gameplay.navigation.agents import ARRIVED
 from engine.features.gameplay.navigation.crowd import HEADWAY, Crowd
 from engine.features.gameplay.navigation.passages import nearest_on, next_passage, point_along
 from engine.features.gameplay.navigation.search import Path
-from engine.features.gameplay.navigation.vectors import dot, unit
+from engine.geometry.vectors import dot, unit
 
 # A rank is a distance, and the lowest goes first. These offsets sort agents into classes.
 _OVERDUE, _IN_THE_OPEN, _GAVE_UP, _RESTING = -1e4, 1e7, 2e7, 3e7

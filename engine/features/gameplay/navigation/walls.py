@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from engine.features.gameplay.navigation.obstacles import ObstacleMap
-from engine.features.gameplay.navigation.vectors import boxes_around
+from engine.geometry.vectors import boxes_around
 from engine.features.terrain.cells import cell_index
 from engine.geometry.boxes import overlaps
 

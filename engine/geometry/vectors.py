@@ -5,6 +5,18 @@ from typing import Any
 import numpy as np
 
 
+def vectors(x: Any, y: Any) -> Any:
+    """`x + 1j * y`, at less cost."""
+    result = np.empty(len(x), complex)
+    result.real, result.imag = x, y
+    return result
+
+
+def lengths(vectors: Any) -> Any:
+    """`abs`, at less cost."""
+    return np.sqrt(dot(vectors, vectors))
+
+
 def dot(a: Any, b: Any) -> Any:
     return (a * b.conjugate()).real
 
