@@ -16,8 +16,9 @@ class HalfPlanes(NamedTuple):
     normal: Any
     allowance: Any
 
-    def concatenate(self, more: "HalfPlanes") -> "HalfPlanes":
-        return HalfPlanes(*map(np.concatenate, zip(self, more, strict=True)))
+    @classmethod
+    def joined(cls, parts: list["HalfPlanes"]) -> "HalfPlanes":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, indices: Any) -> "HalfPlanes":
         return HalfPlanes(self.agent[indices], self.normal[indices], self.allowance[indices])

@@ -13,6 +13,8 @@ import numpy as np
 from engine.features.physics.arcs import MIN_ARC_LENGTH, arc_lengths
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.collision_world import CollisionWorld
+from engine.features.physics.contacts import CONTACT_MARGIN
+from engine.features.physics.crowd_neighbours import DEEP_OVERLAP, Neighbours
 from engine.features.physics.crowd_walls import WallContacts, Walls, cells_near
 from engine.geometry.boxes import OUTWARDS, BoxIndex
 from engine.geometry.half_planes import HalfPlanes
@@ -27,12 +29,9 @@ _MOST_NEIGHBOURS = 100  # tried by each member, so that a heap at one point take
 # These are in units of a member's inner radius.
 _LONGEST_STEP = 4
 _LONGEST_LONE_STEP = 0.5
-_PARTING_STEP = 0.2  # overlapping members part at least this fast
-import os
-RATE=float(os.environ.get("RATE",.5))
-_OVERLAP=0.02
-_SKIN = float(os.environ.get("SKIN",.4))  # how far one in front may press into one behind
-_DEEP = 0.5  # an overlap beyond this is more than a touch
+_PARTING_STEP = 0.1  # overlapping members part at least this fast
+_WALL_RUSH = 1.5  # the length to which a desired step is stretched, when pressed against a wall
+_MOST_STRETCH = 8  # times
 
 
 def move_crowd(physics: CollisionWorld) -> Any:
@@ -79,66 +78,58 @@ class _CrowdStep:
         self.desired, self.speeds = moves[index], lengths(moves[index])
         self.reach = np.maximum(self.speeds, _PARTING_STEP * self.radii)  # the longest step
         self.boxes = BoxIndex(self.shapes.bounds(self.reach))
+        self.is_stopping = self.colliders.is_stopping[index]
         self.is_left_out = np.zeros(len(self.indices), bool)
 
     def run(self) -> Any:
-        planes, others, gaps = self._neighbour_planes()
-        walls = self._wall_planes()
-        wanted = self._give_way(planes, others, gaps, walls)
-        both = planes.concatenate(walls._replace(allowance=np.maximum(walls.allowance, 0)))
-        steps = self._stop_short(both, both.nearest_allowed(wanted))
+        pairs, walls = self._find_neighbours(), self._wall_planes()
+        steps, is_diverted = self._solve(pairs, walls)
         steps = self._push_out(walls, steps)
         steps[self.is_left_out] = 0
-        hits = self._neighbour_hits(planes, others, gaps, steps)
+        # One that has run into a neighbour goes on at the speed that it managed.
+        is_blocked = self._neighbour_hits(pairs, steps) & ~is_diverted
+        slid = np.where(is_blocked, steps, self.desired)
         if len(walls.agent):
-            hits = hits.concatenate(self._wall_hits(walls, steps))
-        self._write_back(steps, hits)
+            slid = self._wall_hits(walls, steps).nearest_allowed(slid)
+        slid[self.is_stopping & (slid != self.desired)] = 0
+        self._write_back(steps, slid)
         return self.indices[~self.is_left_out]
 
-    def _neighbour_planes(self) -> tuple[HalfPlanes, Any, Any]:
-        """Two planes for each pair of neighbours, with each plane's other member and its gap."""
-        colliders, indices, desired = self.colliders, self.indices, self.desired
+    def _find_neighbours(self) -> Neighbours:
+        colliders, indices = self.colliders, self.indices
         a, b = self.boxes.pairs(_MOST_NEIGHBOURS)
         gap, normal = self.shapes.separation(a, self.shapes, b)
         is_near = gap < self.reach[a] + self.reach[b]
-        if colliders.has_groups:
+        if colliders.has_groups or colliders.ancestor_levels:
             is_near &= colliders.collide(indices[a], indices[b])
         near = is_near.nonzero()[0]
-        a, b, gap, normal = a[near], b[near], gap[near], normal[near]
-        agent, other = np.concatenate([a, b]), np.concatenate([b, a])
+        a, b = a[near], b[near]
         # Planes are too coarse for a lone member that is fast, or must stop dead, or is no box.
-        needs_care = (colliders.is_stopping | ~colliders.is_box)[indices]
+        needs_care = self.is_stopping | ~colliders.is_box[indices]
         needs_care |= self.speeds > _LONGEST_LONE_STEP * self.radii
         if needs_care.any():
-            self.is_left_out |= needs_care & (np.bincount(agent, minlength=len(indices)) < 2)
-        # They share the gap, and more goes to the one that is closing it faster: the one behind.
-        lag, room = -dot(desired[a] + desired[b], normal), np.maximum(gap, 0)
-        share = np.minimum(np.maximum((room + lag) / 2, 0), room)
-        self._lag = np.concatenate([lag, -lag])
-        planes = HalfPlanes(agent, np.concatenate([normal, -normal]), np.concatenate([share, room - share]))
-        return planes, other, np.concatenate([gap, gap])
+            is_alone = np.bincount(np.append(a, b), minlength=len(indices)) < 2
+            self.is_left_out |= needs_care & is_alone
+        return Neighbours(a, b, gap[near], normal[near], self.desired, self.radii)
 
-    def _give_way(self, planes: HalfPlanes, other: Any, gaps: Any, walls: HalfPlanes) -> Any:
-        desired, count, lag, agent = self.desired, len(self.indices), self._lag, planes.agent
-        wanted = desired
-        is_backing = np.zeros(count, bool)
-        found = ((gaps < -_OVERLAP) & (lag >= 0)).nonzero()[0]
-        if len(found):
-            a, b = agent[found], other[found]
-            depth = -gaps[found] - 2 * _OVERLAP * (dot(desired[a], desired[b]) > 0)
-            pushes = planes.normal[found] * np.maximum(depth, 0) * RATE
-            total = vectors(*(np.bincount(a, part, count) for part in (pushes.real, pushes.imag)))
-            is_backing[a] = True
-            wanted = np.where(is_backing, clamp_length(total, self.reach), desired)
-            deep = (gaps < -_DEEP * self.radii[agent]).nonzero()[0]
-            planes.allowance[deep] = 1e9
-        is_at_wall = np.zeros(count, bool)
-        is_at_wall[walls.agent[walls.excess(desired) > 0]] = True
-        found = ((is_backing | is_at_wall)[agent] & (lag <= 0)).nonzero()[0]
-        a, b = agent[found], other[found]
-        skin = _SKIN * np.minimum(self.radii[a], self.radii[b]) + np.minimum(gaps[found], 0)
-        planes.allowance[found] += np.maximum(skin, 0) * (is_backing[a] | (dot(desired[a], desired[b]) > 0))
-        return wanted
+    def _solve(self, pairs: Neighbours, walls: HalfPlanes) -> tuple[Any, Any]:
+        """The steps if no wall pushed, and a mask of the members that did not try their own."""
+        wanted, is_at_wall = self.desired, np.zeros(len(self.indices), bool)
+        walls = walls._replace(allowance=np.maximum(walls.allowance, 0))
+        is_at_wall[walls.agent[walls.excess(wanted) > 0]] = True
+        is_backing, pushes = pairs.back_off()
+        *sides, is_pressed = pairs.planes(is_backing, is_at_wall)
+        planes = HalfPlanes.joined([*sides, walls])
+        if not (is_diverted := is_backing | is_pressed).any():
+            return self._stop_short(planes, planes.nearest_allowed(wanted), is_diverted), is_diverted
+        # Members pass no pressure on, so those pressed against a wall would only creep along it.
+        stretch = (_WALL_RUSH * self.radii / np.maximum(self.speeds, 1e-9)).clip(1, _MOST_STRETCH)
+        wanted = np.where(is_pressed, wanted * stretch, wanted)
+        wanted = np.where(is_backing, clamp_length(pushes, self.reach), wanted)
+        steps = planes.nearest_allowed(wanted)
+        rushing = (is_pressed & ~is_backing).nonzero()[0]
+        steps[rushing] = clamp_length(steps[rushing], self.speeds[rushing])
+        return self._stop_short(planes, steps, is_backing), is_diverted
 
     def _wall_planes(self) -> HalfPlanes:
         """Also leaves out the members that are deep in a wall, or beside one that turns."""
@@ -176,14 +167,14 @@ class _CrowdStep:
         self.is_left_out[member[(walls.each(is_irregular) & pushes)[wall]]] = True
         self.is_left_out[member[(arcs[indices] > self.radii)[member]]] = True
         contacts = WallContacts(self.shapes, member, walls, wall, walls.each(moves), reach)
-        is_deep = pushes[contacts.wall] & (contacts.gap < -_DEEP * self.radii[contacts.member])
+        is_deep = pushes[contacts.wall] & (contacts.gap < -DEEP_OVERLAP * self.radii[contacts.member])
         self.is_left_out[contacts.member[is_deep]] = True
         self.wall_contacts = contacts
         return contacts.planes(self.desired, pushes)
 
-    def _stop_short(self, planes: HalfPlanes, steps: Any) -> Any:
+    def _stop_short(self, planes: HalfPlanes, steps: Any, is_backing: Any) -> Any:
         """Members whose response is `stop` do not slide."""
-        if not (is_stopping := self.colliders.is_stopping[self.indices]).any():
+        if not (is_stopping := self.is_stopping & ~is_backing).any():
             return steps
         hit = planes.take(((planes.excess(self.desired) > 0) & is_stopping[planes.agent]).nonzero()[0])
         fractions = np.ones(len(steps))
@@ -199,20 +190,22 @@ class _CrowdStep:
         self.is_left_out |= lengths(steps) > self.reach + self.margin + TOUCH_DEPTH
         return steps
 
-    def _neighbour_hits(self, planes: HalfPlanes, others: Any, gaps: Any, steps: Any) -> HalfPlanes:
-        """Reports the members' hits on each other. Returns the limits on their velocities."""
-        found = (planes.excess(steps) > -TOUCH_DEPTH).nonzero()[0]
-        agent, other, normal = planes.agent[found], others[found], planes.normal[found]
-        receding = -dot(steps[other], normal)
-        closing = -dot(self.desired[agent], normal) - receding
-        hit = ((closing > np.maximum(gaps[found], TOUCH_DEPTH)) & ~self.is_left_out[agent]).nonzero()[0]
-        hits = HalfPlanes(agent[hit], normal[hit], np.maximum(receding[hit], 0))
-        if self.colliders.rule_bits.any():
-            other = self.indices[other[hit]]
-            heard = self.colliders.may_report(self.indices[hits.agent], other).nonzero()[0]
-            proxies = list(map(self.colliders.proxy_at, other[heard].tolist()))
-            self._report(hits.take(heard), proxies, gaps[found[hit[heard]]], closing[hit[heard]])
-        return hits
+    def _neighbour_hits(self, pairs: Neighbours, steps: Any) -> Any:
+        """Reports the members' hits on each other. Returns a mask of those that were blocked."""
+        is_blocked, colliders = np.zeros(len(steps), bool), self.colliders
+        a_hits, b_hits = (excess > TOUCH_DEPTH for excess in pairs.hits(steps))
+        is_blocked[pairs.a[a_hits.nonzero()[0]]] = is_blocked[pairs.b[b_hits.nonzero()[0]]] = True
+        if (has_rules := colliders.rule_bits[self.indices] != 0).any():
+            hit = ((a_hits | b_hits) & (has_rules[pairs.a] | has_rules[pairs.b])).nonzero()[0]
+            a, b, normal, gap = pairs.a[hit], pairs.b[hit], pairs.normal[hit], pairs.gap[hit]
+            closing = pairs.closing_a[hit] + pairs.closing_b[hit]
+            # One that something else has stopped or turned aside has not touched.
+            closed = np.maximum(-dot(steps[a], normal), 0) + np.maximum(dot(steps[b], normal), 0)
+            is_reached = closed > gap - CONTACT_MARGIN
+            heard = (is_reached & colliders.may_report(self.indices[a], self.indices[b])).nonzero()[0]
+            others = list(map(colliders.proxy_at, self.indices[b[heard]].tolist()))
+            self._report(a[heard], others, normal[heard], gap[heard], closing[heard])
+        return is_blocked
 
     def _wall_hits(self, planes: HalfPlanes, steps: Any) -> HalfPlanes:
         """Does the same for walls."""
@@ -228,36 +221,30 @@ class _CrowdStep:
             if len(heard):
                 heard = heard[contacts.touch(heard, steps)]
                 proxies = self.walls.proxies(contacts.wall[heard])
-                self._report(planes.take(heard), proxies, contacts.gap[heard], closing[heard])
+                self._report(planes.agent[heard], proxies, planes.normal[heard], contacts.gap[heard], closing[heard])
         receding = -dot(contacts.moves[hit], planes.normal[hit])
         return planes.take(hit)._replace(allowance=np.maximum(receding, 0))
 
-    def _report(self, hits: HalfPlanes, others: list[Proxy], gaps: Any, closing: Any) -> None:
+    def _report(self, members: Any, others: list[Proxy], normals: Any, gaps: Any, closing: Any) -> None:
         dt, add_hit = self.physics.world.dt, self.physics.contacts.add_hit
-        columns = self.indices[hits.agent], (gaps / closing).clip(0, 1) * dt, hits.normal, closing / dt
+        times = (gaps / np.maximum(closing, TOUCH_DEPTH)).clip(0, 1) * dt
+        columns = self.indices[members], times, normals, np.maximum(closing, 0) / dt
         for other, index, time, normal, speed in zip(others, *(c.tolist() for c in columns), strict=True):
             add_hit(time, self.colliders.proxy_at(index), other, normal.real, normal.imag, speed, False)
 
-    def _write_back(self, steps: Any, hits: HalfPlanes) -> None:
-        """Corrects the members' positions and velocities, in their parents' spaces."""
-        world, desired = self.physics.world, self.desired
-        slid = hits.nearest_allowed(desired)
-        slid[(slid != desired) & self.colliders.is_stopping[self.indices]] = 0
-        changed = (((steps != desired) | (slid != desired)) & ~self.is_left_out).nonzero()[0]
-        if not len(changed):
-            return
-        rows = self.colliders.rows[self.indices[changed]]
-        shifts = to_parent_space(world, rows, (steps - desired)[changed])
-        losses = to_parent_space(world, rows, (slid - desired)[changed] / world.dt)
-        columns = world.columns
-        for key, delta, shift, loss in zip(
-            "xy", world.pose_deltas, (shifts.real, shifts.imag), (losses.real, losses.imag), strict=False
-        ):
-            velocity = columns[f"v{key}"].array[rows] + loss
+    def _write_back(self, steps: Any, slid: Any) -> None:
+        """`slid` are the steps that the members' new velocities would give."""
+        world, is_moved = self.physics.world, ~self.is_left_out
+        rows = self.colliders.rows[self.indices]
+        shifts = to_parent_space(world, rows, (steps - self.desired) * is_moved)
+        losses = to_parent_space(world, rows, (slid - self.desired) * (is_moved / world.dt))
+        index, columns = index_of(rows), world.columns
+        for key, delta, part in zip("xy", world.pose_deltas, (np.real, np.imag), strict=False):
+            velocity = columns[f"v{key}"].array[index] + part(losses)
             velocity[abs(velocity) < TOUCH_DEPTH] = 0  # what rounding leaves of a dead stop
-            columns[f"v{key}"].fill(rows, velocity)
+            columns[f"v{key}"].fill(index, velocity)
             for column in (columns[key], delta):
-                column.fill(rows, column.array[rows] + shift)
+                column.fill(index, column.array[index] + part(shifts))
 
 
 _NO_PLANES = HalfPlanes(NO_ROWS, np.zeros(0, complex), np.zeros(0))

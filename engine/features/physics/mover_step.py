@@ -162,11 +162,9 @@ class MoverStep:
         searchers = colliders.searchers[is_outside[colliders.searchers]]
         targets = colliders.targets[is_outside[colliders.targets]]
         sensors = colliders.is_sensor.nonzero()[0]
-        found = [
-            overlaps_among(self.boxes, searchers, targets),
-            overlaps_among(self.boxes, self.is_swept.nonzero()[0], crowd),
-            overlaps_among(self.boxes, *colliders.reporting(sensors, crowd)),
-        ]
+        swept = self.is_swept.nonzero()[0]
+        queries = (searchers, targets), (swept, crowd), colliders.reporting(sensors, crowd)
+        found = [overlaps_among(self.boxes, *query) for query in queries]
         first, second = map(np.concatenate, zip(*found, strict=True))
         is_wanted = (first != second) & (self.is_swept[first] | colliders.may_report(first, second))
         return first[is_wanted], second[is_wanted]

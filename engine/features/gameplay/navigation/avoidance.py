@@ -61,7 +61,7 @@ def avoid(crowd: Crowd, desired: Any) -> Any:
     swerves = state["swerve"]
     swerves += (deflections + sidesteps - swerves) * min(crowd.dt / _SWERVE_SECONDS, 1)
     swerves[abs(swerves) <= 0.01 * max_steps] = 0
-    limits = walls.concatenate(agent_limits) if agent_limits else walls
+    limits = HalfPlanes.joined([walls, agent_limits]) if agent_limits else walls
     steps = limits.nearest_allowed(clamp_length(desired + swerves + pushes, longest))
     steps[is_crowded & (abs(steps) < _SLOWEST * longest)] = 0
     return steps

@@ -1,0 +1,76 @@
+"""How a crowd's members block each other, as half-planes. Points are complex numbers.
+
+Of two neighbours, the one *behind* is the one that is closing the gap faster.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from engine.geometry.half_planes import HalfPlanes
+from engine.geometry.vectors import dot, vectors
+
+DEEP_OVERLAP = 0.5  # of the inner radius; beyond this, an overlap is more than a squeeze
+_SQUEEZE = 0.4  # of the inner radius; how far a member may press into one that will back off
+_OVERLAP = 0.02  # px; a shallower overlap is left alone
+_BACK_OFF = 0.5  # the share of an overlap that is undone in a tick
+_UNLIMITED = 1e9
+
+
+class Neighbours:
+    """Parallel arrays of the pairs of members, `a` and `b`, that may touch in this tick."""
+
+    def __init__(self, a: Any, b: Any, gap: Any, normal: Any, desired: Any, radii: Any) -> None:
+        """`normal` points from `b` towards `a`. The steps and inner radii are by member."""
+        self.a, self.b, self.gap, self.normal = a, b, gap, normal
+        self._desired, self._radii = desired, radii
+        self.closing_a, self.closing_b = -dot(desired[a], normal), dot(desired[b], normal)
+        self._lag = self.closing_a - self.closing_b  # positive where `a` is behind
+
+    def _go_same_way(self, pairs: Any) -> Any:
+        return dot(self._desired[self.a[pairs]], self._desired[self.b[pairs]]) > 0
+
+    def back_off(self) -> tuple[Any, Any]:
+        """A mask of the members that overlap one in front, and the steps that would free them.
+
+        Behind one that goes the same way, a member stops just short of getting free. So it waits
+        there, and does not jitter between walking on and backing off.
+        """
+        count, pairs = len(self._desired), (self.gap < -_OVERLAP).nonzero()[0]
+        if not len(pairs):
+            return np.zeros(count, bool), self._desired
+        depth = np.maximum(-self.gap[pairs] - 2 * _OVERLAP * self._go_same_way(pairs), 0)
+        push, lag = self.normal[pairs] * depth * _BACK_OFF, self._lag[pairs]
+        behind = np.append(self.a[pairs[lag >= 0]], self.b[pairs[lag <= 0]])
+        push = np.append(push[lag >= 0], -push[lag <= 0])
+        steps = vectors(np.bincount(behind, push.real, count), np.bincount(behind, push.imag, count))
+        return np.bincount(behind, minlength=count) > 0, steps
+
+    def planes(self, is_backing: Any, is_at_wall: Any) -> tuple[HalfPlanes, HalfPlanes, Any]:
+        """The planes of `a` and of `b`, and a mask of the members at a wall that others press on.
+
+        A member that is backing off, or is at a wall, may squeeze into one behind, which then backs
+        off in turn. Otherwise an overlap could not spread out, and arches would block every door.
+        """
+        a, b, gap, lag = self.a, self.b, self.gap, self._lag
+        room = np.maximum(gap, 0)
+        share_a = np.minimum(np.maximum((room + lag) / 2, 0), room)
+        share_b, is_pressed = room - share_a, np.zeros(len(is_backing), bool)
+        if (may_squeeze := is_backing | is_at_wall).any():
+            pairs = (may_squeeze[a] | may_squeeze[b]).nonzero()[0]
+            radii, gap = np.minimum(self._radii[a[pairs]], self._radii[b[pairs]]), gap[pairs]
+            squeeze = np.maximum(_SQUEEZE * radii + np.minimum(gap, 0), 0)
+            same_way, in_heap = self._go_same_way(pairs), gap < -DEEP_OVERLAP * radii
+            for member, share, lead in (a[pairs], share_a, -lag[pairs]), (b[pairs], share_b, lag[pairs]):
+                leads = is_at_wall[member] & same_way & (lead >= 0)
+                is_pressed[member[leads & (lead > gap)]] = True
+                leads |= is_backing[member] & (lead >= 0)
+                share[pairs] += squeeze * leads + _UNLIMITED * in_heap
+        return HalfPlanes(a, self.normal, share_a), HalfPlanes(b, -self.normal, share_b), is_pressed
+
+    def hits(self, steps: Any) -> tuple[Any, Any]:
+        """How far past the other's real step `a`'s desired step would go, and likewise `b`'s."""
+        room = np.maximum(self.gap, 0)
+        into_b = self.closing_a + dot(steps[self.b], self.normal) - room
+        into_a = self.closing_b - dot(steps[self.a], self.normal) - room
+        return into_b, into_a
