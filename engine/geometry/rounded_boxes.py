@@ -71,6 +71,12 @@ class RoundedBoxes(NamedTuple):
         apart = dot(self.centre - others.centre, normal)
         return apart - self.extent(normal) - others.extent(normal)
 
+    def from_points(self, points: Any) -> tuple[Any, Any]:
+        """The signed distance of a point from each, and the normal towards that point."""
+        local = (points - self.centre) * self.axis.conjugate()
+        distance, normal = _from_rectangle(local, self.half_width, self.half_height)
+        return distance - self.radius, normal * self.axis
+
     def separation(self, first: Any, others: "RoundedBoxes", second: Any) -> tuple[Any, Any]:
         """For pairs of indices: the gap, negative for an overlap, and the normal towards `first`.
 

@@ -14,7 +14,7 @@ from engine.features.physics.arcs import MIN_ARC_LENGTH, arc_lengths
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.contacts import CONTACT_MARGIN
-from engine.features.physics.crowd_neighbours import DEEP_OVERLAP, Neighbours
+from engine.features.physics.crowd_neighbours import Neighbours
 from engine.features.physics.crowd_walls import WallContacts, Walls, cells_near
 from engine.geometry.boxes import OUTWARDS, BoxIndex
 from engine.geometry.half_planes import HalfPlanes
@@ -132,7 +132,7 @@ class _CrowdStep:
         return self._stop_short(planes, steps, is_backing), is_diverted
 
     def _wall_planes(self) -> HalfPlanes:
-        """Also leaves out the members that are deep in a wall, or beside one that turns."""
+        """Also leaves out the members that are inside a wall, or beside one that turns."""
         physics, colliders, indices = self.physics, self.colliders, self.indices
         solids = (~(self.is_member | colliders.is_sensor)).nonzero()[0]
         self.margin = 0.0  # px beyond its reach to which a wall may push a member
@@ -146,7 +146,8 @@ class _CrowdStep:
         if len(solids):
             push = 2 * (travel * colliders.is_kinematic).max()
             self.margin = min(push, _LONGEST_STEP * self.radii.max())
-        self.margin += min(arcs[indices].max(), self.radii.max())
+        turned = np.minimum(arcs, colliders.outer_radius * self.start.scale)[indices]
+        self.margin += turned.max()
         if len(solids):
             boxes = physics.boxes_of(solids) + (travel[solids] + self.margin) * OUTWARDS
             solids = solids[np.unique(self.boxes.overlaps(boxes)[1])]
@@ -165,10 +166,11 @@ class _CrowdStep:
             is_irregular |= colliders.carriers >= 0
         reach = self.reach + self.margin
         self.is_left_out[member[(walls.each(is_irregular) & pushes)[wall]]] = True
-        self.is_left_out[member[(arcs[indices] > self.radii)[member]]] = True
+        # A turn must not swing a member's middle across a wall.
+        swing = lengths(self.shapes.centre - vectors(self.start.x, self.start.y)[indices])
+        self.is_left_out[member[(np.minimum(2 * swing, arcs[indices]) > self.radii)[member]]] = True
         contacts = WallContacts(self.shapes, member, walls, wall, walls.each(moves), reach)
-        is_deep = pushes[contacts.wall] & (contacts.gap < -DEEP_OVERLAP * self.radii[contacts.member])
-        self.is_left_out[contacts.member[is_deep]] = True
+        self.is_left_out[contacts.member[contacts.is_buried & pushes[contacts.wall]]] = True
         self.wall_contacts = contacts
         return contacts.planes(self.desired, pushes)
 

@@ -16,6 +16,7 @@ from engine.geometry.rounded_boxes import RoundedBoxes, as_rounded_boxes
 from engine.geometry.sweep import SLIDE_SLOP, TOUCH_DEPTH
 from engine.geometry.vectors import dot, unit
 
+_SHALLOW = 0.1  # px of overlap
 _SEAM_ROUNDS = 2  # a floor and a wall
 
 
@@ -84,7 +85,12 @@ class WallContacts:
         )
         self.moves = moves[self.wall]
         self._members, self._walls = members.take(self.member), walls.shapes.take(self.wall)
-        self._is_oneway = up[kept] != 0
+        # The shortest way out of a thin wall may be through it, so leave on the middle's side.
+        self._distance, outwards = self._walls.from_points(self._members.centre)
+        self.is_buried = self._distance < SLIDE_SLOP
+        if len(deep := (self.gap < -_SHALLOW).nonzero()[0]):
+            self.gap[deep] = self._members.gaps_along(self._walls, outwards)[deep]
+            self.normal[deep] = outwards[deep]
         self._is_hidden = np.zeros(len(kept), bool)
 
     def planes(self, desired: Any, pushes: Any) -> HalfPlanes:
@@ -104,10 +110,7 @@ class WallContacts:
     def _smooth_seams(self, planes: HalfPlanes, may_lead: Any) -> None:
         """Gives a member's nearest plane to all the walls behind it, so that none can snag."""
         member, walls, count = self.member, self._walls, self.member.max(initial=0) + 1
-        local = (self._members.centre - walls.centre) * walls.axis.conjugate()
-        x, y = abs(local.real) - walls.half_width, abs(local.imag) - walls.half_height
-        distance = np.hypot(np.maximum(x, 0), np.maximum(y, 0)) - walls.radius
-        is_open, order = np.ones(len(member), bool), (-distance).argsort(kind="stable")
+        is_open, order = np.ones(len(member), bool), (-self._distance).argsort(kind="stable")
         for _ in range(_SEAM_ROUNDS):
             nearest, candidates = np.full(count, -1), order[(is_open & may_lead)[order]]
             nearest[member[candidates]] = candidates  # the last write wins
