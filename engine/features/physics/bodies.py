@@ -20,18 +20,19 @@ from engine.features.physics.swept_shapes import Leg
 from engine.features.physics.terrain_chains import TerrainChains
 from engine.features.physics.wall_crossings import WallCrossings
 from engine.features.physics.warm_start import TIME_TO_SLEEP, support_fingerprint, warm_start
-from engine.geometry.boxes import MOST_OVERLAPS, overlaps
+from engine.geometry.boxes import MOST_OVERLAPS, OUTWARDS, overlaps
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
 from engine.saving.validation import entities_with, numbers, rows_in
 from engine.schema.field_types import MAX_NUMBER
-from engine.world.columns import index_of
+from engine.world.columns import NO_ROWS, index_of
 from engine.world.entities import Record, pose_of
 from engine.world.world import by_age
 
 _UNCHANGED = 1e-7  # smaller differences are rounding errors
 _RESTING_SPEED = 3  # px/s, under ordinary gravity
 _MANY_BODIES = 200  # from this many, sleep is enabled only once a quarter of them rest
+_NEAR = 8  # px beyond where a body can get to in a tick
 _COLUMNS = "x", "y", "angle", "vx", "vy", "spin"
 _FIELDS = pymunk.batch.BodyFields
 _MOTION = _FIELDS.POSITION, _FIELDS.ANGLE, _FIELDS.VELOCITY, _FIELDS.ANGULAR_VELOCITY
@@ -132,7 +133,7 @@ class Bodies:
         self.joints.refresh(rewind=0)
         self._synced[3:5, self._body_index] = np.nan  # an initial velocity counts as set by a rule
 
-    def step(self, end: Pose) -> None:
+    def step(self, end: Pose, crowd: Any) -> None:
         """Advances the bodies by a tick. `end` is where the other colliders end that tick."""
         colliders, space, dt = self.colliders, self.space, self.world.dt
         start, scripted = colliders.poses(rewind=1), self._scripted_turns()
@@ -144,7 +145,8 @@ class Bodies:
             for floor, speed in nudged.items()
             for rider in self.pymunk_shapes.stacked_on(floor)
         }
-        state, is_forced = self._sync_to_space(turned_start, end, lifts)
+        parked = self._park(crowd)
+        state, is_forced = self._sync_to_space(turned_start, end, lifts, parked)
         riders = {i: state[3:5, i] - lift for i, lift in lifts.items()}  # their own velocities
         self.joints.refresh(rewind=1)
         self._restored = None
@@ -183,12 +185,30 @@ class Bodies:
             self._cancel_nudge_speed(state, speeds, solid, speed)
         for i, velocity in riders.items():
             state[3:5, i] = self.pymunk_bodies[colliders.proxy_at(i)].velocity = tuple(velocity)
+        state[6:, parked] = np.nan
         self._synced = state
         result = state[:6, self._body_index]
         self._write_columns(result.copy() if self._nested else result)
         self.joints.break_overloaded()
         if space.sleep_time_threshold == math.inf:
             self._maybe_enable_sleep(state[3:5, self._body_index])
+
+    def _park(self, crowd: Any) -> Any:
+        """Takes from pymunk the shapes of the crowd's members that no body is near. Lists them."""
+        if not len(crowd):
+            return crowd
+        colliders, boxes = self.colliders, self.physics.boxes()
+        travel = np.hypot(*(colliders.poses()[:2] - colliders.start_positions()))
+        margins = (2 * travel + colliders.outer_radius * colliders.poses().scale + _NEAR)
+        near = (boxes + margins * OUTWARDS)[:, colliders.bodies]
+        is_parked = np.ones(len(crowd), bool)
+        is_parked[overlaps(boxes[:, crowd] + travel[crowd] * OUTWARDS, near)[0]] = False
+        if joined := [link.second.row for link in self.joints.links.values() if link.second]:
+            is_parked &= ~np.isin(colliders.rows[crowd], joined)
+        parked = crowd[is_parked]
+        for i in parked[~np.isnan(self._synced[6, parked])].tolist():
+            self._remove_shapes(self.pymunk_bodies[colliders.proxy_at(i)])
+        return parked
 
     def _nudged_solids(self, start: Pose, end: Pose) -> dict[pymunk.Body, Any]:
         """The solids that were at rest until a rule moved them a little, with their velocities.
@@ -358,7 +378,7 @@ class Bodies:
             self.space.sleep_time_threshold = TIME_TO_SLEEP
 
     def _sync_to_space(
-        self, start: Pose, end: Pose, lifts: dict[int, Any] | None = None
+        self, start: Pose, end: Pose, lifts: dict[int, Any] | None = None, parked: Any = NO_ROWS
     ) -> tuple[Any, Any]:
         """Sends changes to pymunk. Returns the state, and a mask of velocities set by rules."""
         world, colliders, dt = self.world, self.colliders, self.world.dt
@@ -379,6 +399,7 @@ class Bodies:
             state[3:5, i] += speed
         differs = ~(np.abs(state - self._synced) <= _UNCHANGED)
         changed = differs.any(axis=0) & (colliders.is_body | ~colliders.is_sensor)
+        changed[parked] = False
         changes = np.flatnonzero(changed).tolist()
         if len(changes) ** 2 > MOST_OVERLAPS:  # raise an error before pymunk runs out of memory
             overlaps(self.physics.boxes()[:, colliders.bodies], self.physics.boxes())

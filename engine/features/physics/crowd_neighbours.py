@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from engine.features.physics.contacts import CONTACT_MARGIN
 from engine.geometry.half_planes import HalfPlanes
+from engine.geometry.sweep import TOUCH_DEPTH
 from engine.geometry.vectors import dot, vectors
 
-DEEP_OVERLAP = 0.5  # of the inner radius; beyond this, an overlap is more than a squeeze
+_DEEP_OVERLAP = 0.5  # of the inner radius; beyond this, an overlap is more than a squeeze
 _SQUEEZE = 0.4  # of the inner radius; how far a member may press into one that will back off
 _OVERLAP = 0.02  # px; a shallower overlap is left alone
 _BACK_OFF = 0.5  # the share of an overlap that is undone in a tick
@@ -23,12 +25,19 @@ class Neighbours:
     def __init__(self, a: Any, b: Any, gap: Any, normal: Any, desired: Any, radii: Any) -> None:
         """`normal` points from `b` towards `a`. The steps and inner radii are by member."""
         self.a, self.b, self.gap, self.normal = a, b, gap, normal
-        self._desired, self._radii = desired, radii
+        self._desired, self._radii, self._room = desired, radii, np.maximum(gap, 0)
         self.closing_a, self.closing_b = -dot(desired[a], normal), dot(desired[b], normal)
         self._lag = self.closing_a - self.closing_b  # positive where `a` is behind
 
     def _go_same_way(self, pairs: Any) -> Any:
         return dot(self._desired[self.a[pairs]], self._desired[self.b[pairs]]) > 0
+
+    def in_heaps(self) -> Any:
+        """The members that overlap another deeply. One may be listed many times."""
+        pairs = (self.gap < -_OVERLAP).nonzero()[0]
+        a, b = self.a[pairs], self.b[pairs]
+        is_deep = self.gap[pairs] < -_DEEP_OVERLAP * np.minimum(self._radii[a], self._radii[b])
+        return np.append(a[is_deep], b[is_deep])
 
     def back_off(self) -> tuple[Any, Any]:
         """A mask of the members that overlap one in front, and the steps that would free them.
@@ -53,14 +62,14 @@ class Neighbours:
         off in turn. Otherwise an overlap could not spread out, and arches would block every door.
         """
         a, b, gap, lag = self.a, self.b, self.gap, self._lag
-        room = np.maximum(gap, 0)
+        room = self._room
         share_a = np.minimum(np.maximum((room + lag) / 2, 0), room)
         share_b, is_pressed = room - share_a, np.zeros(len(is_backing), bool)
         if (may_squeeze := is_backing | is_at_wall).any():
             pairs = (may_squeeze[a] | may_squeeze[b]).nonzero()[0]
             radii, gap = np.minimum(self._radii[a[pairs]], self._radii[b[pairs]]), gap[pairs]
             squeeze = np.maximum(_SQUEEZE * radii + np.minimum(gap, 0), 0)
-            same_way, in_heap = self._go_same_way(pairs), gap < -DEEP_OVERLAP * radii
+            same_way, in_heap = self._go_same_way(pairs), gap < -_DEEP_OVERLAP * radii
             for member, share, lead in (a[pairs], share_a, -lag[pairs]), (b[pairs], share_b, lag[pairs]):
                 leads = is_at_wall[member] & same_way & (lead >= 0)
                 is_pressed[member[leads & (lead > gap)]] = True
@@ -68,9 +77,21 @@ class Neighbours:
                 share[pairs] += squeeze * leads + _UNLIMITED * in_heap
         return HalfPlanes(a, self.normal, share_a), HalfPlanes(b, -self.normal, share_b), is_pressed
 
-    def hits(self, steps: Any) -> tuple[Any, Any]:
-        """How far past the other's real step `a`'s desired step would go, and likewise `b`'s."""
-        room = np.maximum(self.gap, 0)
-        into_b = self.closing_a + dot(steps[self.b], self.normal) - room
-        into_a = self.closing_b - dot(steps[self.a], self.normal) - room
-        return into_b, into_a
+    def are_on_course(self) -> Any:
+        """A mask of the pairs whose desired steps would collide. Those in a file would not."""
+        return self.closing_a + self.closing_b > self._room + TOUCH_DEPTH
+
+    def blocked(self) -> Any:
+        """A mask of the members that are on course to hit a neighbour."""
+        pairs, is_blocked = self.are_on_course().nonzero()[0], np.zeros(len(self._radii), bool)
+        is_blocked[self.a[pairs]] = is_blocked[self.b[pairs]] = True
+        return is_blocked
+
+    def hit(self, pairs: Any, steps: Any) -> Any:
+        """Those of `pairs` in which one member has reached the other, and is pressing on it."""
+        normal, gap = self.normal[pairs], self.gap[pairs]
+        by_a, by_b = -dot(steps[self.a[pairs]], normal), dot(steps[self.b[pairs]], normal)
+        closing = np.maximum(self.closing_a[pairs] + by_b, self.closing_b[pairs] + by_a)
+        # A member cannot count on the other's moving away, so may end a step short of touching it.
+        closed = np.where(self.are_on_course()[pairs], by_a.clip(0) + by_b.clip(0), by_a + by_b)
+        return pairs[(closing > self._room[pairs] + TOUCH_DEPTH) & (closed > gap - CONTACT_MARGIN)]

@@ -13,7 +13,6 @@ import numpy as np
 from engine.features.physics.arcs import MIN_ARC_LENGTH, arc_lengths
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.collision_world import CollisionWorld
-from engine.features.physics.contacts import CONTACT_MARGIN
 from engine.features.physics.crowd_neighbours import Neighbours
 from engine.features.physics.crowd_walls import WallContacts, Walls, cells_near
 from engine.geometry.boxes import OUTWARDS, BoxIndex
@@ -30,6 +29,7 @@ _MOST_NEIGHBOURS = 100  # tried by each member, so that a heap at one point take
 _LONGEST_STEP = 4
 _LONGEST_LONE_STEP = 0.5
 _PARTING_STEP = 0.1  # overlapping members part at least this fast
+_HEAP_STEP = 0.5  # and those in a heap this fast
 _WALL_RUSH = 1.5  # the length to which a desired step is stretched, when pressed against a wall
 _MOST_STRETCH = 8  # times
 
@@ -78,17 +78,23 @@ class _CrowdStep:
         self.desired, self.speeds = moves[index], lengths(moves[index])
         self.reach = np.maximum(self.speeds, _PARTING_STEP * self.radii)  # the longest step
         self.boxes = BoxIndex(self.shapes.bounds(self.reach))
+        self.margin = 0.0  # px beyond its box to which a member may be pushed
         self.is_stopping = self.colliders.is_stopping[index]
         self.is_left_out = np.zeros(len(self.indices), bool)
 
     def run(self) -> Any:
-        pairs, walls = self._find_neighbours(), self._wall_planes()
+        pairs = self._find_neighbours()
+        if len(heaped := pairs.in_heaps()):
+            self.reach[heaped] = np.maximum(self.reach, _HEAP_STEP * self.radii)[heaped]
+            self.margin = _HEAP_STEP * self.radii[heaped].max()
+        walls = self._wall_planes()
         steps, is_diverted = self._solve(pairs, walls)
         steps = self._push_out(walls, steps)
+        self._leave_out_loners(pairs, steps)
         steps[self.is_left_out] = 0
+        self._report_neighbours(pairs, steps)
         # One that has run into a neighbour goes on at the speed that it managed.
-        is_blocked = self._neighbour_hits(pairs, steps) & ~is_diverted
-        slid = np.where(is_blocked, steps, self.desired)
+        slid = np.where(pairs.blocked() & ~is_diverted, steps, self.desired)
         if len(walls.agent):
             slid = self._wall_hits(walls, steps).nearest_allowed(slid)
         slid[self.is_stopping & (slid != self.desired)] = 0
@@ -104,13 +110,17 @@ class _CrowdStep:
             is_near &= colliders.collide(indices[a], indices[b])
         near = is_near.nonzero()[0]
         a, b = a[near], b[near]
-        # Planes are too coarse for a lone member that is fast, or must stop dead, or is no box.
-        needs_care = self.is_stopping | ~colliders.is_box[indices]
+        return Neighbours(a, b, gap[near], normal[near], self.desired, self.radii)
+
+    def _leave_out_loners(self, pairs: Neighbours, steps: Any) -> None:
+        """Planes are too coarse for a lone hit by a member that is fast, stops dead or is no box."""
+        needs_care = self.is_stopping | ~self.colliders.is_box[self.indices]
         needs_care |= self.speeds > _LONGEST_LONE_STEP * self.radii
         if needs_care.any():
-            is_alone = np.bincount(np.append(a, b), minlength=len(indices)) < 2
-            self.is_left_out |= needs_care & is_alone
-        return Neighbours(a, b, gap[near], normal[near], self.desired, self.radii)
+            counts = np.bincount(np.append(pairs.a, pairs.b), minlength=len(steps))
+            in_throng = (counts[pairs.a] + counts[pairs.b] > 2).nonzero()[0]
+            needs_care[pairs.a[in_throng]] = needs_care[pairs.b[in_throng]] = False
+            self.is_left_out |= needs_care & (steps != self.desired)
 
     def _solve(self, pairs: Neighbours, walls: HalfPlanes) -> tuple[Any, Any]:
         """The steps if no wall pushed, and a mask of the members that did not try their own."""
@@ -135,7 +145,6 @@ class _CrowdStep:
         """Also leaves out the members that are inside a wall, or beside one that turns."""
         physics, colliders, indices = self.physics, self.colliders, self.indices
         solids = (~(self.is_member | colliders.is_sensor)).nonzero()[0]
-        self.margin = 0.0  # px beyond its reach to which a wall may push a member
         if not (len(solids) or physics.terrain_map.cells):
             return _NO_PLANES
         # Other movers and bodies have yet to move, and are blocked by the crowd when they do.
@@ -145,7 +154,7 @@ class _CrowdStep:
         travel = lengths(self.moves) + arcs
         if len(solids):
             push = 2 * (travel * colliders.is_kinematic).max()
-            self.margin = min(push, _LONGEST_STEP * self.radii.max())
+            self.margin += min(push, _LONGEST_STEP * self.radii.max())
         turned = np.minimum(arcs, colliders.outer_radius * self.start.scale)[indices]
         self.margin += turned.max()
         if len(solids):
@@ -164,12 +173,12 @@ class _CrowdStep:
         is_irregular = (arcs > MIN_ARC_LENGTH) | (colliders.is_oneway & ~colliders.is_box)
         if colliders.carriers is not None:
             is_irregular |= colliders.carriers >= 0
-        reach = self.reach + self.margin
+        self.range = np.maximum(self.speeds, _PARTING_STEP * self.radii) + self.margin
         self.is_left_out[member[(walls.each(is_irregular) & pushes)[wall]]] = True
         # A turn must not swing a member's middle across a wall.
         swing = lengths(self.shapes.centre - vectors(self.start.x, self.start.y)[indices])
         self.is_left_out[member[(np.minimum(2 * swing, arcs[indices]) > self.radii)[member]]] = True
-        contacts = WallContacts(self.shapes, member, walls, wall, walls.each(moves), reach)
+        contacts = WallContacts(self.shapes, member, walls, wall, walls.each(moves), self.range)
         self.is_left_out[contacts.member[contacts.is_buried & pushes[contacts.wall]]] = True
         self.wall_contacts = contacts
         return contacts.planes(self.desired, pushes)
@@ -189,28 +198,22 @@ class _CrowdStep:
             return steps
         steps = walls.nearest_allowed(steps)
         self.is_left_out[walls.agent[walls.excess(steps) > TOUCH_DEPTH / 10]] = True
-        self.is_left_out |= lengths(steps) > self.reach + self.margin + TOUCH_DEPTH
+        self.is_left_out |= lengths(steps) > self.range + TOUCH_DEPTH
         return steps
 
-    def _neighbour_hits(self, pairs: Neighbours, steps: Any) -> Any:
-        """Reports the members' hits on each other. Returns a mask of those that were blocked."""
-        is_blocked, colliders = np.zeros(len(steps), bool), self.colliders
-        a_hits, b_hits = (excess > TOUCH_DEPTH for excess in pairs.hits(steps))
-        is_blocked[pairs.a[a_hits.nonzero()[0]]] = is_blocked[pairs.b[b_hits.nonzero()[0]]] = True
-        if (has_rules := colliders.rule_bits[self.indices] != 0).any():
-            hit = ((a_hits | b_hits) & (has_rules[pairs.a] | has_rules[pairs.b])).nonzero()[0]
-            a, b, normal, gap = pairs.a[hit], pairs.b[hit], pairs.normal[hit], pairs.gap[hit]
+    def _report_neighbours(self, pairs: Neighbours, steps: Any) -> None:
+        colliders, indices = self.colliders, self.indices
+        if not (has_rules := colliders.rule_bits[indices] != 0).any():
+            return
+        found = (has_rules[pairs.a] | has_rules[pairs.b]).nonzero()[0]
+        found = found[colliders.may_report(indices[pairs.a[found]], indices[pairs.b[found]])]
+        if len(hit := pairs.hit(found, steps)):
+            others = list(map(colliders.proxy_at, indices[pairs.b[hit]].tolist()))
             closing = pairs.closing_a[hit] + pairs.closing_b[hit]
-            # One that something else has stopped or turned aside has not touched.
-            closed = np.maximum(-dot(steps[a], normal), 0) + np.maximum(dot(steps[b], normal), 0)
-            is_reached = closed > gap - CONTACT_MARGIN
-            heard = (is_reached & colliders.may_report(self.indices[a], self.indices[b])).nonzero()[0]
-            others = list(map(colliders.proxy_at, self.indices[b[heard]].tolist()))
-            self._report(a[heard], others, normal[heard], gap[heard], closing[heard])
-        return is_blocked
+            self._report(pairs.a[hit], others, pairs.normal[hit], pairs.gap[hit], closing)
 
     def _wall_hits(self, planes: HalfPlanes, steps: Any) -> HalfPlanes:
-        """Does the same for walls."""
+        """Reports the hits on walls, and returns the limits that they set on velocities."""
         colliders, contacts = self.colliders, self.wall_contacts
         closing = dot(contacts.moves - self.desired[planes.agent], planes.normal)
         is_hit = (planes.excess(steps) > -TOUCH_DEPTH) & ~self.is_left_out[planes.agent]

@@ -6,12 +6,12 @@ import numpy as np
 
 from engine.features.gameplay.navigation.agents import Agents
 from engine.geometry.vectors import boxes_around, unit
-from engine.geometry.boxes import overlaps, run_indices
+from engine.geometry.boxes import BoxIndex, run_indices
 from engine.world.columns import Rows
 
 # Extra gap, as a fraction of spacing, left in front of an agent so that the next can back up.
 HEADWAY = 0.15
-_MOST_FOR_SWEEP = 500  # up to this many agents, sweep and prune is the quickest search
+_MOST_FOR_SWEEP = 200  # up to this many agents, sweep and prune is the quickest search
 _DECISION_RATE = 20  # times a second, at least, that right of way is decided
 _BRAKING_SECONDS = 0.05  # an agent takes at least this long to close the gap to another
 
@@ -33,9 +33,7 @@ _NO_NEIGHBOURS = Neighbours(*(np.zeros(0, t) for t in (int, int, complex, float,
 def _close_pairs(positions: Any, ranges: Any) -> tuple[Any, Any]:
     """The indices of circles that overlap, each pair both ways round."""
     if len(positions) > _MOST_FOR_SWEEP:
-        boxes = boxes_around(positions, ranges).astype(np.float32)
-        first, second = overlaps(boxes, boxes)
-        first, second = first[first < second], second[first < second]
+        first, second = BoxIndex(boxes_around(positions, ranges)).pairs()
     else:  # sweep and prune, from left to right
         order = (positions.real - ranges).argsort(kind="stable")
         lefts, rights = (positions.real - ranges)[order], (positions.real + ranges)[order]
