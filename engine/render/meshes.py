@@ -40,6 +40,8 @@ class QuadMode(IntEnum):
     MORPH = 9  # morph: a proxy for a quad of a drawing
     PARTICLE = 10  # particle: a proxy for its picture
     FACE = 11  # face: its corners have height
+    LINE = 12  # line: a proxy for one segment in the vertex table
+    TRIANGLE = 13  # vertices: a proxy for one triangle there
 
 
 class ImageHeader(NamedTuple):
@@ -110,6 +112,8 @@ class ShaderFeature(IntFlag):
     MORPHS = auto()
     PARTICLES = auto()
     FACES = auto()
+    LINES = auto()
+    TRIANGLES = auto()
 
 
 class Mesh(NamedTuple):
@@ -171,8 +175,8 @@ def mapped_quads(area: Any, matrix: Any) -> Any:
 
 
 def box_quads(width: float, height: float, radius: float, stroke: float) -> Any:
-    corners = np.hstack([CORNERS * 2 - 1, np.tile((width / 2, height / 2), (4, 1))])
-    return np.vstack([BoxHeader(QuadMode.BOX, radius, stroke), corners])[None]
+    corners = [(x, y, width / 2, height / 2) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+    return np.array([[BoxHeader(QuadMode.BOX, radius, stroke), *corners]], float)
 
 
 def area_quads(

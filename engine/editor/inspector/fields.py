@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from engine.app.windowless import WindowlessGame
 from engine.compiler import libraries
 from engine.compiler.codegen import NOT_CONSTANT
@@ -11,7 +13,7 @@ from engine.compiler.inheritance import Definition
 from engine.errors import Origin
 from engine.schema.field_types import FieldType
 from engine.schema.spec import ChildElements
-from engine.schema.values import EntityBase, copy_if_mutable, to_text
+from engine.schema.values import EntityBase, copy_if_mutable, is_same, to_text
 from engine.world.entities import Record
 
 _MAX_ITEMS = 2000  # a longer list is shown only as its length
@@ -32,6 +34,8 @@ class FieldValue(NamedTuple):
             return "none" if self.field_type.label == "entity" else ""
         if isinstance(stored, list | dict) and len(stored) > _MAX_ITEMS:
             return f"{len(stored):,} items"
+        if isinstance(stored, np.ndarray):
+            return f"array of {' by '.join(map(str, stored.shape))}"
         value = self.field_type.to_expression(stored)
         if isinstance(value, EntityBase):
             return f"{{{value}}}" if value else "none"
@@ -125,7 +129,7 @@ class FieldReader:
 
     def has_changed(self, field: FieldValue) -> bool:
         """A computed value is compared with what it was when the inspector first showed it."""
-        return bool(
-            field.stored
-            != (self._first_seen[1][field.name] if field.initial is NOT_CONSTANT else field.initial)
+        is_computed = field.initial is NOT_CONSTANT
+        return not is_same(
+            field.stored, self._first_seen[1][field.name] if is_computed else field.initial
         )
