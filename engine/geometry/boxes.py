@@ -79,7 +79,9 @@ class BoxIndex:
         """The indices of each of these boxes and of each of `others` that it overlaps."""
         low, high = self.bounds[:2, None], self.bounds[2:, None]
         near = ((others[:2] <= high) & (others[2:] >= low)).all(axis=0).nonzero()[0]
-        others = np.concatenate([np.maximum(others[:2, near], low), np.minimum(others[2:, near], high)])
+        others = np.concatenate(
+            [np.maximum(others[:2, near], low), np.minimum(others[2:, near], high)]
+        )
         owners, is_top, starts, ends = self._in_bands(others)
         begins = self._starts.searchsorted(starts - self._widths.max())
         b, a = _ranges(begins, self._starts.searchsorted(ends, "right") - begins)

@@ -93,6 +93,17 @@ def pile(n):
     return measure(load("pile", n).step, warm=0, frames=240, average=statistics.mean)
 
 
+def horde(n, name="horde", **variables):
+    """Timed once the horde has closed in."""
+    return measure(load(name, n, **variables).step, warm=240, frames=120, average=statistics.mean)
+
+
+horde_walls, horde_boxes, topdown_horde, navigator_horde = (
+    partial(horde, name="horde_walls", kind=kind)
+    for kind in ("circles", "boxes", "topdown", "navigators")
+)
+
+
 def lights(n):
     return frames(load("lights", n))
 

@@ -199,7 +199,7 @@ class Bodies:
             return crowd
         colliders, boxes = self.colliders, self.physics.boxes()
         travel = np.hypot(*(colliders.poses()[:2] - colliders.start_positions()))
-        margins = (2 * travel + colliders.outer_radius * colliders.poses().scale + _NEAR)
+        margins = 2 * travel + colliders.outer_radius * colliders.poses().scale + _NEAR
         near = (boxes + margins * OUTWARDS)[:, colliders.bodies]
         is_parked = np.ones(len(crowd), bool)
         is_parked[overlaps(boxes[:, crowd] + travel[crowd] * OUTWARDS, near)[0]] = False

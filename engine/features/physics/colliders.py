@@ -208,9 +208,10 @@ class Colliders:
         self.searchers = np.flatnonzero(self.is_mover | reports)
         is_listened_for = self.selector_bits & np.bitwise_or.reduce(self.rule_bits[reports]) != 0
         self.targets = np.flatnonzero(is_listened_for | (~self.is_sensor & self.is_mover.any()))
-        self.has_groups = bool(self._masks) and self._mask.min(initial=ALL_GROUPS) != ALL_GROUPS
         self._extents_version: object = None
         self.ancestor_levels = ancestors(self.world, self.row_index)
+        # Whether `collide` can be false for two different colliders.
+        self.has_filters = bool(self.ancestor_levels) or bool((self._mask != ALL_GROUPS).any())
         self.carriers = self._find_carriers() if self.ancestor_levels and len(self.driven) else None
 
     def _find_carriers(self) -> Any:
@@ -239,13 +240,15 @@ class Colliders:
         """Those of each array of indices that may have a contact reported with one of the other."""
         rules, selectors, found = self.rule_bits, self.selector_bits, []
         for ours, theirs in ((some, others), (others, some)):
-            their_rules, their_selectors = (np.bitwise_or.reduce(b[theirs]) for b in (rules, selectors))
+            their_rules, their_selectors = (
+                np.bitwise_or.reduce(b[theirs]) for b in (rules, selectors)
+            )
             found.append(ours[rules[ours] & their_selectors | selectors[ours] & their_rules != 0])
         return found[0], found[1]
 
     def rounded_boxes(self, indices: Any) -> RoundedBoxes:
         """In local space. A collider that is no box or circle gives its bounding box."""
-        return RoundedBoxes.around(self._bounds.take(indices, axis=1), self._corner_radius[indices])
+        return RoundedBoxes.around(self._bounds[:, indices], self._corner_radius[indices])
 
     def is_under(self, rows: Rows) -> Any:
         """A mask of the colliders that are at these rows, or descend from an entity that is."""

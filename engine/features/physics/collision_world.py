@@ -97,8 +97,10 @@ class CollisionWorld:
         """The collider at rest where it is now, or where it was `rewind` ticks ago."""
         return SweptShape.still(proxy, pose_of(proxy.record, rewind))
 
-    def colliders_in(self, box: Bounds, rewind: float = 0) -> list[SweptShape]:
+    def colliders_in(self, box: Bounds, rewind: float = 0, among: Any = None) -> list[SweptShape]:
+        """`among` is a mask of the colliders to consider."""
         inside = overlaps(np.reshape(box, (4, 1)), self.boxes(rewind))[1]
+        inside = inside if among is None else inside[among[inside]]
         return [self.shape_of(self.colliders.proxy_at(i), rewind) for i in inside.tolist()]
 
     def probe(self, x: float, y: float, radius: float = _PROBE_RADIUS) -> SweptShape:
@@ -106,14 +108,14 @@ class CollisionWorld:
         return SweptShape(self._probe_proxy, (0, x, y, 0, 0), (disc(radius),))
 
     def touching(
-        self, shape: SweptShape, x: float, y: float, margin: float = -TOUCH_DEPTH
+        self, shape: SweptShape, x: float, y: float, margin: float = -TOUCH_DEPTH, among: Any = None
     ) -> list[SweptShape]:
         """Everything within `margin` of the shape if it were at (x, y), including sensors."""
         far = max(margin, 0)
         box = box_at(shape, x, y, far)
         found = [
             other
-            for other in self.colliders_in(box) + self.terrain_in(box)
+            for other in self.colliders_in(box, among=among) + self.terrain_in(box)
             if shape.proxy.collides_with(other.proxy)
             and separation(shape, other, x - other.legs[0][1], y - other.legs[0][2], 0, far)[0]
             < margin
@@ -156,8 +158,7 @@ class CollisionWorld:
 
     def walls_in(self, box: Bounds, proxy: Proxy, rewind: float = 0) -> list[SweptShape]:
         """The terrain and kinematic solids in the box that `proxy` collides with."""
-        near = self.colliders_in(box, rewind) + self.terrain_in(box)
-        walls = (other for other in near if other.is_kinematic and not other.proxy.sensor)
+        walls = self.colliders_in(box, rewind, self.colliders.is_kinematic) + self.terrain_in(box)
         return [wall for wall in walls if wall.proxy.collides_with(proxy)]
 
     def translate(self, record: Record, dx: float, dy: float) -> None:

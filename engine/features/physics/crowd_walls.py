@@ -1,131 +1,198 @@
-"""What blocks a crowd, other than its own members, as half-planes. Points are complex numbers."""
+"""What blocks a crowd, other than its own members, as half-planes. Points are complex numbers.
+
+A *wall* is an edge of terrain, a solid box or circle, or an edge of any other solid. Bodies and
+other movers count too: they have yet to move, and the crowd blocks them when they do.
+"""
 
 from typing import Any
 
 import numpy as np
 
+from engine.features.physics.arcs import MIN_ARC_LENGTH
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.collision_world import CollisionWorld
 from engine.features.physics.contacts import CONTACT_MARGIN
+from engine.features.physics.crowd_members import LONGEST_STEP, Members
 from engine.features.physics.swept_shapes import ONEWAY_COSINE, ONEWAY_DEPTH
 from engine.features.terrain.cells import TerrainCell
-from engine.geometry.boxes import OUTWARDS, BoxIndex
+from engine.geometry.boxes import OUTWARDS
 from engine.geometry.half_planes import HalfPlanes
 from engine.geometry.pose import Pose
 from engine.geometry.rounded_boxes import RoundedBoxes, as_rounded_boxes
 from engine.geometry.sweep import SLIDE_SLOP, TOUCH_DEPTH
-from engine.geometry.vectors import dot, unit
+from engine.geometry.vectors import dot, lengths, unit, vectors
 
 _SHALLOW = 0.1  # px of overlap
 _SEAM_ROUNDS = 2  # a floor and a wall
 
 
-class Walls:
-    """The solid colliders, or their edges, and the terrain's edges near a crowd.
+def find_walls(physics: CollisionWorld, members: Members) -> "WallContacts | None":
+    """Also leaves out the members that planes cannot keep on the right side of a wall."""
+    colliders, solids = physics.colliders, members.outsiders
+    if not (len(solids) or physics.terrain_map.cells):
+        return None
+    # A turn can put a member's corner into a wall, and so can a sweep of its true outline.
+    outer_radii = colliders.outer_radius[members.indices] * members.start.scale
+    members.margin += np.minimum(np.where(members.is_box, members.arcs, np.inf), outer_radii).max()
+    if len(solids):
+        travel = lengths(members.all_moves[solids]) + members.all_arcs[solids]
+        push = 2 * (travel * colliders.is_kinematic[solids]).max()
+        members.margin += min(push, LONGEST_STEP * members.radii.max())
+        boxes = physics.boxes_of(solids) + (travel + members.margin) * OUTWARDS
+        solids = solids[np.unique(members.boxes.overlaps(boxes)[1])]
+    cells = _cells_near(physics, members)
+    if not (len(solids) or cells):
+        return None
+    walls = _Walls(physics, members, solids, cells)
+    margins = members.margin + lengths(walls.moves) + walls.arcs
+    member, wall = members.boxes.overlaps(walls.shapes.bounds(margins))
+    if colliders.has_filters:
+        index = walls.collider[wall]
+        collide = (index < 0) | colliders.collide(members.indices[member], index)
+        member, wall = member[collide], wall[collide]
+    if not len(member):
+        return None
+    # A quick turn can swing the middle of a member that is off centre right across a wall.
+    swings = 2 * lengths(members.shapes.centre - vectors(members.start.x, members.start.y))
+    is_swinging = np.minimum(swings, members.arcs) > members.radii
+    members.is_left_out[member[walls.needs_sweep[wall] | is_swinging[member]]] = True
+    contacts = WallContacts(members, member, walls, wall)
+    return contacts if len(contacts.member) else None
 
-    Arrays have an item for each of these *walls*, and `shapes` are as at the start of the tick.
-    """
+
+def _cells_near(physics: CollisionWorld, members: Members) -> list[TerrainCell]:
+    cells_over, margins = physics.terrain_map.cells_over, members.margin * OUTWARDS
+    cells = cells_over((members.boxes.bounds + margins[:, 0]).tolist())
+    if len(cells) > 4 * len(members):  # a thin crowd in a large level
+        boxes = (members.boxes.boxes + margins).T.tolist()
+        cells = list({cell: None for box in boxes for cell in cells_over(box)})
+    return [cell for cell in cells if cell.edges]
+
+
+class _Walls:
+    """Parallel arrays of the walls of some colliders, and then of some cells of terrain."""
 
     def __init__(
-        self, physics: CollisionWorld, solids: Any, cells: list[TerrainCell], start: Pose
+        self, physics: CollisionWorld, members: Members, solids: Any, cells: list[TerrainCell]
     ) -> None:
-        self.physics, colliders = physics, physics.colliders
+        self.physics, self._cells, colliders = physics, cells, physics.colliders
         parts = [as_rounded_boxes(colliders.proxy_at(i).pieces) for i in solids.tolist()]
         owners = solids.repeat([len(part.centre) for part in parts])
-        pose = Pose(*(each[owners] for each in start))
+        pose = Pose(*(part[owners] for part in members.all_starts))
         parts = [RoundedBoxes.joined(parts).placed(pose)] if parts else []
-        starts, ends, ups = np.hstack([np.zeros((3, 0), complex), *(c.edge_table for c in cells)])
+        starts, ends, ups = np.concatenate([_NO_EDGES, *(c.edge_table for c in cells)], axis=1)
         self.shapes = RoundedBoxes.joined([*parts, RoundedBoxes.segments(starts, ends, 0)])
-        self.collider = np.append(owners, np.full(len(ups), -1))  # an index, or -1 for terrain
-        up = -1j * np.exp(1j * np.radians(pose.angle)) * colliders.is_oneway[owners]
-        self.up = np.append(up, ups)  # the solid side of a one-way wall, or 0
-        self._owners, self._cells = owners, cells
 
-    def each(self, by_collider: Any) -> Any:
-        """Each wall's item of an array that is by collider. Terrain's is zero."""
-        values = np.zeros(len(self.collider), by_collider.dtype)
-        values[: len(self._owners)] = by_collider[self._owners]
-        return values
+        def and_terrain(values: Any, for_terrain: Any = 0) -> Any:
+            return np.concatenate([values, np.full(len(ups), for_terrain, values.dtype)])
+
+        pushes, is_oneway = colliders.is_kinematic[owners], colliders.is_oneway[owners]
+        self.collider, self.pushes = and_terrain(owners, -1), and_terrain(pushes, True)
+        self.moves = and_terrain(members.all_moves[owners] * pushes)
+        self.arcs = and_terrain(members.all_arcs[owners] * pushes)
+        # The solid side of a one-way wall, or 0.
+        self.up = np.concatenate([-1j * np.exp(1j * np.radians(pose.angle)) * is_oneway, ups])
+        is_irregular = is_oneway & ~colliders.is_box[owners]
+        if colliders.carriers is not None:  # its path depends on its carrier's hits
+            is_irregular |= colliders.carriers[owners] >= 0
+        self.needs_sweep = and_terrain(is_irregular & pushes) | (self.arcs > MIN_ARC_LENGTH)
 
     def proxies(self, walls: Any) -> list[Proxy]:
         physics, edges = self.physics, [edge for cell in self._cells for edge in cell.edges]
         return [
             physics.colliders.proxy_at(index)
             if index >= 0
-            else physics.proxy_of(edges[wall - len(self._owners)].owner)
+            else physics.proxy_of(edges[wall - len(self.collider)].owner)  # counted from the end
             for wall, index in zip(walls.tolist(), self.collider[walls].tolist(), strict=True)
         ]
-
-
-def cells_near(physics: CollisionWorld, index: BoxIndex, margin: float) -> list[TerrainCell]:
-    cells_over = physics.terrain_map.cells_over
-    cells = cells_over((index.bounds + margin * OUTWARDS[:, 0]).tolist())
-    if len(cells) <= 4 * index.boxes.shape[1]:
-        return cells
-    boxes = (index.boxes + margin * OUTWARDS).T.tolist()  # a thin crowd in a large level
-    return list({cell: None for box in boxes for cell in cells_over(box)})
 
 
 class WallContacts:
     """Parallel arrays of the pairs of a member and a wall that it may touch in this tick.
 
-    A plane separates each pair, so a member that keeps to its side cannot pass the wall.
+    Of `planes`, those with a negative allowance push the member.
     """
 
-    def __init__(
-        self, members: RoundedBoxes, member: Any, walls: Walls, wall: Any, moves: Any, reach: Any
-    ) -> None:
-        """`moves` are the walls' in this tick, and `reach` the furthest that each member can go."""
-        gap, normal = members.separation(member, walls.shapes, wall)
-        up = walls.up[wall]
+    def __init__(self, members: Members, member: Any, walls: _Walls, wall: Any) -> None:
+        self._all_members, self._all_walls = members, walls
+        gap, normal = members.shapes.separation(member, walls.shapes, wall)
+        up, moves = walls.up[wall], walls.moves[wall]
         blocks = (up == 0) | ((dot(normal, up) > ONEWAY_COSINE) & (gap > -ONEWAY_DEPTH))
-        kept = (blocks & (gap - dot(moves[wall], normal) <= reach[member])).nonzero()[0]
-        self.member, self.wall, self.gap, self.normal = (
-            each[kept] for each in (member, wall, gap, normal)
-        )
-        self.moves = moves[self.wall]
-        self._members, self._walls = members.take(self.member), walls.shapes.take(self.wall)
+        blocks &= gap - dot(moves, normal) <= members.searched[member] + members.margin
+        kept = blocks.nonzero()[0]
+        self.member, self._wall, self._moves = member[kept], wall[kept], moves[kept]
+        self._members, self._walls = members.shapes.take(self.member), walls.shapes.take(self._wall)
+        gap, normal, pushes = gap[kept], normal[kept], walls.pushes[self._wall]
+        distance, outwards = self._walls.from_points(self._members.centre)
+        members.is_left_out[self.member[pushes & (distance < SLIDE_SLOP)]] = True  # it is buried
         # The shortest way out of a thin wall may be through it, so leave on the middle's side.
-        self._distance, outwards = self._walls.from_points(self._members.centre)
-        self.is_buried = self._distance < SLIDE_SLOP
-        if len(deep := (self.gap < -_SHALLOW).nonzero()[0]):
-            self.gap[deep] = self._members.gaps_along(self._walls, outwards)[deep]
-            self.normal[deep] = outwards[deep]
-        self._is_hidden = np.zeros(len(kept), bool)
-
-    def planes(self, desired: Any, pushes: Any) -> HalfPlanes:
-        """`pushes` is a mask of the walls that move a member out. The rest let it go no deeper."""
-        normal, desired = self.normal.copy(), desired[self.member] - self.moves
-        gap = np.where(pushes[self.wall], self.gap, np.maximum(self.gap, 0))
+        if (is_deep := gap < -_SHALLOW).any():
+            gap = np.where(is_deep, self._members.gaps_along(self._walls, outwards), gap)
+            normal = np.where(is_deep, outwards, normal)
+        self._gap = gap = np.where(pushes, gap, np.maximum(gap, 0))
         # A member that would just miss a corner takes the plane along its way, and goes on.
-        side = 1j * unit(desired)
+        self._approach = members.desired[self.member] - self._moves
+        side = 1j * unit(self._approach)
         side *= np.copysign(1, dot(side, normal))
         clearance = self._members.gaps_along(self._walls, side)
-        misses = (clearance > TOUCH_DEPTH) & (gap + dot(desired, normal) < 0)
-        normal[misses], gap[misses] = side[misses], clearance[misses]
-        planes = HalfPlanes(self.member, normal, gap - dot(self.moves, normal))
-        self._smooth_seams(planes, ~misses)
-        return planes
+        misses = (clearance > TOUCH_DEPTH) & (gap + dot(self._approach, normal) < 0)
+        gap, normal = np.where(misses, clearance, gap), np.where(misses, side, normal)
+        self.planes = HalfPlanes(self.member, normal, gap - dot(self._moves, normal))
+        self._is_hidden = np.zeros(len(gap), bool)
+        self._smooth_seams((-distance).argsort(kind="stable"), ~misses)
 
-    def _smooth_seams(self, planes: HalfPlanes, may_lead: Any) -> None:
+    def _smooth_seams(self, nearest_last: Any, may_lead: Any) -> None:
         """Gives a member's nearest plane to all the walls behind it, so that none can snag."""
-        member, walls, count = self.member, self._walls, self.member.max(initial=0) + 1
-        is_open, order = np.ones(len(member), bool), (-self._distance).argsort(kind="stable")
+        (member, normals, allowances), count = self.planes, len(self._all_members)
+        is_open = np.ones(len(member), bool)
         for _ in range(_SEAM_ROUNDS):
-            nearest, candidates = np.full(count, -1), order[(is_open & may_lead)[order]]
+            nearest, candidates = (
+                np.full(count, -1),
+                nearest_last[(is_open & may_lead)[nearest_last]],
+            )
             nearest[member[candidates]] = candidates  # the last write wins
             lead = nearest[member]
             is_open[lead[lead >= 0]] = False
-            normal, allowance = planes.normal[lead], planes.allowance[lead]
-            room = self._members.gaps_along(walls, normal) - dot(self.moves, normal)
+            if not is_open.any():
+                return
+            normal, allowance = normals[lead], allowances[lead]
+            room = self._members.gaps_along(self._walls, normal) - dot(self._moves, normal)
             hidden = is_open & (lead >= 0) & (room >= allowance - SLIDE_SLOP)
-            planes.normal[hidden] = normal[hidden]
-            planes.allowance[hidden] = np.maximum(room, allowance)[hidden]
+            normals[hidden], allowances[hidden] = (
+                normal[hidden],
+                np.maximum(room, allowance)[hidden],
+            )
             self._is_hidden |= hidden
             is_open &= ~hidden
 
-    def touch(self, contacts: Any, steps: Any) -> Any:
-        """Which of these contacts, whose planes were reached, are more than a plane's extension."""
-        moved = self._members.centre + steps[self.member] - self.moves
-        gap, _ = self._members._replace(centre=moved).separation(contacts, self._walls, contacts)
-        return ~self._is_hidden[contacts] | (gap < CONTACT_MARGIN)
+    def hits(self, steps: Any) -> Any:
+        """The indices of the planes that have stopped a member."""
+        is_reached = self.planes.excess(steps) > -TOUCH_DEPTH
+        is_pressing = dot(self._approach, self.planes.normal) < -TOUCH_DEPTH
+        return (is_reached & is_pressing & ~self._all_members.is_left_out[self.member]).nonzero()[0]
+
+    def speed_limits(self, hits: Any) -> HalfPlanes:
+        """A member may follow a wall that moves away, but gains no speed from one that pushes."""
+        member, normal, _ = self.planes.take(hits)
+        return HalfPlanes(member, normal, np.maximum(-dot(self._moves[hits], normal), 0))
+
+    def hits_to_report(self, hits: Any, steps: Any) -> tuple[Any, ...]:
+        """The proxies, members, normals, gaps and closing px of those that a rule may want."""
+        physics = self._all_walls.physics
+        colliders, (selector_bits, rule_bits) = physics.colliders, physics.terrain_contact_bits()
+        if not (rule_bits or colliders.rule_bits.any()):
+            return ([],)
+        ours = self._all_members.indices[self.member[hits]]
+        theirs = self._all_walls.collider[self._wall[hits]]
+        bits = colliders.rule_bits[ours] & selector_bits | colliders.selector_bits[ours] & rule_bits
+        hits = hits[np.where(theirs < 0, bits != 0, colliders.may_report(ours, theirs))]
+        if self._is_hidden[hits].any():  # it has another's plane, and may itself be out of reach
+            ends = self._members.centre + steps[self.member] - self._moves
+            gaps, _ = self._members._replace(centre=ends).separation(hits, self._walls, hits)
+            hits = hits[~self._is_hidden[hits] | (gaps < CONTACT_MARGIN)]
+        member, normal, _ = self.planes.take(hits)
+        proxies = self._all_walls.proxies(self._wall[hits]) if len(hits) else []
+        return proxies, member, normal, self._gap[hits], -dot(self._approach[hits], normal)
+
+
+_NO_EDGES = np.zeros((3, 0), complex)

@@ -236,8 +236,8 @@ def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
 def _walls_at(
     physics: PhysicsWorld, shape: SweptShape, x: float, y: float, margin: float = -TOUCH_DEPTH
 ) -> list[SweptShape]:
-    found = physics.touching(shape, x, y, margin)
-    return [other for other in found if other.is_kinematic and not (other.proxy.sensor or other.up)]
+    found = physics.touching(shape, x, y, margin, physics.colliders.is_kinematic)
+    return [other for other in found if not other.up]
 
 
 def _move_out(

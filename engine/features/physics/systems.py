@@ -80,7 +80,11 @@ class Physics(esper.Processor):
             if len(colliders.bodies):
                 physics.bodies.step(predicted_poses(physics, crowd), crowd)
         has_sensors = len(crowd) and colliders.is_sensor.any()
-        if len(colliders.searchers) > len(crowd) or has_sensors or physics.terrain_contact_bits()[1]:
+        if (
+            len(colliders.searchers) > len(crowd)
+            or has_sensors
+            or physics.terrain_contact_bits()[1]
+        ):
             MoverStep(physics, crowd).run()
         physics.remember_poses()
         if physics.contacts.touching:

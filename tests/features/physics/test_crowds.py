@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import LOG, note
 
-from engine.features.physics.crowd_step import FEWEST_MEMBERS
+from engine.features.physics.crowd_members import FEWEST_MEMBERS
 
 CIRCLE, BOX, TRIANGLE = 'circle="7"', 'box="14 14"', 'points="-6,-6 7,0 -6,6"'
 FOLLOW = '<mover/><follow target="hero" speed="{speed}"/>'
@@ -146,7 +146,9 @@ def test_a_near_miss_of_a_corner_is_no_hit(load):
 
 
 def test_a_file_of_movers_keeps_its_speed(load):
-    game = load(block(30, across=30, apart=15), foe(driver="<mover/>").replace(">", ' vx="180">', 1))
+    game = load(
+        block(30, across=30, apart=15), foe(driver="<mover/>").replace(">", ' vx="180">', 1)
+    )
     game.step(60)
     assert {each.vx for each in game.all("foe")} == {180}
 
@@ -176,7 +178,8 @@ def test_a_wall_between_them_keeps_the_hero_from_harm(load):
 
 
 @pytest.mark.parametrize(
-    "shot", ['<collider circle="1" sensor="true"/>', '<collider circle="1"/><mover response="stop"/>']
+    "shot",
+    ['<collider circle="1" sensor="true"/>', '<collider circle="1"/><mover response="stop"/>'],
 )
 @pytest.mark.parametrize("listener", ["shot", "foe"])
 def test_a_fast_shot_hits_the_first_foe_in_its_way(load, shot, listener):

@@ -81,6 +81,33 @@ function workloads.pile(n)
   measure(function() world:update(DT) end, nil, 0, 240, mean)
 end
 
+-- Solid circles that all walk towards one point, timed once they are packed.
+function workloads.horde(n, walls, boxes)
+  local p, all = love.physics, {}
+  local world = p.newWorld(0, 0, false)
+  for i = 0, (walls or 0) - 1 do
+    local wall = p.newRectangleShape(140 + i % 6 * 200, 60 + math.floor(i / 6) * 200, 90, 12, math.rad(i * 50))
+    p.newFixture(p.newBody(world, 0, 0), wall):setFriction(0)
+  end
+  for i = 1, n do
+    local a, r = math.rad(i * 137.5), 30 + math.sqrt(i) * 10
+    all[i] = p.newBody(world, 640 + r * math.cos(a), 360 + r * math.sin(a), "dynamic")
+    all[i]:setFixedRotation(true)
+    p.newFixture(all[i], boxes and p.newRectangleShape(12, 12) or p.newCircleShape(7), 1):setFriction(0)
+  end
+  measure(function()
+    for i = 1, n do
+      local x, y = all[i]:getPosition()
+      local d = math.max(1, math.sqrt((640 - x) ^ 2 + (360 - y) ^ 2))
+      all[i]:setLinearVelocity((640 - x) / d * 45, (360 - y) / d * 45)
+    end
+    world:update(DT)
+  end, nil, 240, 120, mean)
+end
+
+function workloads.horde_walls(n) workloads.horde(n, 24) end
+function workloads.horde_boxes(n) workloads.horde(n, 24, true) end
+
 -- The usual technique: a half-size light map, with stencilled shadow quads for each light.
 function workloads.lights(n)
   local map, frame, edges, lights = g.newCanvas(W / 2, H / 2, { format = "rgba16f" }), 0, {}, {}

@@ -43,8 +43,16 @@ class TargetFinder:
         if targets and len(targets) == len(self._targets) and all(map(is_, targets, self._targets)):
             return  # the column was written, but with the same values
         self._targets = targets
-        self.has_target = np.array([target is not None for target in targets])
         self._by_selector: dict[str, Any] = {}
+        if targets and isinstance(targets[0], str) and targets.count(targets[0]) == len(targets):
+            # A horde has one target, and gains and loses members in every tick.
+            self.has_target, self._entity_targets = (
+                np.ones(len(targets), bool),
+                np.zeros((3, 0), int),
+            )
+            self._by_selector[targets[0]] = np.arange(len(targets))
+            return
+        self.has_target = np.array([target is not None for target in targets])
         entity_targets = []
         for index, target in enumerate(targets):
             if isinstance(target, str):
@@ -66,7 +74,7 @@ class TargetFinder:
         self.rows: Any = np.full(len(rows), -1)  # each target's row, or -1 if it is no entity
         if not self.has_target.any():
             return np.zeros(len(rows), complex)
-        positions = complex_positions(world, rows)
+        positions = complex_positions(world, self.store.group.index)
         target_positions, (indices, targets, serials) = positions.copy(), self._entity_targets
         if len(indices):
             is_alive = world.transform.has_each(targets) & (world.serials.array[targets] == serials)
@@ -79,7 +87,10 @@ class TargetFinder:
                 z, self.is_found[indices] = ray.first_hit().z, True
                 pointer_by_layer = [ray.at(z, layer) for layer in stacking.layers]
                 target_positions[indices] = np.take(pointer_by_layer, layers)
-            elif len(targets := world.groups[selector].rows):
+            elif len(targets := world.groups[selector].rows) == 1:
+                target_positions[indices] = complex_positions(world, targets)
+                self.rows[indices], self.is_found[indices] = targets, rows[indices] != targets
+            elif len(targets):
                 candidates = complex_positions(world, targets)
                 batch_size = max(100_000 // len(targets), 1)  # caps the distance matrix's size
                 for start in range(0, len(indices), batch_size):

@@ -10,10 +10,10 @@ import numpy as np
 
 from engine.features.gameplay.navigation.agents import PLANNING
 from engine.features.gameplay.navigation.crowd import HEADWAY, Crowd
-from engine.geometry.half_planes import HalfPlanes
 from engine.features.gameplay.navigation.tiles import SQUEEZE
-from engine.geometry.vectors import clamp_length, dot, unit
 from engine.features.gameplay.navigation.walls import walls_near
+from engine.geometry.half_planes import HalfPlanes
+from engine.geometry.vectors import clamp_length, dot, unit
 
 _LONGEST_STEP = 128  # px; the cap on a step that is checked against walls
 _SWERVE_SECONDS = 0.06  # a swerve builds up over this time, so that it cannot flicker

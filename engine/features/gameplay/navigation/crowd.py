@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.gameplay.navigation.agents import Agents
-from engine.geometry.vectors import boxes_around, unit
 from engine.geometry.boxes import BoxIndex, run_indices
+from engine.geometry.vectors import boxes_around, unit
 from engine.world.columns import Rows
 
 # Extra gap, as a fraction of spacing, left in front of an agent so that the next can back up.

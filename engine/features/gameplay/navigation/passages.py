@@ -10,8 +10,8 @@ import numpy as np
 
 from engine.features.gameplay.navigation.obstacles import ObstacleMap
 from engine.features.gameplay.navigation.search import Path
-from engine.geometry.vectors import unit
 from engine.features.gameplay.navigation.walls import walls_near
+from engine.geometry.vectors import unit
 
 _BATCH = 14  # points, a radius apart, that are tested at once
 _MOST_BATCHES = 40

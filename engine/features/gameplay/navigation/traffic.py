@@ -21,6 +21,7 @@ _OVERDUE, _IN_THE_OPEN, _GAVE_UP, _RESTING = -1e4, 1e7, 2e7, 3e7
 SLOWED, _BLOCKED, _STUCK = 0.4, 0.75, 0.85  # thresholds of "slowdown"
 _SLOWDOWN_SECONDS = 0.1  # the time over which slowdown is averaged
 _SCAN_SECONDS = 1.0  # between an agent's searches for a passage ahead
+_SCAN_RATE = 240  # such searches in a second, by all agents together
 _WAIT_SECONDS = 0.35  # after giving way
 _INSIST_SECONDS = 0.2  # stuck for this long, an agent pushes others aside
 _STUCK_SECONDS = 1.0  # stuck for this long, an agent gives up its right of way
@@ -77,6 +78,9 @@ class _Traffic:
         is_involved = state["sidestep"] != 0
         is_involved[agent[is_blocked]] = is_involved[other[is_blocked]] = True
         is_scanning = is_involved & self.is_moving & (state["scan_in"] == 0)
+        due, most = is_scanning.nonzero()[0], max(round(_SCAN_RATE * self.dt), 1)
+        if len(due) > most:  # a large crowd takes turns
+            is_scanning[np.roll(due, -self.agents.world.tick * most)[most:]] = False
         for index in is_scanning.nonzero()[0].tolist():
             self._scan_ahead(index)
         self.ranks = self._ranks()

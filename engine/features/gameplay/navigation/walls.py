@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from engine.features.gameplay.navigation.obstacles import ObstacleMap
-from engine.geometry.vectors import boxes_around
 from engine.features.terrain.cells import cell_index
 from engine.geometry.boxes import overlaps
+from engine.geometry.vectors import boxes_around
 
 
 class NearbyWalls(NamedTuple):
