@@ -461,6 +461,7 @@ FileName: TypeAlias = File | Any  # a field that is set to text or a `Path`, and
 Color = Annotated[str, ColorType()]
 Pair = Annotated[tuple[float, float], ItemsType(Number(), 2, "two numbers")]
 Size = Annotated[tuple[float, float], ItemsType(Number(0), 2, "width and height")]
+Whole = Annotated[float, WholeNumber()]  # a result that Python gets as an int
 Amount = Annotated[float, Number(0)]
 Fraction = Annotated[float, Number(0, 1)]
 Name = Annotated[str, Identifier()]

@@ -156,6 +156,61 @@ def plugin_columns(n):
     return measure(load("drift", n, form="columns").step)
 
 
+def calls(n, call):
+    """`call(game, fly)` for each of `n` entities, from inside a tick as a system would make it."""
+    game = load("calls", n)
+    flies = game.all("fly")
+
+    def each():
+        with game.acting():
+            for fly in flies:
+                call(game, fly)
+
+    return measure(each, warm=1, frames=7)
+
+
+def call_by_eval(n):
+    return calls(n, lambda game, _: game.eval(f"distance([{game.random()}, 9], [0, 0])"))
+
+
+def call_function(n):
+    return calls(n, lambda game, _: game.functions.distance((game.random(), 9), (0, 0)))
+
+
+def call_action(n):
+    return calls(n, lambda game, fly: game.actions.add(fly, name="z", by=1))
+
+
+def call_routine(n):
+    return calls(n, lambda game, _: game.actions.call(routine="reward", points=2))
+
+
+def call_spawn(n):
+    return calls(n, lambda game, _: game.spawn("spark", x=5, y=5))
+
+
+def single_rays(n):
+    return calls(n, lambda game, fly: game.raycast(fly, fly.id * 37, 400))
+
+
+def many_rays(n):
+    game = load("calls", n)
+    angles = [fly.id * 37 for fly in game.all("fly")]
+    return measure(lambda: game.raycast_many("fly", angles, 400))
+
+
+def single_nearest(n):
+    return calls(n, lambda game, fly: game.functions.nearest("fly", fly))
+
+
+def many_nearest(n):
+    return measure(partial(load("calls", n).nearest_many, "fly", "fly"))
+
+
+def many_neighbours(n):
+    return measure(partial(load("calls", n).neighbours, "fly", 50, "fly"))
+
+
 def plain_esper(n):
     @dataclass
     class Transform:

@@ -6,7 +6,8 @@ import numpy as np
 
 from engine.features.gameplay.navigation.agents import Agents
 from engine.geometry.boxes import BoxIndex, run_indices
-from engine.geometry.vectors import boxes_around, unit
+from engine.geometry.neighbours import boxes_around
+from engine.geometry.vectors import unit
 from engine.world.columns import Rows
 
 # Extra gap, as a fraction of spacing, left in front of an agent so that the next can back up.
