@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
-from engine.geometry.boxes import overlaps
+from engine.geometry.boxes import BoxIndex, overlaps
 
 
 @pytest.mark.parametrize("counts", [(0, 5), (7, 40), (900, 3), (700, 900), (900, 700)])
@@ -24,3 +24,18 @@ def test_tall_wide_and_far_boxes_among_small_ones():
     boxes[:, :3] = np.transpose([(5, -900, 9, 9000), (-9e5, 70, 9e5, 80), (1e9, 1e9, 2e9, 2e9)])
     expected = shapely.STRtree(shapely.box(*boxes)).query(shapely.box(*boxes))
     assert sorted(zip(*overlaps(boxes, boxes), strict=True)) == sorted(zip(*expected, strict=True))
+
+
+@pytest.mark.parametrize("count", [1, 2, 900])
+def test_an_index_finds_each_overlap_once(count):
+    chance = np.random.default_rng(2)
+    starts = chance.integers(0, 300, (2, count)), chance.integers(-200, 500, (2, 200))
+    boxes, others = (
+        np.concatenate([at, at + 1 + chance.exponential(size, at.shape).round() ** 2])
+        for at, size in zip(starts, (2, 6), strict=True)
+    )
+    index, tree = BoxIndex(boxes), shapely.STRtree(shapely.box(*boxes))
+    pairs = [(a, b) for a, b in tree.query(shapely.box(*boxes)).T.tolist() if a < b]
+    assert sorted(tuple(sorted(pair)) for pair in zip(*index.pairs(), strict=True)) == sorted(pairs)
+    expected = tree.query(shapely.box(*others))[::-1]
+    assert sorted(zip(*index.overlaps(others), strict=True)) == sorted(zip(*expected, strict=True))

@@ -273,16 +273,17 @@ class Bodies:
 
     def _park(self, crowd: Any) -> Any:
         """Takes from pymunk the shapes of the crowd's members that no body is near. Lists them."""
-        if not len(crowd):
-            return crowd
+        if not len(crowd) or self.joints.is_stale:  # a new joint may be to any of them
+            return NO_ROWS
         colliders, boxes = self.colliders, self.physics.boxes()
         travel = np.hypot(*(colliders.poses()[:2] - colliders.start_positions()))
         margins = 2 * travel + colliders.outer_radius * colliders.poses().scale + _NEAR
         near = (boxes + margins * OUTWARDS)[:, colliders.bodies]
         is_parked = np.ones(len(crowd), bool)
         is_parked[overlaps(boxes[:, crowd] + travel[crowd] * OUTWARDS, near)[0]] = False
-        if joined := [link.second.row for link in self.joints.links.values() if link.second]:
-            is_parked &= ~np.isin(colliders.rows[crowd], joined)
+        held = {self._records.get(body) for c in self.space.constraints for body in (c.a, c.b)}
+        if rows := [record.row for record in held if record]:
+            is_parked &= ~np.isin(colliders.rows[crowd], rows)
         parked = crowd[is_parked]
         for i in parked[~np.isnan(self._synced[6, parked])].tolist():
             self._remove_shapes(self.pymunk_bodies[colliders.proxy_at(i)])

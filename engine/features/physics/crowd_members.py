@@ -32,6 +32,7 @@ class Members:
         self.colliders, self.indices = colliders, is_member.nonzero()[0]
         self.outsiders = (~(is_member | colliders.is_sensor)).nonzero()[0]  # the other solids
         index = index_of(self.indices)
+        self.rows = colliders.rows[index]
         self.start = Pose(*(part[index] for part in start))
         self.shapes = colliders.rounded_boxes(index).placed(self.start)
         self.radii = colliders.inner_radius[index] * self.start.scale

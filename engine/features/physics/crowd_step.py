@@ -16,9 +16,9 @@ from engine.features.physics.crowd_neighbours import Neighbours
 from engine.features.physics.crowd_walls import WallContacts, find_walls
 from engine.geometry.half_planes import HalfPlanes
 from engine.geometry.sweep import TOUCH_DEPTH
-from engine.geometry.vectors import clamp_length, dot, lengths
+from engine.geometry.vectors import clamp_length, dot, lengths, vectors
 from engine.world.columns import NO_ROWS, index_of
-from engine.world.hierarchy import to_parent_space
+from engine.world.hierarchy import poses, to_parent_space
 
 # These three are in units of a member's inner radius.
 _LONGEST_LONE_STEP = 0.5
@@ -43,13 +43,15 @@ def move_crowd(physics: CollisionWorld) -> Any:
     steps[members.is_left_out] = 0
     _report(physics, members, *pairs.hits_to_report(steps))
     # One that runs into a neighbour goes on at the speed that it managed.
-    onwards = np.where(pairs.blocked() & ~is_diverted, steps, members.desired)
+    own = _own_steps(physics, members)
+    is_slowed = pairs.blocked() & ~is_diverted & (lengths(own - members.desired) < TOUCH_DEPTH)
+    onwards = np.where(is_slowed, steps, own)
     if walls:
         hits = walls.hits(steps)
         _report(physics, members, *walls.hits_to_report(hits, steps))
         onwards = walls.speed_limits(hits).nearest_allowed(onwards)
-    onwards[members.is_stopping & (onwards != members.desired)] = 0
-    _write_back(physics, members, steps, onwards)
+    onwards[members.is_stopping & (onwards != own)] = 0
+    _write_back(physics, members, steps - members.desired, onwards - own)
     return members.indices[~members.is_left_out]
 
 
@@ -117,11 +119,21 @@ def _report(physics: CollisionWorld, members: Members, others: list[Proxy], *hit
         add_hit(time, proxy_at(index), other, nx, ny, speed, False)
 
 
-def _write_back(physics: CollisionWorld, members: Members, steps: Any, onwards: Any) -> None:
-    """`onwards` are the steps that the members' new velocities would give."""
-    world, is_moved = physics.world, ~members.is_left_out
-    shifts, losses = (steps - members.desired) * is_moved, (onwards - members.desired) * is_moved
-    rows = physics.colliders.rows[members.indices]
+def _own_steps(physics: CollisionWorld, members: Members) -> Any:
+    """The part of the desired steps that comes from velocity, and not from a parent or a swing."""
+    world, rows = physics.world, members.rows
+    vx, vy = (world.columns[key].array[rows] * world.dt for key in ("vx", "vy"))
+    if physics.colliders.ancestor_levels:
+        nested = (world.parents.array[rows] >= 0).nonzero()[0]
+        parents = poses(world, world.parents.array[rows[nested]])
+        vx[nested], vy[nested] = parents.apply(vx[nested], vy[nested])
+    return vectors(vx, vy)
+
+
+def _write_back(physics: CollisionWorld, members: Members, shifts: Any, losses: Any) -> None:
+    """Adds world-space changes to the members' positions, and to their px a tick."""
+    world, rows = physics.world, members.rows
+    shifts[members.is_left_out] = losses[members.is_left_out] = 0
     if physics.colliders.ancestor_levels:
         shifts, losses = (to_parent_space(world, rows, each) for each in (shifts, losses))
     index = index_of(rows)

@@ -59,6 +59,11 @@ class JointConstraints:
     def close(self) -> None:
         self.store.unwatch(self._changed)
 
+    @property
+    def is_stale(self) -> bool:
+        """Whether the next `refresh` has joints to make again."""
+        return bool(self._changed)
+
     def allows_overlap(self, a: Proxy, b: Proxy) -> bool:
         """Whether a joint turns off collision between these two colliders."""
         pairs = self._overlapping_pairs

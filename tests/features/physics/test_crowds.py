@@ -233,12 +233,19 @@ def test_a_crowd_in_a_turned_and_scaled_parent_carries_its_sensors(load):
     assert game.eval("game.log") == []
 
 
+def test_a_crowd_carried_into_a_wall_gains_no_speed_of_its_own(load):
+    scene = wall(100, 0, "2 900") + f'<entity vx="60">{block(20, across=2)}</entity>'
+    game = load(scene, foe(driver="<mover/>"))
+    game.step(120)
+    assert places(game).real.max() == pytest.approx(92)
+    assert {(each.vx, each.vy) for each in game.all("foe")} == {(0, 0)}
+
+
 def test_a_body_is_stopped_by_a_crowd_that_was_far_from_it(load):
-    ball = '<entity name="ball" x="-400" y="7" vx="300"><collider circle="20"/><body/></entity>'
+    ball = '<entity name="ball" x="-400" y="90" vx="300"><collider box="40 40"/><body rotate="false"/></entity>'
     game = load(hero(0, 900) + ball + block(20, across=2), foe(speed=0))
     game.step(120)
-    assert game["ball"].x < 0 or game["ball"].y < -20
-    assert abs(game["ball"].vx) < 290
+    assert game.eval("[ball.x, ball.vx]") == pytest.approx([-27, 0], abs=1.5)
 
 
 @pytest.mark.parametrize("parts", ["<topdown/>", "<body/>"])
