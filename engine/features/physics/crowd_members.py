@@ -1,6 +1,6 @@
 """Which movers make up the crowd in one tick, and their shapes. Points are complex numbers."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,16 +18,30 @@ LONGEST_STEP = 4
 _LEAST_REACH = 0.1  # so that members that stand still can get out of an overlap
 
 
+class MovedCrowd(NamedTuple):
+    """Indices of colliders. The unfinished must still be swept, but not against the crowd."""
+
+    finished: Any
+    unfinished: Any
+
+
+NO_CROWD = MovedCrowd(NO_ROWS, NO_ROWS)
+
+
 class Members:
     """Arrays have an item for each member, but those with `all_` have one for each collider.
 
-    A member that is *left out* stays where it is, and `MoverStep` then sweeps it.
+    `MoverStep` sweeps two kinds of member afterwards. One that is *left out* has not moved. One that
+    is *unfinished* has been kept from its neighbours, but not yet from the walls.
     """
 
     def __init__(self, colliders: Colliders, is_member: Any, start: Pose, moves: Any) -> None:
         """`start` has the angles with which the tick ends."""
         arcs = arc_lengths(colliders)
-        self.all_arcs = np.zeros(len(moves)) if arcs is None else arcs
+        self.all_arcs = np.zeros(len(moves)) if arcs is None else arcs  # px off a straight path
+        if colliders.carriers is not None:  # a solid child goes wherever its carrier bounces
+            carried = ((colliders.carriers >= 0) & colliders.is_kinematic).nonzero()[0]
+            self.all_arcs[carried] += 2 * abs(moves[colliders.carriers[carried]])
         self.all_starts, self.all_moves = start, moves
         self.colliders, self.indices = colliders, is_member.nonzero()[0]
         self.outsiders = (~(is_member | colliders.is_sensor)).nonzero()[0]  # the other solids
@@ -36,6 +50,7 @@ class Members:
         self.start = Pose(*(part[index] for part in start))
         self.shapes = colliders.rounded_boxes(index).placed(self.start)
         self.radii = colliders.inner_radius[index] * self.start.scale
+        self.outer_radii = colliders.outer_radius[index] * self.start.scale
         self.is_box, self.is_stopping = colliders.is_box[index], colliders.is_stopping[index]
         self.arcs, self.desired = self.all_arcs[index], moves[index]
         self.speeds = lengths(self.desired)  # px a tick
@@ -43,7 +58,7 @@ class Members:
         self.searched = self.reach  # px by which its box in `boxes` is larger than it
         self.margin = 0.0  # px beyond those boxes in which walls are looked for
         self.boxes = BoxIndex(self.shapes.bounds(self.searched))
-        self.is_left_out = np.zeros(len(self.indices), bool)
+        self.is_left_out, self.is_unfinished = np.zeros((2, len(self.indices)), bool)
 
     def __len__(self) -> int:
         return len(self.indices)

@@ -11,27 +11,28 @@ import numpy as np
 
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.collision_world import CollisionWorld
-from engine.features.physics.crowd_members import Members, find_members
+from engine.features.physics.crowd_members import NO_CROWD, Members, MovedCrowd, find_members
 from engine.features.physics.crowd_neighbours import Neighbours
 from engine.features.physics.crowd_walls import WallContacts, find_walls
 from engine.geometry.half_planes import HalfPlanes
 from engine.geometry.sweep import TOUCH_DEPTH
 from engine.geometry.vectors import clamp_length, dot, lengths, vectors
-from engine.world.columns import NO_ROWS, index_of
+from engine.world.columns import index_of
 from engine.world.hierarchy import poses, to_parent_space
 
-# These three are in units of a member's inner radius.
+# These four are in units of a member's inner radius.
+_LONG = 3  # with a larger outer radius, a member could turn right through a small thing
 _LONGEST_LONE_STEP = 0.5
 _HEAP_STEP = 0.5  # how far a member may go in a tick to get out of a heap
 _WALL_RUSH = 1.5  # what the desired step of one pressed against a wall is stretched to
 _MOST_STRETCH = 8  # times
 
 
-def move_crowd(physics: CollisionWorld) -> Any:
-    """Corrects the free motion of a crowd for hits. Returns the indices of the colliders moved."""
+def move_crowd(physics: CollisionWorld) -> MovedCrowd:
+    """Corrects the free motion of a crowd for hits."""
     members = find_members(physics.colliders)
     if members is None:
-        return NO_ROWS
+        return NO_CROWD
     pairs = Neighbours(members)
     if len(heaped := pairs.in_heaps()):
         members.extend_reach(heaped, _HEAP_STEP * members.radii[heaped])
@@ -51,8 +52,11 @@ def move_crowd(physics: CollisionWorld) -> Any:
         _report(physics, members, *walls.hits_to_report(hits, steps))
         onwards = walls.speed_limits(hits).nearest_allowed(onwards)
     onwards[members.is_stopping & (onwards != own)] = 0
-    _write_back(physics, members, steps - members.desired, onwards - own)
-    return members.indices[~members.is_left_out]
+    shifts, losses = steps - members.desired, onwards - own
+    np.copyto(losses, shifts, where=members.is_unfinished)  # its sweep goes by its velocity
+    _write_back(physics, members, shifts, losses)
+    is_swept = members.is_left_out | members.is_unfinished
+    return MovedCrowd(members.indices[~is_swept], members.indices[members.is_unfinished])
 
 
 def _solve(members: Members, pairs: Neighbours, walls: WallContacts | None) -> tuple[Any, Any]:
@@ -84,25 +88,28 @@ def _solve(members: Members, pairs: Neighbours, walls: WallContacts | None) -> t
 
 
 def _push_out(members: Members, walls: HalfPlanes, steps: Any) -> Any:
-    """Lets walls push members, even into each other. Those that are crushed are left out."""
+    """Lets walls push members, even into each other. Those that are crushed are unfinished."""
     if walls.excess(steps).max() <= TOUCH_DEPTH / 10:
         return steps
-    steps = walls.nearest_allowed(steps)
-    members.is_left_out[walls.agent[walls.excess(steps) > TOUCH_DEPTH / 10]] = True
-    members.is_left_out |= lengths(steps) > members.searched + members.margin + TOUCH_DEPTH
-    return steps
+    pushed = walls.nearest_allowed(steps)
+    members.is_unfinished[walls.agent[walls.excess(pushed) > TOUCH_DEPTH / 10]] = True
+    members.is_unfinished |= lengths(pushed) > members.searched + members.margin + TOUCH_DEPTH
+    return np.where(members.is_unfinished, steps, pushed)
 
 
 def _leave_out_loners(members: Members, pairs: Neighbours, steps: Any) -> None:
-    """Planes are too coarse for a lone hit by a member that is fast, stops dead or is no box."""
-    needs_care = members.is_stopping | ~members.is_box
-    needs_care |= members.speeds > _LONGEST_LONE_STEP * members.radii
-    if needs_care.any():
+    """Outside a throng, planes are too coarse for some members' hits, and sweeps are affordable."""
+    is_turning = members.arcs > members.radii
+    is_swinging = is_turning & (members.outer_radii > _LONG * members.radii)
+    is_fast = members.speeds > _LONGEST_LONE_STEP * members.radii
+    needs_care = (is_fast | members.is_stopping | ~members.is_box) & (steps != members.desired)
+    if (needs_care := needs_care | is_swinging).any():
         counts = np.bincount(np.append(pairs.a, pairs.b), minlength=len(members))
-        counts += members.arcs > members.radii  # too costly to sweep beside another
+        counts += is_turning & ~is_swinging  # too costly to sweep beside another
         in_throng = (counts[pairs.a] + counts[pairs.b] > 2).nonzero()[0]
         needs_care[pairs.a[in_throng]] = needs_care[pairs.b[in_throng]] = False
-        members.is_left_out |= needs_care & (steps != members.desired)
+        members.is_left_out = needs_care
+        members.is_unfinished &= ~needs_care
 
 
 def _report(physics: CollisionWorld, members: Members, others: list[Proxy], *hits: Any) -> None:

@@ -27,13 +27,13 @@ _SEAM_ROUNDS = 2  # a floor and a wall
 
 
 def find_walls(physics: CollisionWorld, members: Members) -> "WallContacts | None":
-    """Also leaves out the members that planes cannot keep on the right side of a wall."""
+    """Also marks as unfinished the members that planes cannot keep on their side of a wall."""
     colliders, solids = physics.colliders, members.outsiders
     if not (len(solids) or physics.terrain_map.cells):
         return None
     # A turn can put a member's corner into a wall, and so can a sweep of its true outline.
-    outer_radii = colliders.outer_radius[members.indices] * members.start.scale
-    members.margin += np.minimum(np.where(members.is_box, members.arcs, np.inf), outer_radii).max()
+    sunk = np.where(members.is_box, members.arcs, np.inf)
+    members.margin += np.minimum(sunk, members.outer_radii).max()
     if len(solids):
         travel = lengths(members.all_moves[solids]) + members.all_arcs[solids]
         push = 2 * (travel * colliders.is_kinematic[solids]).max()
@@ -55,7 +55,7 @@ def find_walls(physics: CollisionWorld, members: Members) -> "WallContacts | Non
     # A quick turn can swing the middle of a member that is off centre right across a wall.
     swings = 2 * lengths(members.shapes.centre - vectors(members.start.x, members.start.y))
     is_swinging = np.minimum(swings, members.arcs) > members.radii
-    members.is_left_out[member[walls.needs_sweep[wall] | is_swinging[member]]] = True
+    members.is_unfinished[member[walls.needs_sweep[wall] | is_swinging[member]]] = True
     contacts = WallContacts(members, member, walls, wall)
     return contacts if len(contacts.member) else None
 
@@ -92,10 +92,8 @@ class _Walls:
         self.arcs = and_terrain(members.all_arcs[owners] * pushes)
         # The solid side of a one-way wall, or 0.
         self.up = np.concatenate([-1j * np.exp(1j * np.radians(pose.angle)) * is_oneway, ups])
-        is_irregular = is_oneway & ~colliders.is_box[owners]
-        if colliders.carriers is not None:  # its path depends on its carrier's hits
-            is_irregular |= colliders.carriers[owners] >= 0
-        self.needs_sweep = and_terrain(is_irregular & pushes) | (self.arcs > MIN_ARC_LENGTH)
+        is_irregular = is_oneway & ~colliders.is_box[owners] & pushes
+        self.needs_sweep = and_terrain(is_irregular) | (self.arcs > MIN_ARC_LENGTH)
 
     def proxies(self, walls: Any) -> list[Proxy]:
         physics, edges = self.physics, [edge for cell in self._cells for edge in cell.edges]
@@ -119,12 +117,12 @@ class WallContacts:
         up, moves = walls.up[wall], walls.moves[wall]
         blocks = (up == 0) | ((dot(normal, up) > ONEWAY_COSINE) & (gap > -ONEWAY_DEPTH))
         blocks &= gap - dot(moves, normal) <= members.searched[member] + members.margin
-        kept = blocks.nonzero()[0]
+        kept = (blocks & ~members.is_unfinished[member]).nonzero()[0]
         self.member, self._wall, self._moves = member[kept], wall[kept], moves[kept]
         self._members, self._walls = members.shapes.take(self.member), walls.shapes.take(self._wall)
         gap, normal, pushes = gap[kept], normal[kept], walls.pushes[self._wall]
         distance, outwards = self._walls.from_points(self._members.centre)
-        members.is_left_out[self.member[pushes & (distance < SLIDE_SLOP)]] = True  # it is buried
+        members.is_unfinished[self.member[pushes & (distance < SLIDE_SLOP)]] = True  # it is buried
         # The shortest way out of a thin wall may be through it, so leave on the middle's side.
         if (is_deep := gap < -_SHALLOW).any():
             gap = np.where(is_deep, self._members.gaps_along(self._walls, outwards), gap)
@@ -156,8 +154,10 @@ class WallContacts:
             if not is_open.any():
                 return
             normal, allowance = normals[lead], allowances[lead]
-            room = self._members.gaps_along(self._walls, normal) - dot(self._moves, normal)
-            hidden = is_open & (lead >= 0) & (room >= allowance - SLIDE_SLOP)
+            gap = self._members.gaps_along(self._walls, normal)
+            room = gap - dot(self._moves, normal)
+            is_behind = (room >= allowance - SLIDE_SLOP) & (gap > -_SHALLOW)
+            hidden = is_open & (lead >= 0) & is_behind
             normals[hidden], allowances[hidden] = (
                 normal[hidden],
                 np.maximum(room, allowance)[hidden],
@@ -169,7 +169,8 @@ class WallContacts:
         """The indices of the planes that have stopped a member."""
         is_reached = self.planes.excess(steps) > -TOUCH_DEPTH
         is_pressing = dot(self._approach, self.planes.normal) < -TOUCH_DEPTH
-        return (is_reached & is_pressing & ~self._all_members.is_left_out[self.member]).nonzero()[0]
+        is_swept = self._all_members.is_left_out | self._all_members.is_unfinished
+        return (is_reached & is_pressing & ~is_swept[self.member]).nonzero()[0]
 
     def speed_limits(self, hits: Any) -> HalfPlanes:
         """A member may follow a wall that moves away, but gains no speed from one that pushes."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.features.physics.arcs import MIN_ARC_LENGTH, arc_lengths, arc_of
 from engine.features.physics.contacts import CONTACT_MARGIN, pair_of
+from engine.features.physics.crowd_members import MovedCrowd
 from engine.features.physics.depenetration import depenetrate
 from engine.features.physics.platformer_sweep import PlatformerSweep
 from engine.features.physics.sweeps import Report, Sweep, solve_sweeps
@@ -20,7 +21,7 @@ _SQUEEZE_FACTOR = 2  # a squeezed mover may go this many times as fast as what p
 _ROUNDING = 1e-9
 
 
-def predicted_poses(physics: PhysicsWorld, crowd: Any) -> Pose:
+def predicted_poses(physics: PhysicsWorld, crowd: MovedCrowd) -> Pose:
     """Where the colliders will end the tick. Bodies step before movers, and need this in advance.
 
     A solid child of a mover stops when the mover does, so such scenes need a dry run of the movers.
@@ -45,17 +46,19 @@ class MoverStep:
     """The work of one tick. An `index` is a collider's position in the arrays of `Colliders`.
 
     An *overlap pair* is two colliders that do not block each other but may fire `collide`. Its
-    second item is an index, or a `SweptShape` for terrain. `crowd` lists the movers that have
-    already moved in this tick, and are not swept.
+    second item is an index, or a `SweptShape` for terrain.
     """
 
-    def __init__(self, physics: PhysicsWorld, crowd: Any) -> None:
+    def __init__(self, physics: PhysicsWorld, crowd: MovedCrowd) -> None:
         self.physics, self.colliders, self.contacts = physics, physics.colliders, physics.contacts
         self.world, self.dt = physics.world, physics.world.dt
-        self.crowd, self.is_swept = crowd, self.colliders.is_mover
-        if len(crowd):
+        self.crowd, self.is_swept = crowd.finished, self.colliders.is_mover
+        self._in_crowd: Any = None  # a mask, if any member of the crowd is to be swept
+        if len(crowd.finished):
             self.is_swept = self.is_swept.copy()
-            self.is_swept[crowd] = False
+            self.is_swept[crowd.finished] = False
+        if len(crowd.unfinished):
+            self._in_crowd = np.isin(np.arange(len(self.is_swept)), np.concatenate(crowd))
         self.end_poses = self.colliders.poses()
         self.end_xy = np.array(self.end_poses[:2])
         self.start_xy = self.colliders.start_positions()
@@ -149,7 +152,7 @@ class MoverStep:
         end = np.where(self.is_swept, self.start_xy, self.end_xy)
         corners = [np.minimum(self.start_xy, end) - margin, np.maximum(self.start_xy, end) + margin]
         self.boxes = np.concatenate(corners) + colliders.extents(self.end_poses)
-        if len(self.crowd):
+        if len(self.crowd) or self._in_crowd is not None:
             return self._pairs_beside_crowd()
         first, second = overlaps_among(self.boxes, colliders.searchers, colliders.targets)
         differ = first != second
@@ -167,6 +170,8 @@ class MoverStep:
         found = [overlaps_among(self.boxes, *query) for query in queries]
         first, second = map(np.concatenate, zip(*found, strict=True))
         is_wanted = (first != second) & (self.is_swept[first] | colliders.may_report(first, second))
+        if self._in_crowd is not None:
+            is_wanted &= ~(self._in_crowd[first] & self._in_crowd[second])
         return first[is_wanted], second[is_wanted]
 
     def _max_detours(self, reach: Any) -> Any:
@@ -211,7 +216,10 @@ class MoverStep:
         index = self._indices[sweep.shape]
         self.boxes[:, index] += -distance, -distance, distance, distance
         sweep.max_speed += distance / self.dt
-        for other in overlaps(self.boxes[:, [index]], self.boxes)[1].tolist():
+        near = overlaps(self.boxes[:, [index]], self.boxes)[1]
+        if self._in_crowd is not None and self._in_crowd[index]:
+            near = near[~self._in_crowd[near]]
+        for other in near.tolist():
             proxy = self.colliders.proxy_at(other)
             is_solid = not proxy.sensor and sweep.is_blocked_by(proxy.oneway)
             if is_solid and proxy.collides_with(sweep.shape.proxy):

@@ -97,13 +97,10 @@ class Physics(esper.Processor):
         if physics.bodies:
             physics.bodies.paths.clear()
             if len(colliders.bodies):
-                physics.bodies.step(predicted_poses(physics, crowd), crowd)
-        has_sensors = len(crowd) and colliders.is_sensor.any()
-        if (
-            len(colliders.searchers) > len(crowd)
-            or has_sensors
-            or physics.terrain_contact_bits()[1]
-        ):
+                physics.bodies.step(predicted_poses(physics, crowd), crowd.finished)
+        has_searchers = len(colliders.searchers) > len(crowd.finished)
+        may_meet_sensors = len(crowd.finished) and colliders.is_sensor.any()
+        if has_searchers or may_meet_sensors or physics.terrain_contact_bits()[1]:
             MoverStep(physics, crowd).run()
         physics.remember_poses()
         if physics.contacts.touching:

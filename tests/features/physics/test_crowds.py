@@ -200,6 +200,24 @@ def test_a_moving_solid_pushes_a_crowd_aside(load):
         assert abs(places(game) - complex(game["hero"].x, 100)).min() > 27 - 1e-4
 
 
+@pytest.mark.parametrize("speed", [60, 200, 600])
+@pytest.mark.parametrize("outline", [CIRCLE, BOX])
+def test_a_crowd_that_is_crushed_stays_on_its_side_of_the_wall(load, outline, speed):
+    piston = wall(-20, 0, "1 999", more=f'vx="{speed}"')
+    game = load(piston + wall(60, 0, "1 999") + block(12, across=3), foe(outline, "<mover/>"))
+    for _ in range(100):
+        game.step()
+        assert places(game).real.max() <= 52.5 + 1e-6
+
+
+def test_a_long_member_does_not_turn_through_a_small_thing(load):
+    rules = f'<on event="collide">{note("1")}</on>'
+    stick = f'<entity spin="3000"><collider box="160 4"/><mover/>{rules}</entity>'
+    game = load(stick + wall(60, 25, "2 2") + EXTRAS, LOG)
+    game.step()
+    assert game.eval("game.log") == [1]
+
+
 @pytest.mark.parametrize("kind", ["collider", "terrain"])
 def test_a_one_way_floor_blocks_a_crowd_from_above_only(load, kind):
     floor = f'<entity><{kind} box="2000 4" oneway="true"/></entity>'
