@@ -1,7 +1,8 @@
 """Colliders, sensors, swept movers, rigid bodies, joints and characters.
 
 `systems.Physics` shows the order of a tick. pymunk simulates bodies (`bodies.py`). Movers,
-platformers and sensors use the engine's own shape casts (`mover_step.py`).
+platformers and sensors use the engine's own shape casts (`mover_step.py`). Where many movers
+slide, they are moved together as a crowd (`crowd_step.py`).
 
 A *driven* collider is one that physics moves: a mover, character or body. Other solids are
 *kinematic*. `rewind=1` asks for a pose as it was at the start of the tick.

@@ -21,7 +21,7 @@ from engine.world.columns import index_of
 from engine.world.hierarchy import poses, to_parent_space
 
 # These four are in units of a member's inner radius.
-_LONG = 3  # with a larger outer radius, a member could turn right through a small thing
+_LONG = 5  # with a larger outer radius, a member could turn right through a small thing
 _LONGEST_LONE_STEP = 0.5
 _HEAP_STEP = 0.5  # how far a member may go in a tick to get out of a heap
 _WALL_RUSH = 1.5  # what the desired step of one pressed against a wall is stretched to
@@ -105,7 +105,7 @@ def _leave_out_loners(members: Members, pairs: Neighbours, steps: Any) -> None:
     needs_care = (is_fast | members.is_stopping | ~members.is_box) & (steps != members.desired)
     if (needs_care := needs_care | is_swinging).any():
         counts = np.bincount(np.append(pairs.a, pairs.b), minlength=len(members))
-        counts += is_turning & ~is_swinging  # too costly to sweep beside another
+        counts += is_turning  # too costly to sweep beside another
         in_throng = (counts[pairs.a] + counts[pairs.b] > 2).nonzero()[0]
         needs_care[pairs.a[in_throng]] = needs_care[pairs.b[in_throng]] = False
         members.is_left_out = needs_care

@@ -47,10 +47,8 @@ class TargetFinder:
         self._by_selector: dict[str, Any] = {}
         if targets and isinstance(targets[0], str) and targets.count(targets[0]) == len(targets):
             # A horde has one target, and gains and loses members in every tick.
-            self.has_target, self._entity_targets = (
-                np.ones(len(targets), bool),
-                np.zeros((3, 0), int),
-            )
+            self.has_target = np.ones(len(targets), bool)
+            self._entity_targets: Any = np.zeros((3, 0), int)
             self._by_selector[targets[0]] = np.arange(len(targets))
             return
         self.has_target = np.array([target is not None for target in targets])
