@@ -31,8 +31,8 @@ NO_CROWD = MovedCrowd(NO_ROWS, NO_ROWS)
 class Members:
     """Arrays have an item for each member, but those with `all_` have one for each collider.
 
-    `MoverStep` sweeps two kinds of member afterwards. One that is *left out* has not moved. One that
-    is *unfinished* has been kept from its neighbours, but not yet from the walls.
+    `MoverStep` sweeps two kinds of member afterwards. One that is *left out* has not moved. One
+    that is *unfinished* has been kept from its neighbours, but not yet from the walls.
     """
 
     def __init__(self, colliders: Colliders, is_member: Any, start: Pose, moves: Any) -> None:
