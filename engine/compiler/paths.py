@@ -125,7 +125,7 @@ class Paths:
             varies = not self.scope.spawning
             self.traits.uses_self |= varies
             self.traits.uses_spawner |= not varies
-            self.traits.reads_time |= name == "parent"
+            self.traits.reads_parent |= name == "parent"
             return Term(ValueType.ENTITY, f"handle_of({record})", varies=varies, record=checked)
         if name == "other":
             if self.scope.event is None or not self.catalog.has_other(self.scope.event):
@@ -322,6 +322,8 @@ class Paths:
             self.traits.self_names.setdefault(name, self.compiler.origin)
         elif subject.record == "r.spawner":
             self.traits.spawner_names.setdefault(name, self.compiler.origin)
+        else:
+            self.traits.other_names.add(name)
 
     def _check_exists(self, subject: Term, name: str, only_tested: bool = False) -> None:
         """Rejects a name unless some entity that the subject could be has it."""

@@ -104,6 +104,10 @@ horde_walls, horde_boxes, topdown_horde, navigator_horde = (
 )
 
 
+def debris(n):
+    return measure(load("debris", n).step, warm=70, frames=120)
+
+
 def lights(n):
     return frames(load("lights", n))
 

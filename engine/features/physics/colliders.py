@@ -12,10 +12,11 @@ from engine.errors import Invalid
 from engine.features.graphics.materials import DEFAULT_MATERIAL, Material
 from engine.features.graphics.silhouettes import silhouette, watch_drawable_outlines
 from engine.features.physics.components import DRIVERS, MOST_GROUPS, Body, Collider, Group, Mover
-from engine.geometry.convex import Piece, bounds, thickness
+from engine.geometry.convex import Piece, bounds, disc, thickness
 from engine.geometry.outline import Outline
 from engine.geometry.pose import IDENTITY, Pose
 from engine.geometry.rounded_boxes import RoundedBoxes, is_rounded_box
+from engine.geometry.sweep import minkowski_difference
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows, index_of
 from engine.world.entities import Archetype, Record, local_pose
@@ -87,6 +88,13 @@ def _measurements(pieces: Pieces) -> tuple[float, ...]:
     return *bounds(pieces), *radii, *interior_point(pieces), is_box, is_box * pieces[0].radius
 
 
+@lru_cache(maxsize=4096)
+def _core_radius(pieces: Pieces) -> float:
+    """The radius of the largest circle about the origin that fits in one of the pieces."""
+    depths = (-minkowski_difference(disc(0), piece).separation(0, 0)[0] for piece in pieces)
+    return max((0, *depths))
+
+
 def _bit(selector: str) -> int:
     return 1 << zlib.crc32(selector.encode()) % 31
 
@@ -136,6 +144,7 @@ class Colliders:
         # By row, for colliders that are part of an ancestor's body: that body, and the pose in it.
         self._child_colliders: dict[int, tuple[Record, Pose]] = {}
         self._table: Any = np.zeros((0, 23))  # by row: `_measurements`, then flags and bits
+        self._core_radii: Any = np.zeros(0)  # by row, for bodies
         self._poses: dict[float, tuple[object, Pose]] = {}
         self._pose_columns = (*world.pose_columns, *world.pose_deltas)
         self.version = 0
@@ -144,9 +153,11 @@ class Colliders:
     def refresh(self) -> tuple[list[Proxy], list[Proxy]]:
         """Rebuilds the proxies of changed entities. Returns those removed and those added."""
         changed, records = self._changed_rows, self.world.records
+        if not (changed or self._child_colliders or any(self._related_changes)):
+            return [], []
         for rows in self._related_changes:
             if rows:
-                changed.update(self.by_row.keys() & rows)
+                changed.update([row for row in self.by_row.keys() & rows if self._is_stale(row)])
                 rows.clear()
         for row, (body, pose) in list(self._child_colliders.items()):
             is_changed = row in changed or body.row in changed
@@ -163,7 +174,9 @@ class Colliders:
         added = [self._make_proxy(record) for record in sorted(set(live), key=by_age)]
         if len(self._table) < self.store.capacity:
             self._table = np.resize(self._table, (self.store.capacity, 23))
+            self._core_radii = np.resize(self._core_radii, self.store.capacity)
         for proxy in added:
+            self._core_radii[proxy.record.row] = proxy.is_body and _core_radius(proxy.pieces)
             self.by_row[proxy.record.row] = proxy
             roles = proxy.response is not None, proxy.response == "platformer", proxy.is_body
             flags = *roles, proxy.sensor, proxy.oneway, *self._contact_bits(proxy.record.archetype)
@@ -174,10 +187,22 @@ class Colliders:
         self._rebuild_arrays()
         return removed, added
 
+    def _is_stale(self, row: int) -> bool:
+        """False for a plain collider whose drawable was only set to the outline that it had."""
+        proxy = self.by_row[row]
+        if row in self._changed_rows or proxy.response or proxy.is_body or proxy.sensor:
+            return True
+        has_driver = any(self.world.stores[name].has(row) for name in DRIVERS)
+        return has_driver or self._pieces(proxy.record) != proxy.pieces
+
     @property
     def dirty_rows(self) -> set[int]:
         """The rows whose proxies the next `refresh` will rebuild."""
         return self._changed_rows.union(*self._related_changes)
+
+    @property
+    def core_radius(self) -> Any:
+        return self._core_radii[self.rows]
 
     def _rebuild_arrays(self) -> None:
         self.version += 1
@@ -249,6 +274,10 @@ class Colliders:
     def rounded_boxes(self, indices: Any) -> RoundedBoxes:
         """In local space. A collider that is no box or circle gives its bounding box."""
         return RoundedBoxes.around(self._bounds[:, indices], self._corner_radius[indices])
+
+    def may_meet(self, searchers: Any, targets: Any) -> Any:
+        """A mask of the pairs of indices in which one may be blocked, or have a contact rule."""
+        return self.may_report(searchers, targets) | self.is_mover[searchers]
 
     def is_under(self, rows: Rows) -> Any:
         """A mask of the colliders that are at these rows, or descend from an entity that is."""
@@ -335,9 +364,9 @@ class Colliders:
 
     def owning_body(self, record: Record) -> Record | None:
         """The ancestor whose body this collider is a part of, if any."""
-        drivers = [self.world.stores[name] for name in DRIVERS]
         if record.parent is None or self.store["sensor"].cells[record.row]:
             return None
+        drivers = [self.world.stores[name] for name in DRIVERS]
         driven = next(
             (r for r in record.self_and_ancestors() if any(d.has(r.row) for d in drivers)), record
         )

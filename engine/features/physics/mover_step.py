@@ -126,6 +126,9 @@ class MoverStep:
             np.maximum.at(extra, first[pushed], self.reach[second[pushed]] * _SQUEEZE_FACTOR)
             if extra.any():
                 first, second = self._broad_phase(travel + extra)
+        if len(first) > 8:  # such as bricks in a wall, which touch but listen only for a ball
+            is_wanted = colliders.may_meet(first, second)
+            first, second = first[is_wanted], second[is_wanted]
         overlap_pairs: dict[tuple[int, int | SweptShape], None] = {}
         for i, j in zip(first.tolist(), second.tolist(), strict=True):
             a, b = colliders.proxy_at(i), colliders.proxy_at(j)
@@ -169,7 +172,7 @@ class MoverStep:
         queries = (searchers, targets), (swept, crowd), colliders.reporting(sensors, crowd)
         found = [overlaps_among(self.boxes, *query) for query in queries]
         first, second = map(np.concatenate, zip(*found, strict=True))
-        is_wanted = (first != second) & (self.is_swept[first] | colliders.may_report(first, second))
+        is_wanted = first != second
         if self._in_crowd is not None:
             is_wanted &= ~(self._in_crowd[first] & self._in_crowd[second])
         return first[is_wanted], second[is_wanted]

@@ -100,7 +100,8 @@ class Physics(esper.Processor):
                 physics.bodies.step(predicted_poses(physics, crowd), crowd.finished)
         has_searchers = len(colliders.searchers) > len(crowd.finished)
         may_meet_sensors = len(crowd.finished) and colliders.is_sensor.any()
-        if has_searchers or may_meet_sensors or physics.terrain_contact_bits()[1]:
+        is_searching = has_searchers or may_meet_sensors or physics.terrain_contact_bits()[1]
+        if is_searching and not physics.clearance.is_clear():
             MoverStep(physics, crowd).run()
         physics.remember_poses()
         if physics.contacts.touching:
