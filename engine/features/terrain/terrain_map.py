@@ -2,8 +2,9 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Annotated, Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from engine.features.terrain.barriers import update_barrier
 from engine.features.terrain.cells import (
     Bounds,
     Edge,
+    Fragments,
     Key,
     TerrainCell,
     TerrainPiece,
@@ -102,8 +104,32 @@ def _layer_of(record: Record) -> str:
     return next(filter(None, (each.get("layer") for each in record.self_and_ancestors())), "main")
 
 
+class _Footprint:
+    """An outline at a pose. A level that is rebuilt while the old one stands finds these made."""
+
+    def __init__(self, local: Any, pose: Pose) -> None:
+        self._local = local  # kept, so that its id stays its own
+        self.area = area = placed_area(local, pose)
+        check_in_range(area)
+        self.bounds: Bounds = area.bounds
+        self.checksum, self.thickness = zlib.crc32(area.wkb), 2 * area.area / (area.length or 1)
+
+    @cached_property
+    def fragments(self) -> Fragments:
+        return split_into_cells(self.area)
+
+
+_footprints: WeakValueDictionary[tuple[int, bytes], _Footprint] = WeakValueDictionary()
+
+
+def _footprint_of(local: Any, pose: Pose) -> _Footprint:
+    key = id(local), np.array(pose, float).tobytes()
+    return _footprints.get(key) or _footprints.setdefault(key, _Footprint(local, pose))
+
+
 class _PlacedEntity(NamedTuple):
     record: Record
+    footprint: _Footprint
     checksum: int
     cut: Any  # the area that a `cut` piece subtracts, or None
 
@@ -124,6 +150,7 @@ class TerrainMap:
         self.layers = {layer.name: layer for layer in scene.program.layers}
         self.cells: dict[Key, TerrainCell] = {}
         self.pieces: dict[int, TerrainPiece] = {}  # by row
+        self.placings = 0  # how often pieces have been placed or removed
         self.tallest = 0.0  # the highest top of any piece so far
         # Other systems add their own list or set to these two, and are told of changes through it.
         self.dirty_rects: list[list[Bounds]] = []  # of the boxes in which terrain changed
@@ -149,13 +176,14 @@ class TerrainMap:
         """
         if self._changed:
             rows = self.world.take_changes(self._changed)
+            self.placings += 1
             removed = [self.pieces.pop(row) for row in rows if row in self.pieces]
             carved = [piece for piece in removed if piece.before_carving and piece.record.alive]
             holes = {piece.record: self._holes_of(piece) for piece in carved}
             batches = {piece.record: piece.batch for piece in removed}
             for piece in removed:  # `removed` keeps their fragments alive, for reuse below
                 for key in piece.fragments:
-                    self._set_fragment(key, piece, None)
+                    self._set_fragment(key, piece, None).placings += 1
                 self._mark_dirty(piece.bounds)
             for row in rows:
                 self._placed.pop(row, None)
@@ -223,11 +251,11 @@ class TerrainMap:
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
         layer = self.layers[saved_layer or _layer_of(record)]
-        area = placed_area(outline.area, pose)
-        check_in_range(area)
-        solid = terrain.solid and layer.moves_with_world
-        checksum = zlib.crc32(area.wkb + bytes([solid, terrain.oneway, terrain.cut]))
-        self._placed[record.row] = _PlacedEntity(record, checksum, area if terrain.cut else None)
+        footprint = _footprint_of(outline.area, pose)
+        area, solid = footprint.area, terrain.solid and layer.moves_with_world
+        checksum = zlib.crc32(bytes([solid, terrain.oneway, terrain.cut]), footprint.checksum)
+        cut = area if terrain.cut else None
+        self._placed[record.row] = _PlacedEntity(record, footprint, checksum, cut)
         if terrain.cut:
             self.carve(area, layer.name, even_bedrock=True)
             return
@@ -238,19 +266,18 @@ class TerrainMap:
             batch = last_batch if record.serial == last_serial + 1 else record.serial
         self._last_placed = record.serial, batch
         piece = self.pieces[record.row] = TerrainPiece(
-            record, material, layer.name, solid, up, batch, 2 * area.area / (area.length or 1)
+            record, material, layer.name, solid, up, batch, footprint.thickness
         )
         piece.height = material.height if terrain.height is None else terrain.height
         piece.base, piece.is_carvable = base, material.carvable and not terrain.is_bedrock
         self.tallest = max(self.tallest, piece.base + piece.height)
-        piece.area, piece.fragments = area, split_into_cells(area)
+        piece.area, piece.fragments = area, footprint.fragments
         for key, fragment in piece.fragments.items():
-            self._set_fragment(key, piece, fragment)
-        if not area.is_empty:
-            piece.bounds = area.bounds
+            self._set_fragment(key, piece, fragment).placings += 1
+        if piece.fragments:
+            piece.bounds = footprint.bounds
             self._mark_dirty(piece.bounds)
-        if solid and not area.is_empty:
-            self.added_boxes.append(area.bounds)
+            self.added_boxes += [piece.bounds] * solid
 
     def carve(self, area: Any, layer: str | None, even_bedrock: bool = False) -> None:
         """Subtracts an area from one layer's terrain, or with no layer from all solid terrain."""
@@ -278,7 +305,7 @@ class TerrainMap:
             if len(boxes) > 256:  # no frame has been drawn for a while, so merge them
                 boxes[:] = [(*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:])]
 
-    def _set_fragment(self, key: Key, piece: TerrainPiece, fragment: Any) -> None:
+    def _set_fragment(self, key: Key, piece: TerrainPiece, fragment: Any) -> TerrainCell:
         if key not in self.cells:
             self.cells[key] = TerrainCell(key)
             self._cached_cells.cache_clear()
@@ -290,6 +317,7 @@ class TerrainMap:
         self._stale_edges.add(key)
         for watcher in self.watchers:
             watcher.add(key)
+        return cell
 
     def cells_over(self, bounds: Bounds) -> list[TerrainCell]:
         """The cells that overlap a box. The list is cached, so do not change it."""
@@ -337,7 +365,7 @@ class TerrainMap:
         if not self._placed:
             return None
         moved, entries = set(self._moved_rows(0)), []
-        for row, (record, _, cut) in self._placed.items():
+        for row, (record, *_, cut) in self._placed.items():
             entry: dict[str, Any] = {"entity": record}
             if row in moved:
                 entry["at"] = self._poses[:, row].tolist()
