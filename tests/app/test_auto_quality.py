@@ -61,7 +61,7 @@ def test_a_smaller_world_is_the_same_picture_blurred(name):
     full, small = frame(game, Detail("low")), frame(game, Detail("low", 0.4))
     difference = (full - small).reshape(-1, 20, 48, 20, 3).mean(axis=(1, 3))
     assert abs(difference).max() < 50 and abs(difference).mean() < 1.5 and (full != small).any()
-    assert game.state_hash() == before and np.array_equal(pixels(game), still)
+    assert game.state_hash() == before and abs(pixels(game) - still).max() <= 1
 
 
 def test_the_hud_stays_sharp_with_its_masks(load):

@@ -50,7 +50,7 @@ class Move:
 
 
 @pytest.mark.parametrize(
-    "declared", ["component\nclass Shape", "component\nclass On", "event\nclass Tick"]
+    "declared", ["component\nclass Transform", "component\nclass On", "event\nclass Tick"]
 )
 def test_what_cannot_be_hidden_is_refused(mistakes, write, declared):
     write(f"import engine\n@engine.{declared}:\n    pass\n", "own.py")
