@@ -65,7 +65,6 @@ CASES = {
     "templates that multiply": ("", chain(TWO_OF_THE_NEXT, 40) + '<template name="t40"/>', "A template holds at most"),
     "repeats in templates": ("", chain(f'<template name="t{{0}}">{IN_REPEATS}</template>', 30), "over 64 deep"),
     "ifs in routines": ("", chain(f'<routine name="r{{0}}">{IN_IFS}</routine>', 30), "nested at most 64"),
-    "comparisons that multiply": (f'<entity y="{{{"(1 lt " * 40}self.x{" lt 3)" * 40}}}"/>', "", "too long"),
     "a long path": (on_tick(f'<set name="game.a{"[0]" * 2000}" to="1"/>'), '<var name="a" value="[]"/>', "nested"),
     "many signs": (on_tick(f'<set name="{"-" * 100_000}1" to="1"/>'), "", "nested"),
     "many quotes": (let("'\\" * 200_000), "", "Cannot read"),
@@ -107,7 +106,7 @@ def test_what_passes_a_limit_is_refused(load, scene, top, message):
 @pytest.mark.parametrize(
     "action",
     [
-        '<let name="b" to="game.a"/>',
+        '<let name="b" to="game.a"/><set name="b[0]" to="1"/>',
         '<let name="b" to="sum(game.a)"/>',
         '<if that="game.a == game.a"/>',
         '<if that="-1 in game.a"/>',
@@ -120,6 +119,14 @@ def test_long_lists_and_spawns_count_as_work(load, monkeypatch, action):
     scene, top = '<repeat count="1000">{}</repeat>', '<var name="a" value="{range(1000)}"/>'
     assert "turns of loops" in refusal(load, on_tick(scene.format(action)), top)
     load(on_tick(scene.format('<let name="b" to="game.a[5] + len(game.a)"/>')), top).step(9)
+
+
+def test_nested_chains_of_comparisons_do_not_multiply_the_code(load):
+    nested = f"{'(0 lt ' * 40}self.x{' lt 3)' * 40}"
+    rule = f'<on event="tick" if="{nested}"><set name="self.y" to="1"/></on>'
+    game = load(f'<repeat count="30" as="i"><entity tags="t" x="{{i}}">{rule}</entity></repeat>')
+    game.step()
+    assert [each.y for each in game.all("t")] == [0, 1, 1] + [0] * 27
 
 
 def test_any_number_of_entities_may_ask_for_a_scene(load):

@@ -12,7 +12,7 @@ CROWD = """<game size="80 60"><var name="total" value="0"/><scene name="main">
   <repeat count="30"><entity><shape circle="2"/>
     <on event="tick"><add name="self.x" by="1"/></on>
     <on event="tick">
-      <add name="game.total" by="1"/>
+      <set name="game.total" to="self.x"/>
     </on>
   </entity></repeat>
   <on event="tick"><add name="game.total" by="1"/></on>
@@ -33,19 +33,21 @@ def test_it_prints_systems_passes_and_why_a_rule_runs_one_by_one(write):
         "game.xml:8 tick T 10 10 one by one: fewer than 24 entities",
     } < {*lines}
     assert lines[lines.index("game.xml:4 tick T 10 300 one by one") + 1] == (
-        "because at game.xml:5, it sets 'game.total', which is not a plain number or bool of self"
+        "because at game.xml:5, it sets 'game.total', which does not belong to self"
     )
 
 
 @pytest.mark.parametrize(
     ("actions", "reason"),
     [
-        ('<set name="self.x" to="count(\'ant\')"/>', "count() looks at the world"),
-        ('<wait seconds="1"/>', "<wait> takes one entity at a time"),
         (
-            '<if that="self.x lt 9"><let name="a" to="1"/></if>',
-            "the <let> of 'a' is under a condition",
+            '<add name="self.x" by="all(\'ant\')[0].x + 1"/>',
+            "one entity sets its 'x', which another",
         ),
+        ("<destroy if=\"count('ant') gt 25\"/>", "it destroys an entity that another looks at"),
+        ('<set name="self.x" to="light_at(0, 0)"/>', "light_at() takes one entity at a time"),
+        ('<set name="self.y" to="solid(random(), 0) * 1"/>', "an argument of solid() differs"),
+        ('<wait seconds="1"/>', "<wait> takes one entity at a time"),
     ],
 )
 def test_the_reason_names_the_cause(load, actions, reason):

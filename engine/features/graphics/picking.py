@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from engine.compiler.elements import Layer
-from engine.features.graphics.camera import screen_position, view_of
+from engine.features.graphics.camera import screen_position, view_of, watch_view
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
@@ -34,8 +34,9 @@ from engine.render.outlines import (
 from engine.render.painters import has_draw_method
 from engine.render.stacking import Stacking
 from engine.render.view import LEVEL_LAYER
+from engine.runtime.batches import Batch
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import function
+from engine.schema.decorators import function, query
 from engine.schema.field_types import Selector
 from engine.world import entities
 from engine.world.columns import Rows
@@ -234,20 +235,26 @@ def _pointer(scene: SceneInstance, space: Space) -> complex:
     return complex(ray.at(ray.first_hit().z))
 
 
-@function
+def _mouse_on_batch(batch: Batch, space: Space = "world") -> list[float]:
+    watch_view(batch)
+    (space,) = batch.query("mouse", ("camera", "landscape", "terrain", "block"), space)
+    return mouse(batch.scene, space)
+
+
+@query(on_batch=_mouse_on_batch)
 def mouse(scene: SceneInstance, space: Space = "world") -> list[float]:
     """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
     point = _pointer(scene, space)
     return [point.real, point.imag]
 
 
-@function
+@query(on_batch=lambda *arguments: _mouse_on_batch(*arguments)[0])
 def mouse_x(scene: SceneInstance, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
     return _pointer(scene, space).real
 
 
-@function
+@query(on_batch=lambda *arguments: _mouse_on_batch(*arguments)[1])
 def mouse_y(scene: SceneInstance, space: Space = "world") -> float:
     """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
     return _pointer(scene, space).imag

@@ -1,22 +1,28 @@
 """Physics functions for expressions: point, circle, overlap and ray queries, mass and sleep."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from engine.errors import Invalid
 from engine.features.physics.actions import body_of
 from engine.features.physics.swept_shapes import SweepHit, SweptShape, earliest, gap, shape_cast
 from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain.cells import Edge
+from engine.geometry.boxes import OUTWARDS, overlaps
 from engine.geometry.curves import Point
 from engine.geometry.sweep import TOUCH_DEPTH, minkowski_difference
+from engine.runtime.batches import Batch, is_array
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import function
+from engine.runtime.transactions import Unbatchable
+from engine.schema.decorators import function, query
 from engine.schema.field_types import Amount, Selector
 from engine.world.entities import Entity, Record, record
 from engine.world.world import by_age
 
 _RAY_SECTION = 256  # px; a ray is cast a section at a time, so a near hit is cheap
+_SHAPES = "collider", "terrain", "landscape"  # the components that give something to hit
 MOST_SECTIONS = 64
 INSIDE_DEPTH = 1e-3  # px; a ray that starts deeper than this in a collider ignores it
 
@@ -36,7 +42,7 @@ def _entities(shapes: list[SweptShape], selector: str | None) -> list[Entity]:
     return [r.handle for r in records if selector is None or selector in r.archetype.selectors]
 
 
-@function
+@query(*_SHAPES)
 def solid(scene: SceneInstance, x: float, y: float) -> bool:
     """Whether a point is inside terrain or a solid collider."""
     physics = scene.resource(PhysicsWorld).refresh()
@@ -44,7 +50,30 @@ def solid(scene: SceneInstance, x: float, y: float) -> bool:
     return any(not shape.proxy.sensor for shape in found)
 
 
-@function
+def _within_on_batch(batch: Batch, x: Any, y: Any, radius: Any, selector: str | None = None) -> Any:
+    """Compares bounding boxes on columns, and searches only the circles that are near something."""
+    batch.query("within", _SHAPES)
+    is_near: Any = True
+    if any(map(is_array, (x, y, radius))):
+        physics = batch.scene.resource(PhysicsWorld).refresh()
+        wanted = batch.world.groups[selector].rows if selector else None
+        terrain = physics.terrain_map.store.group.rows
+        if len(terrain) and (wanted is None or np.isin(terrain, wanted).any()):
+            raise Unbatchable("within() looks for terrain around each entity")
+        boxes = physics.boxes()
+        if wanted is not None:
+            boxes = boxes[:, np.isin(physics.colliders.rows, wanted)]
+        centres = np.array([np.broadcast_to(each, batch.count) for each in (x, y, x, y)], float)
+        is_near = np.zeros(batch.count, bool)
+        is_near[overlaps(centres + OUTWARDS * (radius + 1.0), boxes)[0]] = True
+
+    def search(is_near: bool, x: float, y: float, radius: float) -> list[Entity]:
+        return within(batch.scene, x, y, radius, selector) if is_near else []
+
+    return batch.map(search, is_near, x, y, radius)
+
+
+@query(on_batch=_within_on_batch)
 def within(
     scene: SceneInstance, x: float, y: float, radius: Amount, selector: Selector | None = None
 ) -> list[Entity]:
@@ -53,7 +82,7 @@ def within(
     return _entities(physics.touching(physics.probe(x, y, max(radius, 1e-4)), x, y, 0), selector)
 
 
-@function
+@query(*_SHAPES)
 def overlapping(
     scene: SceneInstance, entity: Entity, selector: Selector | None = None
 ) -> list[Entity]:
@@ -139,7 +168,7 @@ def cast_ray(
     return None
 
 
-@function
+@query(*_SHAPES)
 def ray(
     scene: SceneInstance,
     x: float,
@@ -156,7 +185,7 @@ def ray(
     return hit.distance if hit else length
 
 
-@function
+@query(*_SHAPES)
 def ray_hit(
     scene: SceneInstance,
     x: float,

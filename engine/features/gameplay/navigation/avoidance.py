@@ -10,10 +10,10 @@ import numpy as np
 
 from engine.features.gameplay.navigation.agents import PLANNING
 from engine.features.gameplay.navigation.crowd import HEADWAY, Crowd
-from engine.features.gameplay.navigation.half_planes import HalfPlanes
 from engine.features.gameplay.navigation.tiles import SQUEEZE
-from engine.features.gameplay.navigation.vectors import clamp_length, dot, unit
 from engine.features.gameplay.navigation.walls import walls_near
+from engine.geometry.half_planes import HalfPlanes
+from engine.geometry.vectors import clamp_length, dot, unit
 
 _LONGEST_STEP = 128  # px; the cap on a step that is checked against walls
 _SWERVE_SECONDS = 0.06  # a swerve builds up over this time, so that it cannot flicker
@@ -61,7 +61,7 @@ def avoid(crowd: Crowd, desired: Any) -> Any:
     swerves = state["swerve"]
     swerves += (deflections + sidesteps - swerves) * min(crowd.dt / _SWERVE_SECONDS, 1)
     swerves[abs(swerves) <= 0.01 * max_steps] = 0
-    limits = walls.concatenate(agent_limits) if agent_limits else walls
+    limits = HalfPlanes.joined([walls, agent_limits]) if agent_limits else walls
     steps = limits.nearest_allowed(clamp_length(desired + swerves + pushes, longest))
     steps[is_crowded & (abs(steps) < _SLOWEST * longest)] = 0
     return steps
