@@ -46,7 +46,7 @@ class TimersAndWaits(esper.Processor):
         del scheduler.timers[now], scheduler.waits[now]
 
     def _fire(self, scene: SceneInstance, rule: Rule, due: dict[Rule, dict[Record, float]]) -> None:
-        owners = sorted((record for record in due[rule] if record.alive), key=by_age)
+        owners = sorted([record for record in due[rule] if record.alive], key=by_age)
         try:
             scene.game.count_work(len(owners))
         except Invalid as error:

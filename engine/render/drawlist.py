@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.render.meshes import ANY_PAGE, BLENDS, ShaderFeature
-from engine.render.painters import DrawItems, EntryField, ItemChange, is_few
+from engine.render.painters import FEWEST_TO_PATCH, DrawItems, EntryField, ItemChange, is_few
 from engine.render.pool import MeshPool, StateField
 from engine.render.textures import DataTexture
 from engine.world.columns import NO_ROWS, Rows
@@ -79,7 +79,7 @@ class DrawList:
 
     def _patch(self, sources: Sequence[DrawItems], pool: MeshPool) -> bool:
         """Takes out the entries that have gone and puts in the new ones, if they are few."""
-        if not is_few(0, self.size) or not (changes := self._changes(sources)):
+        if self.size < FEWEST_TO_PATCH or not (changes := self._changes(sources)):
             return False
         stride = len(sources)
         if self._keys is None:

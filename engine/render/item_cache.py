@@ -1,12 +1,12 @@
 """Keeps each painter's draw items from frame to frame, and works out how they have changed."""
 
-from collections.abc import Callable, Hashable
-from functools import cache, partial
+from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from engine.render.painters import DrawItems, EntityPainter, ItemChange, Painter, is_few
+from engine.render.painters import FEWEST_TO_PATCH, DrawItems, EntityPainter, ItemChange, Painter, is_few
 from engine.render.placement import Placement
 from engine.world.change_log import ChangeLog
 from engine.world.columns import Rows
@@ -63,7 +63,7 @@ class _EntityItems(_PainterItems):
         self._drawn: tuple[Any, Any, Any] | None = None
 
     def update(self, restacked: set[int] | None) -> None:
-        painter, store = self.painter, self.painter.store
+        painter, store, world = self.painter, self.painter.store, self.painter.world
         repainted, painter.repainted = painter.repainted, []
         version, before = painter.version, self._version
         if version == before and (version is None or restacked == set()):
@@ -74,7 +74,8 @@ class _EntityItems(_PainterItems):
                 return
             count = len(written) + len(restacked) + sum(map(len, repainted))
             # A destroyed entity has left its groups, but has its components until it is removed.
-            if is_few(count, store.group.count) and not painter.world.destroyed:
+            can_apply = world.transform.group.count >= FEWEST_TO_PATCH and not world.destroyed
+            if can_apply and is_few(count, store.group.count):
                 if (written := written | restacked) or not repainted:
                     repainted.append(np.fromiter(written, np.intp, len(written)))
                 rows = repainted[0] if len(repainted) == 1 else np.unique(np.concatenate(repainted))
@@ -90,12 +91,12 @@ class _EntityItems(_PainterItems):
         added = painter.items_at(placement, present) if len(present) else {}
         if not added.keys() <= self.items.keys():
             return False
-        old_layers, make_all = layers[rows], cache(partial(painter.items, placement))
+        old_layers, make_all = layers[rows], _AllItems(painter, placement)
         for number, before in self.items.items():
             gone = rows[old_layers == number]
             if len(gone) or number in added:
                 change = ItemChange(before, depths[gone], serials[gone], added.get(number))
-                self.items[number] = DrawItems.deferred(partial(_layer, make_all, number), change)
+                self.items[number] = DrawItems.deferred(partial(make_all.on_layer, number), change)
         layers[rows] = _NOT_DRAWN
         self._note(added)
         return all(
@@ -124,5 +125,13 @@ class _EntityItems(_PainterItems):
             layers[rows], depths[rows], serials[rows] = number, items.depths, items.serials
 
 
-def _layer(make_all: Callable[[], dict[int, DrawItems]], number: int) -> DrawItems:
-    return make_all()[number]
+class _AllItems:
+    """A painter's items on every layer, made once, and only if a render pass reads some."""
+
+    def __init__(self, painter: Painter, placement: Placement) -> None:
+        self._painter, self._placement = painter, placement
+        self._by_layer: dict[int, DrawItems] = {}
+
+    def on_layer(self, number: int) -> DrawItems:
+        self._by_layer = self._by_layer or self._painter.items(self._placement)
+        return self._by_layer[number]

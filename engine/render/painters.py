@@ -22,7 +22,7 @@ from engine.world.components import ComponentView
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # flags in the top bits of an entry's row
 ROW_BITS = UPRIGHT - 1
 _MOST_ROWS = 4096  # meshed at a time, to bound memory: a key is larger than its entity
-_FEWEST_TO_PATCH = 1000  # items or quads; fewer are quicker to make afresh
+FEWEST_TO_PATCH = 1000  # entities or quads; with fewer, draw lists are quicker to make afresh
 FEWEST_TO_GROUP = 16  # rows; with fewer, finding those that are alike saves nothing
 _ARRAYS = ("entries", "counts", "depths", "serials", "rows")
 P = TypeVar("P", bound=type["Painter"])
@@ -90,7 +90,7 @@ def with_opacity(colors: list[Any], opacity: Any) -> list[Any]:
 
 def is_few(changed: int, total: int) -> bool:
     """Whether it is quicker to apply this many changes than to start again."""
-    return total >= _FEWEST_TO_PATCH and changed <= total // 8
+    return changed <= total // 4
 
 
 class EntryField:

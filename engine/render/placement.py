@@ -82,7 +82,7 @@ class Placement:
         """The rows that are new, or whose angle or scale may have changed; and their range."""
         written, first_new = self._turn_log.take(), self._next_serial
         self._next_serial = self.world.next_serial
-        if written is None or count < _FEWEST_TO_SEARCH or len(written) > count // 8:
+        if written is None or count < _FEWEST_TO_SEARCH:
             return slice(count), 0, count
         is_turned = self.world.serials.array[:count] >= first_new
         if written:

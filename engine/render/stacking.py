@@ -54,6 +54,8 @@ class Stacking:
                 self._layer_numbers = np.resize(self._layer_numbers, capacity)
             rows = np.fromiter(self._changed_layer_rows, np.intp, len(self._changed_layer_rows))
             names = columns["layer"].array[rows].tolist()
+            if names.count(names[0]) == len(names):  # as after a spawn of many
+                del names[1:]
             self._layer_numbers[rows] = list(map(self.numbers.get, names, repeat(_INHERITED)))
             self._changed_layer_rows.clear()
         sources = self._layer_numbers, columns["z"].array, columns["visible"].array

@@ -16,7 +16,7 @@ from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.transactions import Transaction
 from engine.schema.values import checked_copy
-from engine.world.columns import index_of
+from engine.world.columns import index_of_list
 from engine.world.entities import Record
 from engine.world.world import Event
 
@@ -178,7 +178,7 @@ class Factory:
     def _set_up_many(
         self, blueprint: Blueprint, outer: Run, records: list[Record], index_local: str | None
     ) -> None:
-        index = index_of(np.array([record.row for record in records]))
+        index = index_of_list([record.row for record in records])
         loop_locals = {index_local: np.arange(len(records), dtype=float)} if index_local else {}
         batch = Batch(
             outer, Transaction(self.scene, index, len(records)), outer.locals | loop_locals

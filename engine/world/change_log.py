@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from engine.world.columns import Column, WrittenRows
+from engine.world.columns import LOGGED_SHARE, Column, WrittenRows
 
 
 class ChangeLog:
@@ -20,7 +20,8 @@ class ChangeLog:
     def take(self) -> set[int] | None:
         """The rows written since the last call, or None if any row may have been."""
         written, before = self._written, self._edit_count
-        self._edit_count = sum([column.version - column.spawn_count for column in self._columns])
+        self._edit_count = sum([each.version - each.spawn_count for each in self._columns])
         rows, is_complete = written.rows, self._edit_count == before + written.write_count
         written.rows, written.write_count = set(), 0
-        return rows if is_complete and before >= 0 else None
+        is_few = len(rows) <= len(self._columns[0].array) // LOGGED_SHARE
+        return rows if is_complete and is_few and before >= 0 else None

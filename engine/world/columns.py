@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -21,9 +22,10 @@ from engine.schema.values import copy_if_mutable
 Rows: TypeAlias = NDArray[np.intp]
 Index: TypeAlias = Rows | slice
 T = TypeVar("T")
+_watchers_of = attrgetter("watchers")
 
 NO_ROWS: Rows = np.empty(0, np.intp)
-_LOGGED_SHARE = 16  # a write to more than one row in this many is not logged
+LOGGED_SHARE = 12  # a `ChangeLog` gives up when more than one row in this many is written
 
 
 def is_unbounded(field_type: FieldType) -> bool:
@@ -53,6 +55,13 @@ def index_of(rows: Rows) -> Index:
     if count and rows[-1] - rows[0] == count - 1 and (count < 3 or _is_ascending(rows)):
         return slice(int(rows[0]), int(rows[-1]) + 1)
     return rows
+
+
+def index_of_list(rows: list[int]) -> Index:
+    """`index_of` for a list with no repeats. Checking a list is quicker than converting it."""
+    if rows and rows[-1] - rows[0] == len(rows) - 1 and rows == sorted(rows):
+        return slice(rows[0], rows[-1] + 1)
+    return np.fromiter(rows, np.intp, len(rows))
 
 
 @cache
@@ -242,9 +251,10 @@ class Column:
             notify_watchers([self], rows_of(index).tolist())
         if self.logs:
             count = index.stop - index.start if isinstance(index, slice) else len(index)
-            for log in self.logs if count <= len(self.array) // _LOGGED_SHARE else ():
-                log.rows.update(rows_of(index).tolist())
-                log.write_count += 1
+            for log in self.logs:
+                if len(log.rows) + count <= len(self.array) // LOGGED_SHARE:
+                    log.rows.update(rows_of(index).tolist())
+                    log.write_count += 1
 
 
 def distinct_rows(columns: Iterable[Column], rows: Rows) -> tuple[Rows, Any]:
@@ -268,7 +278,8 @@ def distinct_rows(columns: Iterable[Column], rows: Rows) -> tuple[Rows, Any]:
 
 def notify_watchers(columns: Iterable[Column], rows: list[int]) -> None:
     """Adds the rows to each watcher once, however many of the columns it watches."""
-    for watcher in {id(each): each for column in columns for each in column.watchers}.values():
+    watched = filter(None, map(_watchers_of, columns))
+    for watcher in {id(each): each for watchers in watched for each in watchers}.values():
         watcher.update(rows)
 
 
@@ -304,29 +315,30 @@ class RowGroup:
 
     def _apply(self) -> None:
         rows, serials = self._rows, self.serials.array
-        added, removed = self._added, self._removed
-        self._added, self._removed = [], []
-        if added and removed and not set(removed).isdisjoint(added):
-            added = self._still_here(added, removed)
-        if removed == rows[: len(removed)].tolist():  # none, or only the oldest
-            rows = rows[len(removed) :]
+        added = np.fromiter(self._added, np.intp, len(self._added)) if self._added else NO_ROWS
+        if self._removed == rows[: len(self._removed)].tolist():  # none, or only the oldest
+            rows = rows[len(self._removed) :]
         else:
-            kept = np.ones(len(serials), bool)
-            kept[removed] = False
-            rows = rows[kept.take(rows)]
-        if added:
+            removed = np.fromiter(self._removed, np.intp, len(self._removed))
+            is_kept = np.ones(len(serials), bool)
+            is_kept[removed] = False
+            rows = rows[is_kept.take(rows)]
+            if len(rows) + len(added) != self.count:  # some have come and gone
+                added = self._still_here(added, removed)
+        self._added, self._removed = [], []
+        if len(added):
             last = max(len(rows) - 1, 0)
-            rows = np.concatenate([rows, np.fromiter(added, np.intp, len(added))])
+            rows = np.concatenate([rows, added])
             if not _is_ascending(serials[rows[last:]]):
                 rows = rows[np.argsort(serials[rows], kind="stable")]
         self._rows = rows
 
-    def _still_here(self, added: list[int], removed: list[int]) -> list[int]:
+    def _still_here(self, added: Rows, removed: Rows) -> Rows:
         """The added rows that remain. A row may have come and gone several times."""
-        size, rows = len(self.serials.array), np.array(added)
-        balance = np.bincount(rows, minlength=size) - np.bincount(removed, minlength=size)
+        size = len(self.serials.array)
+        balance = np.bincount(added, minlength=size) - np.bincount(removed, minlength=size)
         balance[self._rows] += 1
-        return list(dict.fromkeys(rows[balance[rows] > 0].tolist()))
+        return np.array(list(dict.fromkeys(added[balance[added] > 0].tolist())), np.intp)
 
     def sort(self) -> None:
         """Restores the order after the serials have changed."""

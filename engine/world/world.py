@@ -7,7 +7,7 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from functools import partial
-from itertools import groupby
+from itertools import compress
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -24,7 +24,7 @@ from engine.world.columns import (
     IndexCache,
     RowGroup,
     Rows,
-    index_of,
+    index_of_list,
 )
 from engine.world.components import (
     REMOVED_ROW,
@@ -251,7 +251,7 @@ class World:
             initial.write_one(archetype.constants, row)
             record = by_row[row] = Record(self, archetype, row, first, parent)
             return [record], row
-        index, serials = index_of(np.array(rows, np.intp)), np.arange(first, first + count)
+        index, serials = index_of_list(rows), np.arange(first, first + count)
         self.serials.array[index] = serials
         self.random_states.array[index] = random_streams.stream(self.seed, serials.view(np.uint64))
         self.parents.fill(index, parent_row)
@@ -469,10 +469,11 @@ class World:
             record.alive, record.row = False, REMOVED_ROW
 
     def _unregister(self, destroyed: list[Record]) -> None:
+        rows_by_archetype = defaultdict(list)
         for record in destroyed:
             record.alive = False
-        for archetype, alike in groupby(destroyed, attrgetter("archetype")):
-            rows = [record.row for record in alike]
+            rows_by_archetype[record.archetype].append(record.row)
+        for archetype, rows in rows_by_archetype.items():
             for key in archetype.groups:
                 self.groups[key].remove(rows)
         rows_by_component = self._rows_by_store([record.row for record in destroyed])
@@ -487,10 +488,10 @@ class World:
         if len(rows) == 1:
             return [(store, rows) for store in self.used_stores if store.has(rows[0])]
         if len(rows) > 12:
-            index, found = np.array(rows), []
+            index, found = index_of_list(rows), []
             for store in self.used_stores:
-                has = store.has_each(index)
-                found.append(rows if has.all() else index[has].tolist())
+                has = store.has_each(index).tobytes()
+                found.append(list(compress(rows, has)) if 0 in has else rows)
         else:
             found = [list(filter(store.has, rows)) for store in self.used_stores]
         return [
@@ -509,19 +510,20 @@ class World:
         rows = [record.row for record in destroyed]
         for store, store_rows in self._rows_by_store(rows):
             store.clear(store_rows)
-        index = index_of(np.array(rows))
+        index = index_of_list(rows)
         for column in (*self.pose_deltas, *(self.transform[key] for key in ("vx", "vy", "spin"))):
             if np.count_nonzero(column.array[index]):  # a needless write would wake its readers
                 column.fill(index, 0.0)
         self.states.array[index] = 0
-        if nested := [record.row for record in destroyed if record.parent]:
-            self.nested.remove(nested)
+        by_row, by_id = self.records, self.by_id
         for record in destroyed:
-            self.records[record.row] = None
-            self.by_id.pop(record.id, None)
+            if parent := record.parent:
+                self.nested.remove([record.row])
+                if parent.children:
+                    del parent.children[record]
+            by_row[record.row] = None
+            by_id.pop(record.id, None)
             record.row = REMOVED_ROW
-            if record.parent and record.parent.children:
-                del record.parent.children[record]
             if record.archetype.name:
                 self._unindex_name(record)
         self.free_rows += rows
