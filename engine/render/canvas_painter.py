@@ -20,13 +20,13 @@ from engine.render.canvas_inputs import Pixels
 from engine.render.canvas_parts import LinePart, MeshPart, Part, ShapePart, VertexField
 from engine.render.draw_globals import DrawGlobals
 from engine.render.meshes import ANY_PAGE, Blend, Mesh, QuadMode, ShaderFeature, proxy_quads
-from engine.render.painters import DrawItems, EntityPainter, EntryField, with_opacity
+from engine.render.painters import FEWEST_TO_GROUP, DrawItems, EntityPainter, EntryField, with_opacity
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.render.vertex_table import Allocation
 from engine.runtime.plain import fingerprint
 from engine.runtime.scene import SceneInstance
-from engine.world.columns import Column, Index, Rows, copy_at, is_unbounded, rows_of
+from engine.world.columns import Column, Index, Rows, copy_at, distinct_rows, is_unbounded, rows_of
 from engine.world.entities import Entity
 
 _WHITE = 0xFFFFFFFF
@@ -74,6 +74,8 @@ class CanvasPainter(EntityPainter):
         }
         self._mutables = [column for column in self._columns if column.holds_mutables]
         self._contents: dict[int, object] = {}  # by row: a fingerprint of its lists and arrays
+        key_fields = "blend", *self.color_fields[1:]
+        self.key_columns = [*(self.store[name] for name in key_fields), *self._columns]
         self._globals = DrawGlobals(component)
         self._globals_seen: list[object] = []
         self._live: set[int] = set()  # the rows that are drawn for every frame
@@ -139,6 +141,11 @@ class CanvasPainter(EntityPainter):
         if len(self._shared) > _MOST_SHARED:
             self._shared.clear()
         shared, can_share, spans = self._shared, not self._mutables, []
+        if can_share and len(rows) >= FEWEST_TO_GROUP and not self._slots:
+            samples, alike = distinct_rows(self.key_columns, rows)
+            if all(known := list(map(shared.get, self.mesh_keys(samples)))):
+                self._set_spans(rows, np.array(known, np.uint32).take(alike, axis=0))
+                return
         for row, key in zip(rows.tolist(), self.mesh_keys(rows), strict=True):
             span = shared.get(key) if can_share else None
             if span is None and (span := self._draw(row, key[0], key[1], can_share)):
@@ -147,10 +154,12 @@ class CanvasPainter(EntityPainter):
                 self._forget(row)
             spans.append(span or (0, 0))
         if spans:
-            new = np.array(spans[:1] if len(set(spans)) == 1 else spans, np.uint32)
-            if (self.spans[rows] != new).any():
-                self.spans[rows] = new
-                self._repaint_count += 1
+            self._set_spans(rows, np.array(spans[:1] if len(set(spans)) == 1 else spans, np.uint32))
+
+    def _set_spans(self, rows: Rows, spans: Any) -> None:
+        if np.count_nonzero(self.spans.take(rows, axis=0) != spans):
+            self.spans[rows] = spans
+            self._repaint_count += 1
 
     def _draw(
         self, row: int, blend: Blend, has_stroke: bool, can_share: bool

@@ -152,7 +152,7 @@ class DrawList:
         for table, new in zip(tables, (entries.view(complex).ravel(), keys), strict=True):
             table[: self.size][moved_to] = table[:old_size][kept]
             table[places] = new
-        self.table.upload(0, self.size)
+        self.table.upload(min([*gone[:1].tolist(), *places[:1].tolist(), self.size]), self.size)
         quads = entries[:, EntryField.QUAD]
         if not self.size:
             self.calls = []

@@ -9,6 +9,8 @@ from engine.schema.values import copy_if_mutable
 from engine.world.columns import Column, Index, notify_watchers
 from engine.world.components import ComponentStore
 
+_MUTABLE_TYPES = frozenset([list, dict, np.ndarray])
+
 
 class InitialValues:
     """The stores and columns that a spawn fills, looked up once.
@@ -42,9 +44,10 @@ class InitialValues:
             if column.watchers:
                 for watcher in column.watchers:
                     watcher.add(row)
-        for column in self._object_columns:
-            if type(value := column.cells[row]) in (list, dict, np.ndarray):
-                column.cells[row] = copy_if_mutable(value)
+        if not _MUTABLE_TYPES.isdisjoint(map(type, constants.values())):
+            for column in self._object_columns:
+                if type(value := column.cells[row]) in _MUTABLE_TYPES:
+                    column.cells[row] = copy_if_mutable(value)
 
     def write_many(self, constants: Mapping[str, Any], index: Index, rows: list[int]) -> None:
         for column, value in zip(self._columns, constants.values(), strict=True):

@@ -137,6 +137,7 @@ class World:
         self.used_stores: list[ComponentStore] = []  # the components that any entity has had so far
         self.unchecked_columns: list[Column] = []  # written through views since the last `sync`
         self._initial_values: dict[Hashable, InitialValues] = {}
+        self._last_spawned: tuple[Archetype | None, Any] = None, None  # with its `InitialValues`
         self._component_rows: dict[str, RowGroup] = defaultdict(partial(RowGroup, self.serials))
         self.stores = _LazyDict(layout.components, self._make_store)
         self.columns = _LazyDict(layout.fields, self._make_column)
@@ -223,6 +224,8 @@ class World:
         return records
 
     def _initial_values_of(self, archetype: Archetype) -> InitialValues:
+        if archetype is self._last_spawned[0]:
+            return self._last_spawned[1]
         key = archetype.components, *archetype.variables.values(), *archetype.constants
         initial = self._initial_values.get(key)
         if initial is None:
@@ -231,6 +234,7 @@ class World:
                 [self.columns[name] for name in archetype.variables.values()],
                 [self.columns[name] for name in archetype.constants],
             )
+        self._last_spawned = archetype, initial
         return initial
 
     def _allocate(
@@ -257,8 +261,11 @@ class World:
         self.parents.fill(index, parent_row)
         initial.write_many(archetype.constants, index, rows)
         records = [Record(self, archetype, row, n, parent) for n, row in enumerate(rows, first)]
-        for record in records:
-            by_row[record.row] = record
+        if isinstance(index, slice):
+            by_row[index] = records
+        else:
+            for record in records:
+                by_row[record.row] = record
         return records, index
 
     def _take_rows(self, count: int) -> list[int]:
