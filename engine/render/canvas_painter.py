@@ -20,7 +20,13 @@ from engine.render.canvas_inputs import Pixels
 from engine.render.canvas_parts import LinePart, MeshPart, Part, ShapePart, VertexField
 from engine.render.draw_globals import DrawGlobals
 from engine.render.meshes import ANY_PAGE, Blend, Mesh, QuadMode, ShaderFeature, proxy_quads
-from engine.render.painters import FEWEST_TO_GROUP, DrawItems, EntityPainter, EntryField, with_opacity
+from engine.render.painters import (
+    FEWEST_TO_GROUP,
+    DrawItems,
+    EntityPainter,
+    EntryField,
+    with_opacity,
+)
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.render.vertex_table import Allocation

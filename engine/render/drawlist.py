@@ -83,11 +83,11 @@ class DrawList:
             return False
         stride = len(sources)
         if self._keys is None:
-            keys = [
+            by_source = [
                 _sort_keys(items.depths, items.serials * stride + at).repeat(items.counts)
                 for at, items in enumerate(self._sources)
             ]
-            self._keys = np.sort(np.concatenate(keys), kind="stable")
+            self._keys = np.sort(np.concatenate(by_source), kind="stable")
         gone_keys, new_keys, new_items = [], [], []
         for at, (_, depths, serials, added) in changes.items():
             gone_keys.append(_sort_keys(depths, serials * stride + at))
@@ -123,7 +123,7 @@ class DrawList:
                 changes[at] = ItemChange(before, before.depths, before.serials, items)
         return changes if is_few(replaced_count, self.size) else None
 
-    def _find(self, keys: Any) -> Rows:
+    def _find(self, keys: Any) -> Any:
         """The positions of the entries that have these keys, in order."""
         keys.sort()
         if np.count_nonzero(keys[1:] == keys[:-1]):
@@ -264,7 +264,7 @@ def _entry_for_each_quad(items: DrawItems) -> Any:
 
 
 def _states_of(quads: Any, pool: MeshPool) -> Any:
-    """If there are many entities with few meshes, and those all agree, a few states stand for all."""
+    """If there are few meshes and they all agree, a few states stand for all the quads."""
     states = pool.states[quads.min() : quads.max() + 1]
     if len(states) > 16 or (states != states[0]).any():
         return pool.states.take(quads, axis=0)

@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from engine.render.painters import FEWEST_TO_PATCH, DrawItems, EntityPainter, ItemChange, Painter, is_few
+from engine.render.painters import (
+    FEWEST_TO_PATCH,
+    DrawItems,
+    EntityPainter,
+    ItemChange,
+    Painter,
+    is_few,
+)
 from engine.render.placement import Placement
 from engine.world.change_log import ChangeLog
 from engine.world.columns import Rows
@@ -18,7 +25,9 @@ class ItemCache:
     def __init__(self, painters: list[Painter], placement: Placement) -> None:
         self.placement, world = placement, placement.world
         self._caches = [
-            (_EntityItems if isinstance(each, EntityPainter) else _PainterItems)(each, placement)
+            _EntityItems(each, placement)
+            if isinstance(each, EntityPainter)
+            else _PainterItems(each, placement)
             for each in painters
         ]
         self._order_log = ChangeLog([*placement.stacking.order_columns, world.serials])
@@ -40,7 +49,7 @@ class ItemCache:
 class _PainterItems:
     """Asks for all of a painter's items whenever it or the drawing order has changed."""
 
-    def __init__(self, painter: Any, placement: Placement) -> None:
+    def __init__(self, painter: Painter, placement: Placement) -> None:
         self.painter, self.placement = painter, placement
         self.items: dict[int, DrawItems] = {}  # by layer
         self._version: Hashable = ()

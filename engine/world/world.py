@@ -137,7 +137,7 @@ class World:
         self.used_stores: list[ComponentStore] = []  # the components that any entity has had so far
         self.unchecked_columns: list[Column] = []  # written through views since the last `sync`
         self._initial_values: dict[Hashable, InitialValues] = {}
-        self._last_spawned: tuple[Archetype | None, Any] = None, None  # with its `InitialValues`
+        self._last_spawned: tuple[Archetype, InitialValues] | None = None
         self._component_rows: dict[str, RowGroup] = defaultdict(partial(RowGroup, self.serials))
         self.stores = _LazyDict(layout.components, self._make_store)
         self.columns = _LazyDict(layout.fields, self._make_column)
@@ -224,7 +224,7 @@ class World:
         return records
 
     def _initial_values_of(self, archetype: Archetype) -> InitialValues:
-        if archetype is self._last_spawned[0]:
+        if self._last_spawned and archetype is self._last_spawned[0]:
             return self._last_spawned[1]
         key = archetype.components, *archetype.variables.values(), *archetype.constants
         initial = self._initial_values.get(key)

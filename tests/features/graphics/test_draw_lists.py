@@ -14,7 +14,7 @@ ANYWHERE = 'x="{random(0, 320)}" y="{random(0, 240)}" vx="{random(-50, 50)}"'
 SOON = '<on event="timer" after="{random(0.1, 3)}"><destroy/></on>'
 IN_TURN = '<on event="timer" after="0.5"><destroy/></on>'
 SPRITE = '<sprite image="red.png"/>'
-TINTED = '<sprite image="white.png" tint="{choice([\'red\', \'blue\', \'lime\'])}"/>'
+TINTED = "<sprite image=\"white.png\" tint=\"{choice(['red', 'blue', 'lime'])}\"/>"
 ROUND = '<shape circle="4" fill="gold"/>'
 POLYGON = '<shape points="0 0  9 0  9 9  4 3  0 9" fill="teal"/>'
 
