@@ -20,6 +20,8 @@ _COSTLY_FEATURES = int(
 _MOST_TIER_CHANGES = 12  # in one list; beyond this, extra calls cost more than they save
 _BACKDROPS = 2  # even then, this many leading runs stay apart, since they often fill the frame
 _MIXED_TIER = -1
+# Together these fit in a float. Only particles have larger serials, and they come sorted.
+_MAX_SERIAL, _MOST_SOURCES = 2**42, 2**10
 _NO_ITEMS = DrawItems(np.zeros((0, 4), np.uint32), NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS)
 
 
@@ -48,11 +50,12 @@ class DrawList:
         self._pool: MeshPool | None = None
         self._keys: Any = None  # by entry; see `_sort_keys`. None until a change needs them
 
-    def update(self, sources: Sequence[DrawItems], pool: MeshPool) -> None:
+    def update(self, sources: Sequence[DrawItems], pool: MeshPool, shows_height: bool) -> None:
         """Follows the painters' items. Those that are the same objects as last time are kept."""
         if sources == self._sources:
             return
-        if not (pool is self._pool and self._patch(sources, pool)):
+        # With height, serials are too long for `_sort_keys`, and every move can change the order.
+        if shows_height or pool is not self._pool or not self._patch(sources, pool):
             self.calls, self.size, self._keys = [], 0, None
             if sources:
                 self.fill(DrawItems.merged(sources), pool)
@@ -81,18 +84,17 @@ class DrawList:
         """Takes out the entries that have gone and puts in the new ones, if they are few."""
         if self.size < FEWEST_TO_PATCH or not (changes := self._changes(sources)):
             return False
-        stride = len(sources)
         if self._keys is None:
             by_source = [
-                _sort_keys(items.depths, items.serials * stride + at).repeat(items.counts)
+                _sort_keys(items.depths, items.serials, at).repeat(items.counts)
                 for at, items in enumerate(self._sources)
             ]
             self._keys = np.sort(np.concatenate(by_source), kind="stable")
         gone_keys, new_keys, new_items = [], [], []
         for at, (_, depths, serials, added) in changes.items():
-            gone_keys.append(_sort_keys(depths, serials * stride + at))
+            gone_keys.append(_sort_keys(depths, serials, at))
             if added and len(added.rows):
-                new_keys.append(_sort_keys(added.depths, added.serials * stride + at))
+                new_keys.append(_sort_keys(added.depths, added.serials, at))
                 new_items.append(added)
         gone = self._find(np.concatenate(gone_keys))
         if new_items:
@@ -150,7 +152,10 @@ class DrawList:
         # NumPy moves entries far faster if each is one element.
         tables = self.table.array.view(complex).ravel(), self._keys
         for table, new in zip(tables, (entries.view(complex).ravel(), keys), strict=True):
-            table[: self.size][moved_to] = table[:old_size][kept]
+            old = table[:old_size][kept]
+            # NumPy allows for overlap between slices, but not when it writes through a mask.
+            may_overlap = isinstance(kept, slice) and not isinstance(moved_to, slice)
+            table[: self.size][moved_to] = old.copy() if may_overlap else old
             table[places] = new
         self.table.upload(min([*gone[:1].tolist(), *places[:1].tolist(), self.size]), self.size)
         quads = entries[:, EntryField.QUAD]
@@ -229,10 +234,10 @@ class DrawList:
         return tiers if is_split else tiers[:1]
 
 
-def _sort_keys(depths: Any, ranks: Any) -> Any:
-    """Complex numbers, which NumPy sorts and searches by one part and then by the other."""
+def _sort_keys(depths: Any, serials: Any, source: int) -> Any:
+    """Keys that sort by depth, serial and source. NumPy compares complex numbers part by part."""
     keys = depths.astype(complex)
-    keys.imag = ranks
+    keys.imag = np.minimum(serials, _MAX_SERIAL) + source / _MOST_SOURCES
     return keys
 
 

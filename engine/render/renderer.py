@@ -134,7 +134,7 @@ class Renderer:
                 with self._timed(type(instance).__name__):
                     layers = instance.arrange(layers)
             for draw_list, sources in zip(self.draw_lists, layers, strict=True):
-                draw_list.update(sources, self.pool)
+                draw_list.update(sources, self.pool, self.shows_height)
             self._call_passes(Pass.prepare)
         self.pool.upload()
         self._limits = self._limits or (

@@ -7,6 +7,7 @@ import pytest
 from helpers import pixels
 from PIL import Image
 
+from engine.render.painters import ROW_BITS
 from engine.render.passes import Detail
 from engine.render.renderer import Renderer
 
@@ -40,6 +41,7 @@ def play(load, write):
     def play(*kinds, scene="", each=20, settings=""):
         rule, templates = spawning(*kinds, each=each)
         layers = '<layer name="back"/><layer name="main"/><layer name="front"/>'
+        templates += '<particles name="dust"/><particles name="ash"/>'
         game = load(scene + rule, layers + templates, 'size="320 240"', settings)
         game.step(70)
         game.draw()
@@ -131,6 +133,31 @@ def test_a_few_with_a_shader_or_a_mask_among_many(play):
     follow(play(("", TINTED + SOON), ("", ROUND + SOON), scene=shaded))
     masked = f'<entity x="50" y="50" z="1" scale="5">{SPRITE}<mask circle="2"/></entity>'
     follow(play(("", TINTED + SOON), ("", ROUND + SOON), scene=masked))
+
+
+def test_particles_stay_over_entities_of_the_same_z(play):
+    emitters = "".join(
+        f'<entity x="99" y="99" z="{z}"><emitter particles="{name}" rate="30"/></entity>'
+        for z in (0, -1)
+        for name in ("dust", "ash")
+    )
+    game = play(("", TINTED + SOON), ("", ROUND + SOON), scene=emitters)
+    for _ in range(12):
+        game.step()
+        game.prepare()
+        draw_list = game.renderer.draw_lists[1]
+        rows = draw_list.table.array[: draw_list.size, 0] & ROW_BITS
+        is_particle = rows == game.scene_instance.owner.row
+        assert is_particle[0] and is_particle[-1] and np.count_nonzero(np.diff(is_particle)) == 2
+
+
+def test_in_a_view_with_height(play):
+    still = f'<repeat count="1500"><entity x="{{random(0, 320)}}">{TINTED}</entity></repeat>'
+    follow(play(("", ROUND + SOON), scene=still, each=1, settings='view="isometric"'))
+
+
+def test_new_entities_that_go_between_older_ones(play):
+    follow(play(('z="{random(0, 9)}"', TINTED)))
 
 
 def test_a_layer_that_nothing_enters_or_leaves_is_left_alone(play):
