@@ -265,7 +265,6 @@ class EntityPainter(Painter):
     def _stale_rows(self) -> Rows:
         """Also notes that they are being repainted, and makes room for their spans."""
         stale = np.fromiter(self.stale, np.intp, len(self.stale))
-        stale.sort()
         self.repainted.append(stale)
         if len(self.spans) < self.store.capacity:
             self.spans = np.resize(self.spans, (self.store.capacity, 2))
