@@ -90,7 +90,7 @@ CASES = {
     "a scribble": (f'<entity><shape points="{STAR}"/></entity>', "", "cross itself"),
     "a scribbled path": (f'<entity><collider path="M{STAR}"/></entity>', "", "cross itself"),
     "long curves": (f'<entity><shape path="M0 0{" c0 1e6 1e6 1e6 1 0" * 2000}"/></entity>', "", "points"),
-    "a heap of movers": ('<repeat count="4000"><entity><collider circle="9"/><mover/></entity></repeat>', "", "pairs"),
+    "a heap of movers": ('<repeat count="4000"><entity><collider circle="9"/><mover response="bounce"/></entity></repeat>', "", "pairs"),
     "a heap of bodies": ('<repeat count="4000"><entity><collider circle="9"/><body/></entity></repeat>', "", "pairs"),
     "a vast terrain": ('<entity><terrain box="99000 99000"/></entity>', "", "too large"),
     "a vast fill": (on_tick('<fill circle="1e9"/>'), "", "too large"),

@@ -310,7 +310,7 @@ def test_rules_are_listed_only_when_their_conditions_hold(author):
 
 
 def test_the_times_name_systems_passes_and_what_keeps_a_rule_off_columns(author):
-    counting = '<on event="tick"><add name="game.score" by="1"/></on>'
+    counting = '<on event="tick"><set name="game.score" to="self.x"/></on>'
     user = author(GAME.replace("</template>", f"{counting}</template>"))
     user.click("times")
     for _ in range(2):
