@@ -2,21 +2,28 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from engine.compiler.codegen import NOT_CONSTANT, Expression
 from engine.compiler.rules import Rule
-from engine.runtime.runs import Run, copy_captured_locals
+from engine.runtime.batches import Batch, is_array
+from engine.runtime.runs import MIN_BATCH_SIZE, Run, copy_captured_locals
 from engine.runtime.scene import SceneInstance
+from engine.runtime.transactions import Transaction
 from engine.schema.decorators import saved
 from engine.world.codec import Records
-from engine.world.columns import NO_ROWS
+from engine.world.columns import NO_ROWS, index_of_list
 from engine.world.entities import Record
 from engine.world.world import by_age, nearest_tick
 
 _MIN_PERIOD = 1e-6  # seconds; less is taken as 0 plus rounding noise, and fires once a tick
+_MAX_BATCHED_DELAY = 1e6  # seconds; a longer one may be out of range
 
 
 @saved
@@ -56,10 +63,14 @@ class Scheduler:
             self._schedule(rule, delay, records, remainder, min_ticks=1)
 
     def start_computed_timers(self, records: list[Record]) -> None:
-        for record in records:
-            for rule in record.archetype.rules.get("timer", ()):
-                if record.alive and rule.first_delay_is_computed and not rule.state:
-                    self.start_timers(rule, [record])
+        for archetype, alike in groupby(records, attrgetter("archetype")):
+            timers = archetype.rules.get("timer", ())
+            rules = [rule for rule in timers if rule.first_delay_is_computed and not rule.state]
+            alive = [record for record in alike if record.alive] if rules else []
+            # With several, each entity's delays are computed before the next entity's.
+            for owners in [alive] if len(rules) == 1 else ([record] for record in alive):
+                for rule in rules:
+                    self.start_timers(rule, owners)
 
     def repeat_timers(self, rule: Rule, every: Expression, fired: dict[Record, float]) -> None:
         """Schedules the next firing from the exact time of this one. It may be in the same tick."""
@@ -73,10 +84,8 @@ class Scheduler:
     def _schedule(
         self, rule: Rule, delay: Expression, records: list[Record], remainder: float, min_ticks: int
     ) -> None:
-        world, same_for_all = self.world, delay.constant is not NOT_CONSTANT
-        for owners in [records] if same_for_all and records else ([each] for each in records):
-            run = Run(self.scene, owners[0], local_values=copy_captured_locals(owners[0]))
-            seconds = run.evaluate(delay)
+        world = self.world
+        for owners, seconds in self._delays(delay, records):
             if seconds < _MIN_PERIOD:
                 ticks, next_remainder = 1, 0.0
             elif seconds * world.rate < 1 and rule.every:  # under a tick: round up, never early
@@ -88,6 +97,35 @@ class Scheduler:
             due = self.timers[world.tick + ticks][rule]
             is_carried = rule.every or (rule.state and next_remainder > -0.5)
             due |= dict.fromkeys(owners, next_remainder if is_carried else 0.0)
+
+    def _delays(
+        self, delay: Expression, records: list[Record]
+    ) -> Iterable[tuple[list[Record], float]]:
+        """Some of the entities, with their delay in seconds."""
+        if delay.constant is not NOT_CONSTANT:
+            return [(records, self._delay(delay, records[0]))] if records else []
+        if len(records) >= MIN_BATCH_SIZE and (delays := self._batched_delays(delay, records)):
+            return zip([[record] for record in records], delays, strict=True)
+        return (([record], self._delay(delay, record)) for record in records)
+
+    def _delay(self, delay: Expression, record: Record) -> Any:
+        return Run(self.scene, record, local_values=copy_captured_locals(record)).evaluate(delay)
+
+    def _batched_delays(self, delay: Expression, records: list[Record]) -> Any:
+        """None if they must be computed one at a time, which also reports any mistake."""
+        rows = [record.row for record in records if not record.captured_locals]
+        if not delay.columns or len(set(rows)) < len(records):
+            return None
+        transaction = Transaction(self.scene, index_of_list(rows), len(rows))
+        with suppress(Exception), np.errstate(all="raise", under="ignore"):
+            seconds = Batch(Run(self.scene, self.scene.owner), transaction, {}).values(delay)
+            is_valid = is_array(seconds) and seconds.dtype == float
+            is_valid = is_valid and 0 <= seconds.min() <= seconds.max() <= _MAX_BATCHED_DELAY
+            if is_valid and not len(transaction.validate()):
+                transaction.commit()
+                return seconds.tolist()
+        transaction.undo()
+        return None
 
     def suspend(self, rule: Rule, run: Run) -> None:
         self.waits[run.wake_tick][rule].append(run)
