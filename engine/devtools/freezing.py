@@ -13,7 +13,7 @@ from engine.devtools.dependencies import ENGINE, Dependencies
 from engine.errors import Invalid
 
 CONTENTS = "data"  # the folder beside the program
-_NOT_PACKED = ("cli", "devtools", "editor", "__main__.py")
+_NOT_PACKED = ("cli", "devtools", "editor", "gym.py", "__main__.py")
 _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
     *("cssselect2", "lxml", "pyglet", "pymunk", "shapely", "svgelements", "tinycss2"),
