@@ -95,7 +95,7 @@ def run(
             session.step()
     if screenshot:
         try:
-            driver.game.screenshot().save(screenshot)
+            driver.game.screenshot().save(screenshot, compress_level=3)
         except OSError as error:
             raise Invalid(f"Cannot save {screenshot}: {error.strerror}.") from None
     if isinstance(driver, Replay) and driver.divergence:

@@ -16,6 +16,8 @@ _FORKED = (
     "This process was forked from one that had drawn, and OpenGL does not survive a fork. "
     "Fork before the first draw, or use multiprocessing.get_context('spawn')."
 )
+# Without the libraries' names, glcontext would run ldconfig to find each.
+_EGL = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
 _current: Any = None
 _process: int | None = None  # the id of the first process that used OpenGL
 _thread: int | None = None  # the id of the thread on which the context is current
@@ -28,8 +30,7 @@ def no_opengl(cause: object) -> Invalid:
 def current() -> Any:
     """The window's context if a window is open; otherwise a headless context."""
     if _current is None or _process != os.getpid():
-        backend = {"backend": "egl"} if sys.platform == "linux" else {}
-        _create(standalone=True, **backend)
+        _create(standalone=True, **(_EGL if sys.platform == "linux" else {}))
     return _current
 
 

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Mapping
 from functools import cache
-from importlib import resources
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+
+_ROOT = Path(__file__).parents[2]  # not by importlib.resources, which is slow to import
 
 
 @cache
 def glsl(name: str, package: str = "engine.render") -> str:
     """A file in a package's shaders/, or else in render's, with each `#include` expanded."""
-    file = resources.files(package) / "shaders" / name
+    file = _ROOT.joinpath(*package.split("."), "shaders", name)
     if package != __package__ and not file.is_file():
         return glsl(name)
     return re.sub(r'#include "(.+)"', lambda m: glsl(m[1], package), file.read_text("utf-8"))

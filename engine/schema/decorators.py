@@ -42,7 +42,14 @@ def origin_of(element: object) -> Origin | None:
     return getattr(element, "_origin", None)
 
 
+def _is_built_in(cls: type) -> bool:
+    """The engine's classes skip the checks of signatures, which would slow every start."""
+    return cls.__module__.startswith("engine.")
+
+
 def require_method(cls: type, name: str, *parameters: str) -> None:
+    if _is_built_in(cls):
+        return
     method: Any = getattr(cls, name, None)
     try:
         inspect.signature(method).bind(*parameters)
@@ -165,12 +172,11 @@ def event(
     """
 
     def decorate(cls: C) -> C:
-        is_from_plugin = not cls.__module__.startswith("engine.")
         return _declare_class(
             cls,
             Role.EVENT,
             needs=needs,
-            has_other=is_from_plugin if has_other is None else has_other,
+            has_other=not _is_built_in(cls) if has_other is None else has_other,
             to_entities=to_entities or bool(needs),
             is_broadcast=is_broadcast and not needs,
             attributes=attributes,
@@ -260,7 +266,8 @@ def system(
     def decorate(cls: C) -> C:
         require_method(cls, "process", "self", "game")
         try:
-            inspect.signature(cls).bind()
+            if not _is_built_in(cls):
+                inspect.signature(cls).bind()
         except TypeError:
             message = f"{cls.__name__} is made with no arguments. Only process() is given the game."
             raise Invalid(message) from None
