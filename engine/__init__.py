@@ -1,8 +1,12 @@
 """A 2D game runtime in which a whole game is one XML file."""
 
-from engine.world.collector import gc_paused
+import atexit
 
-with gc_paused():  # collections would make importing a sixth slower
+from engine.world.collector import making_permanent, skip_last_collections
+
+atexit.register(skip_last_collections)  # first, so that it runs after those registered later
+
+with making_permanent():  # collections would make importing a sixth slower
     from engine.app.game import Game, load, loads
     from engine.app.query_results import Neighbours, Overlaps, RayHits
     from engine.app.windowless import Snapshot

@@ -10,7 +10,6 @@ from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
 from engine.language.calls import call_action
 from engine.runtime.factory import Factory
-from engine.runtime.hashing import state_hash
 from engine.runtime.runs import Context, Run
 from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.simulation import python_call
@@ -265,5 +264,7 @@ class GameController(ColumnAccess):
 
     def state_hash(self) -> str:
         """Equal for two games that are in the same state."""
+        from engine.runtime.hashing import state_hash
+
         with self.acting():
             return state_hash(self.state)

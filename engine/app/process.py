@@ -1,6 +1,5 @@
 """What the `engine` command and a packed game both set up, since they own their process."""
 
-import atexit
 import gc
 import io
 import signal
@@ -12,7 +11,6 @@ def set_up() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     gc.freeze()  # modules live as long as the process, so collections need not look at them
-    atexit.register(gc.freeze)  # nor need Python collect everything as it exits
     # Unwind on Ctrl+C and SIGTERM, which stores the player's scores and is not a crash.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: sys.exit(128 + number))

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from engine.app.controller import GameController
 from engine.app.query_results import Neighbours, Overlaps, RayHits
 from engine.errors import Invalid
-from engine.features.physics.batch_queries import BatchQueries
 from engine.features.physics.queries import RayHit, cast_ray
 from engine.features.physics.world import PhysicsWorld
 from engine.geometry.neighbours import nearest_indices, pairs_within
@@ -65,6 +64,8 @@ class GameQueries(GameController):
         ignore: Entities | None = None,
     ) -> RayHits:
         """`raycast` for arrays. Each argument has one value, or one for each ray."""
+        from engine.features.physics.batch_queries import BatchQueries
+
         with self.acting(after=False):
             points, casters = self._origins(origins)
             points, angles, lengths, ignored = _broadcast(
@@ -84,6 +85,8 @@ class GameQueries(GameController):
         self, origins: Origins, radii: ArrayLike, selector: str | None = None
     ) -> Overlaps:
         """`within()` for arrays: the colliders and terrain that reach into each circle."""
+        from engine.features.physics.batch_queries import BatchQueries
+
         with self.acting(after=False):
             points, askers = self._origins(origins)
             radii = _numbers("radii", radii, low=0)

@@ -24,7 +24,6 @@ from engine.file_cache import contents
 from engine.runtime.plain import canonical
 from engine.saving.folders import player_folder
 from engine.saving.migrations import migrate
-from engine.saving.restoring import switch_program
 from engine.saving.store import error_reason
 from engine.world.codec import Packer, Unpacker, array_as_json
 
@@ -177,6 +176,8 @@ class Replay(GameDriver):
     """Plays a recording, on copies of the player's files. `divergence` describes any desync."""
 
     def __init__(self, program: Program, path: Path) -> None:
+        from engine.saving.restoring import switch_program
+
         self.path, self.divergence = path, ""
         try:
             data = contents(path).removeprefix(b"\xef\xbb\xbf")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from engine.app import disposal
+from engine.app.preloading import preload
 from engine.app.queries import GameQueries
 from engine.compiler.program import Program
 from engine.errors import Invalid, unknown
@@ -17,6 +18,7 @@ from engine.features.ui.interface.actions import click_inputs, find_by_text
 from engine.file_cache import contents
 from engine.render import context
 from engine.render.compositor import Compositor
+from engine.render.on_demand import class_of
 from engine.render.passes import Detail
 from engine.render.renderer import Renderer
 from engine.runtime import simulation, stack
@@ -25,10 +27,8 @@ from engine.runtime.scene import GameState
 from engine.runtime.snapshots import Data, Restorer, take_snapshot
 from engine.saving import container
 from engine.saving.folders import Folder
-from engine.saving.restoring import restore_save
 from engine.saving.slots import load_save
 from engine.saving.store import SaveStore, error_reason
-from engine.saving.writing import to_save
 from engine.schema.field_types import NO_CONTEXT, Number, Reference, WholeNumber
 from engine.schema.spec import Role, field_type_of
 from engine.world.entities import Entity, record
@@ -74,6 +74,7 @@ class WindowlessGame(GameQueries):
         self._overrides, self._seed = dict(variables or {}), seed
         self._initial_files = files if isinstance(files, Folder) else dict(files or {})
         self._api = disposal.alias_of(self)  # what plugins are given; `disposal` says why
+        preload(program)
         self._begin(program, seed, SaveStore(files), observer)
 
     def _begin(
@@ -160,6 +161,8 @@ class WindowlessGame(GameQueries):
                 command()
 
     def _save(self, path: str | PathLike[str]) -> None:
+        from engine.saving.writing import to_save
+
         saved = to_save(self.state, take_snapshot(self.state))
         try:
             container.write_atomically(Path(path), container.to_bytes("save", saved))
@@ -176,6 +179,9 @@ class WindowlessGame(GameQueries):
             raise Invalid(f"Cannot restore {path}. {error_reason(error)}") from error
 
     def _restore_snapshot(self, snapshot: Snapshot) -> None:
+        from engine.saving.restoring import restore_save
+        from engine.saving.writing import to_save
+
         state, keeps_persistent = self.state, self.store.is_on_disk
         if snapshot.program is state.program:
             Restorer(state, snapshot.data, keeps_persistent).restore(state.program)
@@ -214,12 +220,8 @@ class WindowlessGame(GameQueries):
     def targets(self) -> list[str]:
         """What `show` can name."""
         scene = self.scene_instance
-        passes = self.program.registry[Role.PASS].values()
-        return [
-            target
-            for spec in passes
-            for target in spec.target.targets(scene.argument_for(spec.target.targets))
-        ]
+        passes = map(class_of, self.program.registry[Role.PASS].values())
+        return [name for cls in passes for name in cls.targets(scene.argument_for(cls.targets))]
 
     def click(self, target: Entity | str) -> None:
         """Does what `<click>` does, to an entity or to the entity that shows this text."""

@@ -48,6 +48,13 @@ class Catalog:
 
         roots = [*self.templates.values(), *self.spawns.values(), *self.scenes.values()]
         self.entities = [d for root in roots for d in root.subtree() if d.node.tag != "scene"]
+        # The names of the components, actions, functions and scene settings that the files use.
+        # Expressions add to it as they are compiled.
+        self.used = {*game_def.action_tags, *game_def.added_components}
+        for definition in (self.game, *self.scenes.values(), *self.entities):
+            self.used.update(definition.components)
+        for scene in self.scenes.values():
+            self.used.update(scene.values)
         self.by_name: dict[str, list[Definition]] = defaultdict(list)
         self.by_selector: dict[str, list[Definition]] = defaultdict(list)
         self.variables: dict[str, set[VariableDef]] = defaultdict(set)

@@ -288,6 +288,7 @@ class ExpressionCompiler:
         if name not in functions:
             raise unknown("function", name, functions)
         spec = functions[name]
+        self.catalog.used.add(name)
         options, fields = spec.options, list(spec.fields.values())
         omits_last = len(arguments) == len(fields) - 1
         if omits_last and isinstance(fields[-1].field_type, field_types.SelfByDefault):

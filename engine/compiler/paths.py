@@ -232,6 +232,7 @@ class Paths:
         settings = catalog.registry.scene_fields if owner == "scene" else {}
         if name in settings:
             field_type = settings[name].field_type
+            catalog.used.add(name)
         else:
             current_scene = catalog.scenes.get(self.scope.scene or "")
             scenes = [current_scene] if current_scene else catalog.scenes.values()

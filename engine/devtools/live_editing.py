@@ -15,8 +15,6 @@ from engine.runtime.scene import DeferredCommand, SceneChange
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.snapshots import capture
 from engine.runtime.stack import change_scene
-from engine.saving.restoring import switch_program
-from engine.saving.writing import to_save
 from engine.world.collector import gc_paused
 
 _UNDO_SECONDS = 5  # an error this soon after an edit undoes it; later, too much play would be lost
@@ -31,6 +29,8 @@ def _merge_commands(
 
 
 def _as_save(game: WindowlessGame) -> dict[str, Any]:
+    from engine.saving.writing import to_save
+
     return to_save(game.state, capture(game.state))
 
 
@@ -70,6 +70,8 @@ class LiveEditor:
         return is_running
 
     def _reload(self, changed: Collection[Path]) -> bool:
+        from engine.saving.restoring import switch_program
+
         game, pending = self.game, self._pending | set(changed)
         restore_cache = file_cache.invalidate(pending)
         try:
@@ -107,6 +109,8 @@ class LiveEditor:
 
     def undo(self, error: GameError) -> None:
         """Goes back to just before the last edit, which has caused an error in play."""
+        from engine.saving.restoring import switch_program
+
         assert self._last_good
         game, (program, self._pending, restore_cache) = self.game, self._last_good
         self.error, self._last_good = error, None

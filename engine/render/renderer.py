@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import numpy as np
@@ -14,6 +13,7 @@ from engine.render.atlas import Atlas
 from engine.render.canvas_painter import CanvasPainter
 from engine.render.drawlist import DrawList, ItemCache
 from engine.render.meshes import ShaderFeature
+from engine.render.on_demand import class_of, is_needed
 from engine.render.painters import Painter, has_draw_method
 from engine.render.passes import Detail, Pass, Quality
 from engine.render.placement import Placement
@@ -23,7 +23,7 @@ from engine.render.quads import QuadRenderer, RenderMode
 from engine.render.textures import Depth, Target
 from engine.render.view import LayerRepeats, Letterbox, Projection
 from engine.runtime.scene import SceneInstance
-from engine.schema.spec import Role
+from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows
 
 if TYPE_CHECKING:
@@ -39,20 +39,15 @@ _UNTIMED = nullcontext()
 T = TypeVar("T")
 
 
-def _painters(scene: SceneInstance) -> Iterator[Painter]:
-    """In the order of registration, in which one entity's drawables are drawn."""
-    for spec in scene.program.registry.in_order:
-        if spec.role is Role.DRAWABLE:
-            yield spec.target(scene)
-        elif spec.role is Role.COMPONENT and has_draw_method(spec.target):
-            yield CanvasPainter(scene, spec.target)
+def _draws(spec: Spec) -> bool:
+    is_component = spec.role is Role.COMPONENT
+    return has_draw_method(spec.target) if is_component else spec.role in (Role.DRAWABLE, Role.PASS)
 
 
 class Renderer:
     """A *frame* is measured in real pixels, and `size` in game pixels."""
 
     def __init__(self, context: Any, scene: SceneInstance) -> None:
-        import_module("numpy.ma")  # or the first `np.unique` would import it, and stall a frame
         self.context = context
         self.scene = scene
         self.size = scene.size
@@ -74,21 +69,39 @@ class Renderer:
         self.offscreen_lists: list[DrawList] = []  # those of the mask atlases
         self.uniforms: dict[str, Any] = {}  # extra uniforms for the quad shader
 
-        registry = scene.program.registry
-        self.painters: list[Painter] = list(_painters(scene))
-        in_order = sorted(self.painters, key=lambda each: not each.draws_first)
-        self._item_cache = ItemCache(in_order, self.placement)
+        self.painters: list[Painter] = []
+        self.passes: list[Pass] = []
+        # In the order of registration, in which passes run and one entity's drawables are drawn.
+        self._unstarted = list(filter(_draws, scene.program.registry.in_order))
+        self._started: dict[Spec, Painter | Pass | None] = dict.fromkeys(self._unstarted)
+        self._item_cache = ItemCache([], self.placement)
         self._limits: tuple[int, int] | None = None  # the most quads, and the most atlas pages
         # By name: the target's size and format, the target, and the last frame that used it.
         self._targets: dict[str, tuple[object, Target, int]] = {}
         self._frame = 0
         self._files = scene.files
         self._resources: dict[object, Any] = {}
-        with registry.locating_plugin_errors():
-            self.passes: list[Pass] = [
-                spec.target(scene.argument_for(spec.target.__init__), self)
-                for spec in registry[Role.PASS].values()
-            ]
+        self._start_needed()
+
+    def _start_needed(self) -> None:
+        """Makes the painters and passes that the game has come to need."""
+        scene = self.scene
+        needed = [spec for spec in self._unstarted if is_needed(spec, scene, self.atlas)]
+        if not needed:
+            return
+        for spec in sorted(needed, key=lambda spec: spec.role is Role.PASS):
+            cls = class_of(spec)
+            if spec.role is Role.PASS:
+                with scene.program.registry.locating_plugin_errors():
+                    self._started[spec] = cls(scene.argument_for(cls.__init__), self)
+            else:
+                made = cls(scene) if spec.role is Role.DRAWABLE else CanvasPainter(scene, cls)
+                self._started[spec] = made
+                self.painters.append(made)
+            self._unstarted.remove(spec)
+        painters = [each for each in self._started.values() if isinstance(each, Painter)]
+        self._item_cache.painters = sorted(painters, key=lambda each: not each.draws_first)
+        self.passes = [each for each in self._started.values() if isinstance(each, Pass)]
         self._draws_between_layers = any(
             type(each).after_layer is not Pass.after_layer for each in self.passes
         )
@@ -98,7 +111,7 @@ class Renderer:
 
         The garbage collector does not know how large textures are, and so would be in no hurry.
         """
-        self.passes = []
+        self.passes, self._started = [], {}
 
     @np.errstate(all="ignore")  # things too small or too far away to see may overflow
     def prepare(self, pixels: tuple[int, int], detail: Detail, is_still: bool) -> None:
@@ -119,10 +132,12 @@ class Renderer:
         with self._timed("Placement"):
             placement.update()
         self._clear_if_full()
+        self._start_needed()
         for painter in self.painters:
             with self._timed(painter.name):
                 painter.update_view(placement)
                 painter.repaint(self.pool, self.atlas)
+        self._start_needed()  # again, for the images that have just been painted
         self.light_map, self.wants_headroom = None, False
         self.offscreen_lists, self.uniforms = [], {}
         for painter in self.painters:

@@ -12,7 +12,7 @@ from engine.compiler.program import Program
 from engine.compiler.python_calls import PythonCalls
 from engine.errors import OUT_OF_MEMORY, Invalid
 from engine.runtime.observer import Observer
-from engine.schema.spec import takes_scene
+from engine.schema.spec import spec_of, takes_scene
 from engine.schema.values import SceneBase
 from engine.world.column_access import ColumnAccess, ColumnBlock
 from engine.world.entities import Record
@@ -136,6 +136,12 @@ class SceneInstance(SceneBase, ColumnAccess):
             name = _parameter_for_scene(cls.__init__)
             resources[cls] = cls(**{name: self.argument_for(cls.__init__)} if name else {})
         return resources[cls]  # type: ignore[no-any-return]
+
+    def uses(self, component: type) -> bool:
+        """Whether the game's files have a component anywhere, or Python has added it here."""
+        spec = spec_of(component)
+        is_written = spec is not None and spec.name in self.program.catalog.used
+        return is_written or self.world.rows_with(component).count > 0
 
     def _open_columns(self, parts: Sequence[type | str]) -> ColumnBlock:
         return ColumnBlock(self.world, parts, self.game.is_busy)

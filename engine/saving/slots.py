@@ -13,9 +13,7 @@ from engine.runtime.systems import Systems
 from engine.saving import container
 from engine.saving.folders import Folder
 from engine.saving.migrations import migrate
-from engine.saving.restoring import restore_save
 from engine.saving.store import SaveStore, back_up, error_reason, warn
-from engine.saving.writing import to_save
 from engine.schema.decorators import action, event, function
 from engine.world.world import Event
 
@@ -107,6 +105,8 @@ class _SlotCommand(NamedTuple):
     seconds: float = 0
 
     def run(self) -> None:
+        from engine.saving.writing import to_save
+
         game, file, data = self.game, "", {}
         store = game.top.resource(SaveStore)
         state = to_save(game, take_snapshot(game)) if self.verb == "save" else {}
@@ -150,6 +150,8 @@ def load_save(
     keeps_persistent: bool,
 ) -> list[str]:
     """If the game has changed so that part of the save is lost, warns and backs the file up."""
+    from engine.saving.restoring import restore_save
+
     saved = container.from_bytes("save", data)
     losses = restore_save(game, migrate(saved, saved["version"]), keeps_persistent)
     if losses:

@@ -285,7 +285,8 @@ def saved(cls: C) -> C:
     Loading calls `restore(self, state)` after the entities have been restored.
     """
     require_method(cls, "restore", "self", "state")
-    spec = Spec(Role.SAVED, snake_case(cls.__name__).lstrip("_"), cls)
+    name = vars(cls).get("_saved_name") or snake_case(cls.__name__).lstrip("_")
+    spec = Spec(Role.SAVED, name, cls)
     if spec.is_built_in:  # a prefix, so that no plugin's class can clash with it
         spec.name = f"engine.{spec.name}"
     attach_spec(cls, spec)

@@ -1,8 +1,16 @@
-"""Pauses Python's garbage collector."""
+"""Spares Python's garbage collector work that would find nothing."""
 
 import gc
+import io
+import sys
+import types
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import compress
+
+# These have a `__del__`, but nothing is lost if it is not called as Python exits.
+_HARMLESS_TYPES = io.BytesIO, io.StringIO
+_HARMLESS_PACKAGES = "engine", "moderngl"
 
 
 @contextmanager
@@ -15,3 +23,47 @@ def gc_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+@contextmanager
+def making_permanent() -> Iterator[None]:
+    """As `gc_paused`, and what was made skips the two scans that lead to the oldest generation."""
+    with gc_paused():
+        yield
+        if not gc.get_freeze_count():  # else this would thaw what the program has frozen
+            gc.freeze()
+            gc.unfreeze()
+
+
+def skip_last_collections() -> None:
+    """For `atexit`. Python takes every module apart as it exits, which is a fifth of a short run.
+
+    That matters only to objects with something left to do, such as a file that is still open. So
+    it is skipped if there is none.
+    """
+    objects = gc.get_objects()
+    classes = list(map(type, objects))
+    finalised = set(filter(_has_last_work, set(classes)))
+    standard = {id(layer) for layer in _standard_streams()}
+    waiting = compress(objects, map(finalised.__contains__, classes))
+    if all(id(each) in standard or _is_finished(each) for each in waiting):
+        gc.freeze()
+
+
+def _has_last_work(cls: type) -> bool:
+    if not hasattr(cls, "__del__") or cls in _HARMLESS_TYPES:
+        return False
+    return str(cls.__module__).partition(".")[0] not in _HARMLESS_PACKAGES
+
+
+def _standard_streams() -> Iterator[object]:
+    """Python flushes these itself."""
+    for stream in (sys.__stdin__, sys.__stdout__, sys.__stderr__):
+        buffer = getattr(stream, "buffer", None)
+        yield from (stream, buffer, getattr(buffer, "raw", None))
+
+
+def _is_finished(thing: object) -> bool:
+    if isinstance(thing, types.GeneratorType):  # only a suspended one can have a `finally` to run
+        return not thing.gi_suspended
+    return type(thing) in (io.FileIO, io.BufferedReader, io.BufferedWriter) and thing.closed  # type: ignore[attr-defined]

@@ -42,6 +42,11 @@ def copy_at(array: NDArray[Any], index: Index) -> Any:
     return array[index].copy() if isinstance(index, slice) else array.take(index, axis=0)
 
 
+def distinct(values: Any) -> Any:
+    """`np.unique`, which would spend 7 ms importing `numpy.ma` if it were asked for no counts."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def _is_ascending(values: Any) -> bool:
     return not np.count_nonzero(values[1:] <= values[:-1])
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from engine import GameError
-from engine.document import Document
+from engine.document.editing import Document
 
 GAME = """<?xml version="1.0" encoding="UTF-8"?>
 <!-- A <game> with "quotes" -->

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.features.physics.colliders import Proxy
 from engine.features.physics.collision_world import CollisionWorld
-from engine.features.physics.crowd_members import NO_CROWD, Members, MovedCrowd, find_members
+from engine.features.physics.crowd_members import Members, MovedCrowd
 from engine.features.physics.crowd_neighbours import Neighbours
 from engine.features.physics.crowd_walls import WallContacts, find_walls
 from engine.geometry.half_planes import HalfPlanes
@@ -28,11 +28,8 @@ _WALL_RUSH = 1.5  # what the desired step of one pressed against a wall is stret
 _MOST_STRETCH = 8  # times
 
 
-def move_crowd(physics: CollisionWorld) -> MovedCrowd:
+def move_crowd(physics: CollisionWorld, members: Members) -> MovedCrowd:
     """Corrects the free motion of a crowd for hits."""
-    members = find_members(physics.colliders)
-    if members is None:
-        return NO_CROWD
     pairs = Neighbours(members)
     if len(heaped := pairs.in_heaps()):
         members.extend_reach(heaped, _HEAP_STEP * members.radii[heaped])

@@ -21,6 +21,7 @@ from engine.geometry.pose import Pose
 from engine.geometry.rounded_boxes import RoundedBoxes, as_rounded_boxes
 from engine.geometry.sweep import SLIDE_SLOP, TOUCH_DEPTH
 from engine.geometry.vectors import dot, lengths, unit, vectors
+from engine.world.columns import distinct
 
 _SHALLOW = 0.1  # px of overlap
 _SEAM_ROUNDS = 2  # a floor and a wall
@@ -39,7 +40,7 @@ def find_walls(physics: CollisionWorld, members: Members) -> "WallContacts | Non
         push = 2 * (travel * colliders.is_kinematic[solids]).max()
         members.margin += min(push, LONGEST_STEP * members.radii.max())
         boxes = physics.boxes_of(solids) + (travel + members.margin) * OUTWARDS
-        solids = solids[np.unique(members.boxes.overlaps(boxes)[1])]
+        solids = solids[distinct(members.boxes.overlaps(boxes)[1])]
     cells = _cells_near(physics, members)
     if not (len(solids) or cells):
         return None

@@ -23,7 +23,7 @@ from engine.geometry.convex import thickness
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
 from engine.geometry.sweep import TOUCH_DEPTH, ValueAndNormal
-from engine.world.columns import Rows
+from engine.world.columns import Rows, distinct
 from engine.world.hierarchy import poses
 
 _BURIED_DEPTH = 1.0  # px in terrain, beyond which its edges cannot show the way out
@@ -83,7 +83,7 @@ def _push_by_scaling(physics: PhysicsWorld, indices: Any) -> list[int]:
     swept = boxes[:, indices] + np.array([-travel, -travel, travel, travel])
     driven_numbers, solid_numbers = overlaps(boxes[:, colliders.driven], swept)
     pushed = []
-    for driven_number in np.unique(driven_numbers).tolist():
+    for driven_number in distinct(driven_numbers).tolist():
         index = colliders.driven.item(driven_number)
         near = solid_numbers[driven_numbers == driven_number].tolist()
         scaled = {colliders.proxy_at(indices.item(n)): (before[:, n], now[:, n]) for n in near}
@@ -219,7 +219,7 @@ def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
     if not physics.terrain_map.cells:
         points = np.tile(interior_points[:, indices], (2, 1))
         walls = physics.boxes_of(colliders.kinematics)
-        indices = np.unique(indices[overlaps(points, walls)[0]])
+        indices = distinct(indices[overlaps(points, walls)[0]])
     for i in indices.tolist():
         proxy, middle = (
             colliders.proxy_at(i),

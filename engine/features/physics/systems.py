@@ -5,7 +5,7 @@ import esper
 from engine.features.motion import Motion
 from engine.features.physics.components import Body, Collider
 from engine.features.physics.contacts import Contacts
-from engine.features.physics.crowd_step import move_crowd
+from engine.features.physics.crowd_members import NO_CROWD, find_members
 from engine.features.physics.mover_step import MoverStep, predicted_poses
 from engine.features.physics.placement import resolve_placements
 from engine.features.physics.platformer import start_on_ground, update_ground
@@ -93,7 +93,11 @@ class Physics(esper.Processor):
             if colliders.is_platformer[i]:
                 update_ground(physics, colliders.proxy_at(i))
         physics.terrain_map.added_boxes.clear()
-        crowd = move_crowd(physics)
+        crowd = NO_CROWD
+        if (members := find_members(colliders)) is not None:
+            from engine.features.physics.crowd_step import move_crowd
+
+            crowd = move_crowd(physics, members)
         if physics.bodies:
             physics.bodies.paths.clear()
             if len(colliders.bodies):

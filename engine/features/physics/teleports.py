@@ -7,7 +7,7 @@ import numpy as np
 from engine.features.physics.colliders import Colliders
 from engine.geometry.pose import Pose
 from engine.saving.validation import numbers
-from engine.world.columns import NO_ROWS, Index, Rows, copy_at, index_of
+from engine.world.columns import NO_ROWS, Index, Rows, copy_at, distinct, index_of
 from engine.world.entities import Record
 from engine.world.hierarchy import ancestors, poses
 from engine.world.world import by_age
@@ -76,7 +76,7 @@ class TeleportDetector:
 
     def _with_ancestors(self, rows: Rows) -> Rows:
         levels = [parents for _, parents in ancestors(self.world, rows)]
-        return np.unique(np.concatenate([rows, *levels])) if levels else rows
+        return distinct(np.concatenate([rows, *levels])) if levels else rows
 
     def _current_poses(self, index: Index, count: int = 5) -> Any:
         return np.array([column.array[index] for column in self.world.pose_columns[:count]])

@@ -23,7 +23,7 @@ from engine.features.terrain.meshes import FlatGroup, RaisedGroup, flat_meshes, 
 from engine.features.terrain.terrain_map import TerrainMap
 from engine.render.atlas import Atlas
 from engine.render.meshes import ANY_PAGE, HeaderField, Mesh
-from engine.render.painters import EMISSIVE, DrawItems, Painter, painter
+from engine.render.painters import EMISSIVE, DrawItems, Painter
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.render.view import HeightField
@@ -71,7 +71,6 @@ def _add_to_pool(mesh: Mesh, pool: MeshPool) -> tuple[int, int]:
     return pool.add_mesh((mesh.is_opaque, hash(mesh.quads.tobytes())), "normal", lambda: mesh)
 
 
-@painter
 class TerrainPainter(Painter):
     draws_first = True
 

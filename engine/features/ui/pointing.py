@@ -9,6 +9,7 @@ from engine.features.ui.interface.hits import hit_test
 from engine.features.ui.interface.systems import is_hover_check_due
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import event, saved, system
+from engine.world.columns import distinct
 from engine.world.entities import Record
 from engine.world.world import Event
 
@@ -63,7 +64,7 @@ class PointerEvents(esper.Processor):
         if not is_due and pointer.position == world.input.pointer:
             return
         rules = [rule for name in POINTER_EVENTS for rule in listeners.get(name, ())]
-        rows = np.unique(np.concatenate([world.groups[rule].rows for rule in rules]))
+        rows = distinct(np.concatenate([world.groups[rule].rows for rule in rules]))
         # widgets get these events from `InterfaceInput`
         rows = rows[~world.store(Widget).has_each(rows)]
         rows = rows[np.argsort(world.serials.array[rows])]

@@ -6,9 +6,9 @@ desired step, and `avoidance` corrects it for walls and neighbours. An *agent* i
 """
 
 from engine.features.gameplay.navigation.navigator import Arrived, Navigate, Navigator, Unreachable
-from engine.features.gameplay.navigation.planner import Planner
 from engine.features.gameplay.navigation.systems import (
     MoveNavigators,
+    Navigation,
     PrebuildNavMeshes,
     RaiseNavigationEvents,
     path_length,
@@ -18,8 +18,8 @@ __all__ = [
     "Arrived",
     "MoveNavigators",
     "Navigate",
+    "Navigation",
     "Navigator",
-    "Planner",
     "PrebuildNavMeshes",
     "RaiseNavigationEvents",
     "Unreachable",

@@ -28,7 +28,6 @@ from engine.features.gameplay.navigation.search import Path, find_escape, find_p
 from engine.geometry.boxes import run_indices
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers
-from engine.schema.decorators import saved
 from engine.world.columns import Rows
 from engine.world.entities import Record, pose_of
 
@@ -70,7 +69,6 @@ class _PathRequest:
         return True
 
 
-@saved
 class Planner:
     """Runs path searches. Its `state` also saves the obstacle map and the agents."""
 

@@ -1,6 +1,5 @@
 """Line of sight and vision cones. Whatever casts a shadow also blocks sight."""
 
-from engine.features.gameplay.sight.cones import ConePainter
 from engine.features.gameplay.sight.detection import (
     DetectTargets,
     LoseDestroyedTargets,
@@ -9,9 +8,10 @@ from engine.features.gameplay.sight.detection import (
     clear_line,
 )
 from engine.features.gameplay.sight.vision import Lost, Seen, Vision
+from engine.render.on_demand import on_demand
+from engine.schema.spec import Role
 
 __all__ = [
-    "ConePainter",
     "DetectTargets",
     "LoseDestroyedTargets",
     "Lost",
@@ -20,4 +20,12 @@ __all__ = [
     "Vision",
     "can_see",
     "clear_line",
+    "load_cone_painter",
 ]
+
+
+@on_demand(Role.DRAWABLE, Vision)
+def load_cone_painter() -> type:
+    from engine.features.gameplay.sight.cones import ConePainter
+
+    return ConePainter

@@ -11,7 +11,7 @@ from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.lighting.casters import cross
 from engine.render.atlas import Atlas
 from engine.render.meshes import HeaderField, Mesh, PolygonHeader, QuadMode, ShaderFeature
-from engine.render.painters import EntityPainter, painter
+from engine.render.painters import EntityPainter
 from engine.render.paints.gradients import Gradient
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
@@ -81,7 +81,6 @@ def _fan(rim: Any, is_full_circle: bool) -> Any:
     return np.ascontiguousarray(corners).view(float)
 
 
-@painter
 class ConePainter(EntityPainter):
     component = Vision
     mesh_fields = ("range", "fade")

@@ -6,7 +6,6 @@ from typing import Any
 import esper
 import numpy as np
 
-from engine.features.gameplay.sight.raycasts import SightBlockers, boxes_around, segment_boxes
 from engine.features.gameplay.sight.vision import Vision
 from engine.features.graphics.lighting import light_at
 from engine.geometry.boxes import overlaps
@@ -25,6 +24,8 @@ _PRELOAD_DISTANCE = 4096  # px around each viewer
 
 def _can_see_pairs(scene: SceneInstance, viewers: Rows, targets: Rows) -> Any:
     """Whether each viewer sees the target at the same index. All viewers have a `<vision>`."""
+    from engine.features.gameplay.sight.raycasts import SightBlockers
+
     world, store = scene.world, scene.world.store(Vision)
     pose, destinations = poses(world, viewers), complex_positions(world, targets)
     max_range, cone, min_light, near = (
@@ -49,6 +50,8 @@ def _can_see_pairs(scene: SceneInstance, viewers: Rows, targets: Rows) -> Any:
 
 
 def _cone_boxes(scene: SceneInstance, rows: Rows) -> Any:
+    from engine.features.gameplay.sight.raycasts import boxes_around
+
     store, pose = scene.world.store(Vision), poses(scene.world, rows)
     ranges = np.maximum(store["range"].array[rows], store["near"].array[rows]) * pose.scale
     return boxes_around(pose.x + 1j * pose.y, ranges)
@@ -59,6 +62,8 @@ class PreloadOccluders(esper.Processor):
     """Caches nearby terrain edges at load, so that the first ticks do not stutter."""
 
     def process(self, scene: SceneInstance) -> None:
+        from engine.features.gameplay.sight.raycasts import SightBlockers, boxes_around
+
         positions = complex_positions(scene.world, scene.world.store(Vision).group.rows)
         scene.resource(SightBlockers).edges_near(boxes_around(positions, _PRELOAD_DISTANCE))
 
@@ -69,6 +74,8 @@ class DetectTargets(esper.Processor):
         self._version: object = None
 
     def process(self, scene: SceneInstance) -> None:
+        from engine.features.gameplay.sight.raycasts import segment_boxes
+
         world, store = scene.world, scene.world.store(Vision)
         if (version := (store.group.version, store["target"].version)) != self._version:
             viewers_by_selector = defaultdict(list)
@@ -132,6 +139,8 @@ class LoseDestroyedTargets(esper.Processor):
 @function
 def can_see(scene: SceneInstance, viewer: Entity, target: Entity | None) -> bool:
     """Whether no wall is between them, and the target is in the viewer's `<vision>`, if any."""
+    from engine.features.gameplay.sight.raycasts import SightBlockers
+
     if not target:
         return False
     rows = np.array([[record(viewer).row], [record(target).row]])
@@ -144,5 +153,7 @@ def can_see(scene: SceneInstance, viewer: Entity, target: Entity | None) -> bool
 @function
 def clear_line(scene: SceneInstance, x: float, y: float, to_x: float, to_y: float) -> bool:
     """Whether nothing that casts a shadow is between two points."""
+    from engine.features.gameplay.sight.raycasts import SightBlockers
+
     starts, ends = np.array([[complex(x, y)], [complex(to_x, to_y)]])
     return bool(scene.resource(SightBlockers).are_clear(starts, ends, *np.full((2, 1), -1))[0])

@@ -5,6 +5,14 @@
 """
 
 from engine.features.graphics.drawings.drawing import Drawing, drawing_size
-from engine.features.graphics.drawings.painter import DrawingPainter
+from engine.render.on_demand import on_demand
+from engine.schema.spec import Role
 
-__all__ = ["Drawing", "DrawingPainter", "drawing_size"]
+__all__ = ["Drawing", "drawing_size", "load_drawing_painter"]
+
+
+@on_demand(Role.DRAWABLE, Drawing)
+def load_drawing_painter() -> type:
+    from engine.features.graphics.drawings.painter import DrawingPainter
+
+    return DrawingPainter

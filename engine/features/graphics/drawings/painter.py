@@ -20,7 +20,7 @@ from engine.features.graphics.animation.playback import ClipLibrary, Timelines
 from engine.features.graphics.drawings.drawing import Drawing
 from engine.render.atlas import Atlas
 from engine.render.meshes import Mesh, MorphHeader, QuadMode, ShaderFeature, proxy_quads
-from engine.render.painters import EntityPainter, painter
+from engine.render.painters import EntityPainter
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.render.textures import DataTexture
@@ -96,7 +96,6 @@ def _frame_number(drawing: Any) -> int:
     return Drawing.frame_set(drawing.file).number(drawing.frame)
 
 
-@painter
 class DrawingPainter(EntityPainter):
     component = Drawing
     mesh_fields = ("file", "frame", "size", "anchor", "outline", "wobble_size", "wobble_speed")

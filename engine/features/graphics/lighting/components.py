@@ -10,6 +10,9 @@ from engine.schema.decorators import scene_settings, shared_fields
 from engine.schema.field_types import Amount, Color, Number
 from engine.world.components import component
 
+WHITE = 0xFFFFFFFF  # packed; the ambient light of a scene that is not lit
+COLOR_PLANES = {"colors", "indexes"}  # an atlas page's others are normals, occlusion and shadows
+
 
 @scene_settings
 class Ambience:

@@ -20,7 +20,6 @@ from engine.features.graphics.lighting.lamps import (
 )
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import function
 
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 _BLOCK_SIZE = 256  # pixels; calls within one square of this size share their shadow geometry
@@ -103,10 +102,8 @@ def _visibility(geometry: ShadowGeometry, source: complex, point: complex, depth
     return 0.0 if has_left or penetration >= depth else float(1 - penetration / depth) ** 2
 
 
-@function
-def light_at(scene: SceneInstance, x: float, y: float) -> float:
-    """How bright white would look at a point: 0 is black, 1 is full light, and it can be more."""
-    point, cache = complex(x, y), scene.resource(_LightCache)
+def light_level(scene: SceneInstance, point: complex) -> float:
+    cache = scene.resource(_LightCache)
     lights, suns = cache.lamps()
     # For each lamp: its position, its unshadowed colour at the point, its Lamps and its index.
     rays = [

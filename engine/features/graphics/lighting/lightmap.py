@@ -18,7 +18,7 @@ from engine.features.graphics.lighting.batches import (
     sun_batch,
 )
 from engine.features.graphics.lighting.casters import NO_GEOMETRY, Beam, ShadowCasters
-from engine.features.graphics.lighting.components import Light, Sun
+from engine.features.graphics.lighting.components import COLOR_PLANES, WHITE, Light, Sun
 from engine.features.graphics.lighting.lamps import (
     IMAGE_HALF_DIAGONAL,
     Lamps,
@@ -27,7 +27,7 @@ from engine.features.graphics.lighting.lamps import (
     to_srgb,
 )
 from engine.features.graphics.sprites.images import ImageTextures
-from engine.render.passes import Pass, render_pass
+from engine.render.passes import Pass
 from engine.render.programs import glsl, program, run
 from engine.render.quads import RenderMode
 from engine.render.textures import DataTexture, Target
@@ -43,7 +43,6 @@ _MOST_TEXELS = {
     "medium": (100_000, 1_000_000),
     "high": (math.inf, math.inf),
 }
-_WHITE = 0xFFFFFFFF
 _AMBIENTS = "ambient", "ambient_sky", "ambient_ground"  # settings of the scene, and uniforms
 # Pixels. In an isometric view, the light map goes on below the frame, so that something this tall
 # is lit while its base is out of view.
@@ -66,7 +65,6 @@ def _ambient_uniforms(colors: Iterable[Any]) -> dict[str, Any]:
     return dict(zip(_AMBIENTS, map(tuple, colors), strict=True))
 
 
-@render_pass
 class Lighting(Pass):
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)
@@ -87,8 +85,8 @@ class Lighting(Pass):
             settings["ambient" if settings[name] is None else name] for name in _AMBIENTS
         ]
         has_lamps = any(world.store(component).group.count for component in (Light, Sun))
-        self._planes = renderer.lit_planes - {"colors", "indexes"}  # normals, occlusion, shadows
-        self.is_needed = bool(has_lamps or self._planes or settings["ambient"] != _WHITE)
+        self._planes = renderer.lit_planes - COLOR_PLANES
+        self.is_needed = bool(has_lamps or self._planes or settings["ambient"] != WHITE)
         if renderer.shows_height:  # the quad shader then applies each image's planes itself
             self._planes = set()
         self.batches = []

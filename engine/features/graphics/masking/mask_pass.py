@@ -19,7 +19,7 @@ from engine.features.graphics.masking.partition import Partition
 from engine.geometry.boxes import pack
 from engine.render.drawlist import DrawList, ItemCache
 from engine.render.painters import DrawItems
-from engine.render.passes import Pass, render_pass
+from engine.render.passes import Pass
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import RenderMode
 from engine.render.textures import DataTexture, Target
@@ -33,7 +33,6 @@ _CLIP_DISTANCES = range(0x3000, 0x3004)  # GL_CLIP_DISTANCE0 to 3, which quads/g
 _BOX, _SLOT_OFFSETS, _SETTINGS = range(3)  # the texels of a Group in groups.glsl
 
 
-@render_pass
 class Masking(Pass):
     def __init__(self, scene: SceneInstance, renderer: "Renderer") -> None:
         super().__init__(scene, renderer)

@@ -22,6 +22,7 @@ from engine.render.pool import MeshPool
 from engine.render.view import HeightField, View
 from engine.runtime.scene import SceneInstance
 from engine.world import random_streams
+from engine.world.columns import distinct
 
 _AFTER_ENTITIES = 2**62  # a serial that sorts particles over entities of the same z
 _BOXES = {"circle": (1, 1, 0.5), "square": (1, 1, 0), "spark": (1, 0.16, 0.08)}
@@ -202,9 +203,9 @@ class ParticlePainter(Painter):
         self._last_entry = unseen[0].number if unseen else self._last_entry
         if live := [entry for entry in reversed(unseen) if entry.expiry >= world.time - world.dt]:
             quads, sources = _birth_quads(live, world.seed, world.dt, self.view.height_field)
-            # Kind, layer and z are packed in one complex number, for `np.unique` to group by.
+            # Kind, layer and z are packed in one complex number, for `distinct` to group by.
             keys = (sources.kind * 1024 + sources.layer) + 1j * sources.z
-            for key in np.unique(keys) if (keys != keys[:1]).any() else keys[:1]:
+            for key in distinct(keys) if (keys != keys[:1]).any() else keys[:1]:
                 ring = self._ring(*divmod(int(key.real), 1024), float(key.imag), pool, atlas)
                 ring.add(quads[keys == key], live[-1].sources[0, 0])
 

@@ -12,7 +12,7 @@ from engine.features.graphics.materials import DEFAULT_MATERIAL, Material
 from engine.geometry.noise import noise
 from engine.render.atlas import Atlas
 from engine.render.meshes import CORNERS, FaceMapping, HeaderField, Mesh, ShaderFeature
-from engine.render.painters import DrawItems, EntryField, Painter, painter
+from engine.render.painters import DrawItems, EntryField, Painter
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance
@@ -46,7 +46,6 @@ def _tinted(quads: Any, color: int) -> Any:
     return quads
 
 
-@painter
 class LandscapePainter(Painter):
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)

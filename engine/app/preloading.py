@@ -1,0 +1,34 @@
+"""Imports the machinery that a game can use, as the game starts.
+
+Every feature's declarations are always imported. Its solvers and planners are not: the functions
+that call them import them. Doing so here first spares play the pause. Painters and passes do the
+same through `render/on_demand.py`.
+"""
+
+from importlib import import_module
+
+from engine.compiler.program import Program
+
+_FEATURES = "engine.features"
+
+# Each module, with the components, actions and functions that need it.
+MACHINERY = {
+    f"{_FEATURES}.gameplay.navigation.planner": ("navigator", "path_length"),
+    f"{_FEATURES}.gameplay.navigation.steering": ("navigator", "path_length"),
+    f"{_FEATURES}.gameplay.sight.raycasts": ("vision", "can_see", "clear_line"),
+    f"{_FEATURES}.graphics.lighting.light_level": ("vision", "can_see", "light_at"),
+    f"{_FEATURES}.physics.bodies": ("body",),
+    "engine.saving.restoring": ("load",),
+    "engine.saving.writing": ("save",),
+    # `np.unique` and the set operations import this when they are first called.
+    "numpy.ma": (
+        *("body", "terrain", "landscape", "navigator", "vision", "grid", "drawing", "mask"),
+        *("ray", "ray_hit", "load"),
+    ),
+}
+
+
+def preload(program: Program) -> None:
+    for module, users in MACHINERY.items():
+        if not program.catalog.used.isdisjoint(users):
+            import_module(module)
