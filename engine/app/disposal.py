@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _COLLECTION_SPACING = 20  # the wait between collections, in multiples of the last one's duration
 _LARGE_GAME = 1000  # entities
-_next_collection = 0.0
+_next_collection = time.monotonic() + 2  # a program that ends before then has no need of one
 
 
 def alias_of(game: T) -> T:

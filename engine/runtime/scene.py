@@ -177,4 +177,6 @@ class SceneInstance(SceneBase, ColumnAccess):
 def _parameter_for_scene(constructor: Callable[..., Any]) -> str | None:
     if takes_scene(constructor):
         return "scene"
+    if constructor is object.__init__:  # whose signature is slow to read
+        return None
     return "game" if "game" in inspect.signature(constructor).parameters else None

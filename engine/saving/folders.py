@@ -5,7 +5,6 @@ can share, so its folder has an `.owner` file that identifies the game. A game t
 taken gets another, which starts as a copy if the two are versions of one game.
 """
 
-import hashlib
 import itertools
 import zlib
 from collections.abc import Iterator, MutableMapping
@@ -101,6 +100,8 @@ class _FolderByTitle(PlayerFolder):
     @cached_property
     def _source_hash(self) -> str:
         """A hash of the game's file, and of the others that it takes templates and scenes from."""
+        import hashlib  # slow to import, and only for games that keep files
+
         nodes = [*self._document.templates.values(), *self._document.scenes.values()]
         sources = {node.origin.source for node in nodes if not library_of(node.origin)}
         texts = sorted("\n".join(source.lines) for source in sources | {self._source})

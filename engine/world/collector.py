@@ -43,7 +43,10 @@ def skip_last_collections() -> None:
     """
     objects = gc.get_objects()
     classes = list(map(type, objects))
-    finalised = set(filter(_has_last_work, set(classes)))
+    try:
+        finalised = set(filter(_has_last_work, set(classes)))
+    except TypeError:  # a metaclass has made some class unhashable
+        return
     standard = {id(layer) for layer in _standard_streams()}
     waiting = compress(objects, map(finalised.__contains__, classes))
     if all(id(each) in standard or _is_finished(each) for each in waiting):

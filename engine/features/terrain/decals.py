@@ -5,11 +5,7 @@ from typing import Any
 
 from engine.assets.images import ImageFile
 from engine.errors import Invalid
-from engine.render.outlines import (
-    CHOOSE_ONE,
-    Outlined,
-    has_outline,
-)
+from engine.render.outlines import CHOOSE_ONE, Outlined, has_outline
 from engine.render.painters import Drawable
 from engine.schema.field_types import Color, Size
 from engine.world.components import component

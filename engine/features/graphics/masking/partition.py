@@ -13,6 +13,7 @@ from engine.render.meshes import BLENDS, CORNERS, OPAQUE_BLEND, Mesh, QuadMode
 from engine.render.painters import EMISSIVE, UPRIGHT, DrawItems, EntryField
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool, StateField
+from engine.world.columns import distinct
 
 _GROUP_QUAD = np.vstack([(QuadMode.GROUP, 0, 0, 0), np.tile(CORNERS, 2)])[None]
 
@@ -126,7 +127,7 @@ class Partition:
         items.entries[multiplying, EntryField.ROW] |= EMISSIVE  # what multiplies is never lit
         blends[owners[moved] - count], blends[moved] = blends[moved], 0  # groups come last
         quads[is_group] = np.take(self._group_quads, blends[is_group])
-        for layer in np.unique(layers[slots == UNMASKED]):
+        for layer in distinct(layers[slots == UNMASKED]):
             outermost = np.flatnonzero((slots == UNMASKED) & (layers == layer))
             self.layers[layer].append(items.take(outermost))
 
