@@ -9,7 +9,7 @@ from engine.render.meshes import ANY_PAGE, BLENDS, ShaderFeature
 from engine.render.painters import FEWEST_TO_PATCH, DrawItems, EntryField, ItemChange, is_few
 from engine.render.pool import MeshPool, StateField
 from engine.render.textures import DataTexture
-from engine.world.columns import NO_ROWS, Rows
+from engine.world.columns import NO_ROWS, Rows, distinct
 
 # Every quad in a draw call pays for all the shader features that any of them uses. So quads are
 # split into *tiers* by which of these costly features they use, and each tier gets its own calls.
@@ -129,7 +129,7 @@ class DrawList:
         """The positions of the entries that have these keys, in order."""
         keys.sort()
         if np.count_nonzero(keys[1:] == keys[:-1]):
-            keys = np.unique(keys)
+            keys = distinct(keys)
         listed = self._keys[: self.size]
         starts = listed.searchsorted(keys)
         counts = listed.searchsorted(keys, "right") - starts
@@ -171,7 +171,7 @@ class DrawList:
         firsts, _, pages, blends, shader_ids, features = zip(*self.calls, strict=True)
         states = np.array([pages, list(map(BLENDS.index, blends)), features]).T
         starts = np.array(firsts) - gone.searchsorted(firsts)
-        kept = np.unique(np.concatenate([starts, gaps]))
+        kept = distinct(np.concatenate([starts, gaps]))
         kept = kept[kept < self.size - len(gaps)]
         calls = starts.searchsorted(kept, "right") - 1
         positions = np.concatenate(

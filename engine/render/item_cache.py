@@ -16,20 +16,15 @@ from engine.render.painters import (
 )
 from engine.render.placement import Placement
 from engine.world.change_log import ChangeLog
-from engine.world.columns import Rows
+from engine.world.columns import Rows, distinct
 
 _NOT_DRAWN = -1
 
 
 class ItemCache:
     def __init__(self, painters: list[Painter], placement: Placement) -> None:
-        self.placement, world = placement, placement.world
-        self._caches = [
-            _EntityItems(each, placement)
-            if isinstance(each, EntityPainter)
-            else _PainterItems(each, placement)
-            for each in painters
-        ]
+        self.painters, self.placement, world = painters, placement, placement.world
+        self._caches: dict[Painter, _PainterItems] = {}
         self._order_log = ChangeLog([*placement.stacking.order_columns, world.serials])
 
     def by_layer(self) -> list[list[DrawItems]]:
@@ -39,7 +34,14 @@ class ItemCache:
         if restacked and world.nested.count:  # children inherit their place in the order
             records = filter(None, [world.records[row] for row in restacked])
             restacked |= {each.row for top in records if top.children for each in top.subtree()}
-        for each in self._caches:
+        for painter in self.painters:
+            if painter not in self._caches:
+                self._caches[painter] = (
+                    _EntityItems(painter, self.placement)
+                    if isinstance(painter, EntityPainter)
+                    else _PainterItems(painter, self.placement)
+                )
+            each = self._caches[painter]
             each.update(restacked)
             for number, items in each.items.items():
                 layers[number].append(items)
@@ -87,7 +89,7 @@ class _EntityItems(_PainterItems):
             if can_apply and is_few(count, store.group.count):
                 if (written := written | restacked) or not repainted:
                     repainted.append(np.fromiter(written, np.intp, len(written)))
-                rows = repainted[0] if len(repainted) == 1 else np.unique(np.concatenate(repainted))
+                rows = repainted[0] if len(repainted) == 1 else distinct(np.concatenate(repainted))
                 if self._apply(rows):
                     return
         self.items, self._drawn = painter.items(self.placement), None
