@@ -102,7 +102,8 @@ class Traits:
     uses_whole_self: bool = False  # it uses `self` in a way that `self_names` cannot list
     reads_parent: bool = False
     reads_world_pose: bool = False  # it reads world positions, which depend on parents
-    reads_time: bool = False  # it reads the clock or the input
+    selectors: set[str] = field(default_factory=set)  # those that it gives to `all` or `count`
+    reads_unlisted: bool = False  # it reads the clock, the input or more than these traits list
     random: bool = False
     calls_plugin: bool = False  # a plugin's function that is not steady, and may do anything
     reads_others: str = ""  # the first path that may lead to another entity

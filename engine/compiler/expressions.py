@@ -32,7 +32,7 @@ from engine.compiler.syntax import (
 )
 from engine.errors import Invalid, Origin, unknown
 from engine.schema import field_types
-from engine.schema.field_types import FieldType
+from engine.schema.field_types import FieldType, ValueContext
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
 from engine.schema.values import NUMBER_PATTERN, ValueType, to_literal, with_plain_minus
 
@@ -41,6 +41,7 @@ _ARITHMETIC |= {ast.FloorDiv: "//", ast.Mod: "%"}
 _ORDER = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _EQUALITY = {ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="}
 _CONSTANT_TIME = ("len", "get", "choice")  # functions whose cost does not grow with the list
+_LISTING = ("all", "count")  # functions that depend only on which entities a selector matches
 _ARGUMENT = "an argument"
 _UNSUPPORTED_HINTS: dict[type, str] = {
     ast.Set: "No braces are needed: this is an expression already.",
@@ -315,7 +316,10 @@ class ExpressionCompiler:
         self.traits.random |= "roll" in options["supplied"]
         if not options["steady"]:
             self.traits.queries_world = self.traits.queries_world or name
-        self.traits.reads_time |= not {"game", "scene"}.isdisjoint(options["supplied"])
+        if name in _LISTING and isinstance(selector := arguments[0].constant, str):
+            self.traits.selectors.add(fields[0].field_type.accept(selector, self.context()))
+        elif not (options["steady"] and {"game", "scene"}.isdisjoint(options["supplied"])):
+            self.traits.reads_unlisted = True
         code = f"{self.linker.name_for(spec.target)}({slots(terms)})"
         if not spec.is_built_in:
             self.traits.calls_plugin |= not options["steady"]
@@ -369,16 +373,22 @@ class ExpressionCompiler:
         if type(field_type) is FieldType:
             return term
         if term.constant is not NOT_CONSTANT:
-            stored = field_type.accept(term.constant, self.catalog.value_context(self.origin))
+            stored = field_type.accept(term.constant, self.context())
             return Term(term.type, self.linker.name_for(field_type.to_python(stored)))
         if isinstance(field_type, field_types.EntityType) and term.type is ValueType.ENTITY:
             return term
         checker = self.linker.name_for(field_type)
+        if type(field_type) is field_types.WholeNumber:
+            code, columns = f"{checker}.accept({{}}, None)", f"r.whole_numbers({checker}, {{}})"
+            return combine(field_type.type, code, term, columns=columns, has_effects=True)
         code = f"{checker}.to_python({checker}.accept({{}}, {self.context_code()}))"
         return _scalar(field_type.type, code, term)
 
+    def context(self) -> ValueContext:
+        return self.catalog.value_context(self.origin)
+
     def context_code(self) -> str:
-        return self.linker.name_for(self.catalog.value_context(self.origin))
+        return self.linker.name_for(self.context())
 
     def type_of_expression(self, value: Value, source: str | None = None) -> ValueType:
         """ANY if the expression has a mistake, which is reported when it is really compiled."""

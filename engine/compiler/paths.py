@@ -98,7 +98,7 @@ class Paths:
         if name in self.scope.locals:
             return self._local(name)
         if name in _CLOCK:
-            self.traits.reads_time = True
+            self.traits.reads_unlisted = True
             return Location(Term(ValueType.NUMBER, _CLOCK[name]))
         if name == "base":
             return Location(self.compiler.base())
@@ -193,6 +193,7 @@ class Paths:
         if self._may_be_table(location, [dot.attr for dot in dots], of_entity):
             self.traits.uses_whole_self |= is_self
             for dot in dots:
+                self.traits.other_names.add(dot.attr)
                 step = DotStep(dot.attr)
                 step.source = as_written(dot.value)
                 location = location.item(self.catalog.linker.constant(step))
@@ -273,6 +274,7 @@ class Paths:
             term = self._getter(subject, name, READ_ONLY[name])
             self.traits.uses_whole_self |= subject.record == "r.record"
             self.traits.reads_world_pose |= name.startswith("world_")
+            self.traits.reads_unlisted |= name in ("parent", "children")
             if name.startswith("world_") and subject.record == "r.record":
                 term.columns = f"r.poses().{name.removeprefix('world_')}"
             return Location(term)

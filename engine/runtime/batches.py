@@ -4,6 +4,7 @@ A value in a batch is either an array, with an item for each entity, or one plai
 for them all. Numbers and bools are in arrays of their own type, and all else in arrays of objects.
 """
 
+import operator
 from collections.abc import Callable, Hashable, Iterable
 from itertools import chain, repeat
 from typing import Any, NamedTuple
@@ -23,7 +24,14 @@ from engine.runtime.transactions import (
     Transaction,
     Unbatchable,
 )
-from engine.schema.field_types import NO_CONTEXT, EntityType, FieldType, Number, ValueContext
+from engine.schema.field_types import (
+    NO_CONTEXT,
+    EntityType,
+    FieldType,
+    Number,
+    ValueContext,
+    WholeNumber,
+)
 from engine.world import operations
 from engine.world.columns import Column, Index, Rows, rows_of
 from engine.world.entities import Entity, Record, pose_of
@@ -32,6 +40,7 @@ from engine.world.operations import Position
 
 _DTYPES: dict[type, Any] = {float: np.dtype(float), bool: np.dtype(bool)}
 _OBJECT = np.dtype(object)
+_ROW, _WORLD = operator.attrgetter("_record.row"), operator.attrgetter("_record.world")
 
 
 def is_array(value: Any) -> bool:
@@ -171,6 +180,14 @@ class Batch(Run):
         is_float = is_array(values) and values.dtype == float
         return values if is_float else self.map(operations.number, values)
 
+    def whole_numbers(self, field_type: WholeNumber, values: Any) -> Any:
+        """Checks a function's argument, and converts it to Python's ints."""
+        if is_array(values) and values.dtype == float and not (values % 1).any():
+            field_type.accept(float(values.min()), NO_CONTEXT)
+            field_type.accept(float(values.max()), NO_CONTEXT)
+            return values.astype(np.int64).astype(object)
+        return self.map(lambda value: field_type.accept(value, NO_CONTEXT), values)
+
     def choose(self, condition: Any, yes: Any, no: Any) -> Any:
         """Each branch is a value, or a function to evaluate for only the entities that take it."""
         true_at = condition.nonzero()[0] if is_array(condition) else None
@@ -278,8 +295,8 @@ class Batch(Run):
         if isinstance(rows, np.ndarray) and (rows == rows[0]).all():
             return self.watched(self.world.records[rows[0]].handle if rows[0] >= 0 else None)
         records, row_list = self.world.records, rows_of(rows).tolist()
-        handles = {row: records[row].handle if row >= 0 else None for row in set(row_list)}
-        return self.watched(np.fromiter(map(handles.__getitem__, row_list), object, len(row_list)))
+        handles = [records[row].handle if row >= 0 else None for row in row_list]
+        return self.watched(np.fromiter(handles, object, len(handles)))
 
     def parents(self) -> Any:
         return self.entities(self.world.parents.array[self.index])
@@ -300,14 +317,10 @@ class Batch(Run):
     def rows_of(self, entities: Any) -> Any:
         """An array of rows, or one row if it is the same entity for all."""
         handles = entities.tolist() if is_array(entities) else [entities]
-        rows = {}
-        for handle in set(handles):
-            if type(handle) is not Entity or handle._record.world is not self.world:
-                raise Unbatchable("it uses a field of something that is not in the scene")
-            rows[handle] = handle._record.row.__index__()
-        if len(rows) == 1:
-            return rows[handles[0]]
-        return np.fromiter(map(rows.__getitem__, handles), np.intp, len(handles))
+        if set(map(type, handles)) != {Entity} or set(map(_WORLD, handles)) != {self.world}:
+            raise Unbatchable("it uses a field of something that is not in the scene")
+        rows = np.fromiter(map(operator.index, map(_ROW, handles)), np.intp, len(handles))
+        return rows.item(0) if (rows == rows[0]).all() else rows
 
     def field(self, rows: Any, name: str) -> Any:
         if name.startswith("world_"):
@@ -331,6 +344,8 @@ class Batch(Run):
         is_as_stored = column and (":" in column.key or column.array.dtype in (float, bool))
         if column and is_as_stored and self._all_have(rows, name, column):
             return self.watched(column.array[rows])
+        if column and type(column.field_type) is WholeNumber and self._all_have(rows, name, column):
+            return column.array[rows].astype(float)
         row_list = rows.tolist()
         by_row = {row: records[row].get(name) for row in set(row_list)}
         return self.watched(as_array(list(map(by_row.__getitem__, row_list))))
@@ -340,7 +355,8 @@ class Batch(Run):
             return self.world.stores[name.partition(".")[0]].all_have(rows)
         if column.key == name:  # an attribute
             return True
-        archetypes = {self.world.records[row].archetype for row in set(rows.tolist())}
+        records = self.world.records
+        archetypes = {records[row].archetype for row in rows.tolist()}
         return all(each.variables.get(name) == column.key for each in archetypes)
 
     def position(self, places: Any) -> Any:
@@ -378,10 +394,14 @@ class Batch(Run):
             group = self.world.stores[component].group
             self.transaction.see_group(group)
             self.transaction.see_with_ancestors(ANY_FIELD, group.index)
-        # A query may cache what it reads, so it must not see a write that will be undone.
-        if reads and (field := self.transaction.conflict()):
-            raise Unbatchable(f"it sets '{field}', which {name}() looks at")
+        if reads:
+            self.require_unwritten(name)
         return plain
+
+    def require_unwritten(self, name: str) -> None:
+        """A query may cache what it reads, so it must not see a write that will be undone."""
+        if field := self.transaction.conflict():
+            raise Unbatchable(f"it sets '{field}', which {name}() looks at")
 
     # Writing
 

@@ -17,8 +17,7 @@ from engine.world.world import World, by_age
 
 def _sources(world: World, traits: Traits, blueprint: Blueprint) -> list[Any] | None:
     """The columns and groups whose versions tell when a text may change. None if they cannot."""
-    is_unlisted = traits.reads_others or traits.queries_world or traits.uses_whole_self
-    if is_unlisted or traits.reads_time or traits.reads_world_pose:
+    if traits.reads_unlisted or traits.uses_whole_self or traits.reads_world_pose:
         return None
     layout, keys = world.layout, [blueprint.variables.get(n, n) for n in traits.self_names]
     for name in traits.other_names:  # a variable has a column for each type that it is given
@@ -30,7 +29,11 @@ def _sources(world: World, traits: Traits, blueprint: Blueprint) -> list[Any] | 
     sources: list[Any] = [world.columns[key] for key in keys]
     if traits.reads_parent or traits.entity_names:  # which entity is meant can change too
         sources += world.parents, world.transform.group
-    return sources
+    elif traits.reads_others and (
+        traits.locals or traits.global_variables or any(each.holds_mutables for each in sources)
+    ):
+        sources.append(world.transform.group)  # a stored entity turns false when it is destroyed
+    return sources + [world.groups[selector] for selector in traits.selectors]
 
 
 class _TextBinding:
@@ -46,15 +49,17 @@ class _TextBinding:
         self._sources = _sources(world, expression.traits, blueprint)
         self._global_variables = [name.split(".") for name in expression.traits.global_variables]
 
-    def is_stale(self, world: World) -> bool:
+    def is_stale(self, scene: SceneInstance) -> bool:
         if self._sources is None:
             return True
-        inputs = []
+        world = scene.world
+        # This changes while an overlay is open, whose entities are gone when it has closed.
+        inputs: list[Any] = [scene.game.tick - world.tick]
         for source in self._sources:
             inputs.append(source.version)
         for owner, name in self._global_variables:
             variables = world.game_variables if owner == "game" else world.scene_variables
-            inputs.append(variables.stored.get(name))
+            inputs += variables.versions.get(name), variables.stored.get(name)
         before, self.last_inputs = self.last_inputs, inputs
         return bool(inputs != before)
 
@@ -131,9 +136,8 @@ class LiveTextUpdater:
     def refresh(self) -> None:
         if any(self._written.values()):
             self._release_written()
-        world = self.scene.world
         for binding in self.bindings.values():
-            if binding.runs and binding.is_stale(world):
+            if binding.runs and binding.is_stale(self.scene):
                 written = self._written[binding.column.key]
                 for row in binding.runs:
                     binding.refresh(row)

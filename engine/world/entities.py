@@ -33,6 +33,7 @@ READ_ONLY = {
     "children": ValueType.LIST,
 }
 READ_ONLY |= dict.fromkeys(["world_x", "world_y", "world_angle"], ValueType.NUMBER)
+_PLAIN = (float, bool)  # stored as expressions use them
 
 
 @dataclass(eq=False)
@@ -146,7 +147,8 @@ class Record:
     def get(self, name: str) -> Any:
         """The value of `entity.name` in an expression. The name may be `component.field`."""
         if column := self.column(name):
-            return column.field_type.to_expression(column.cells[self.row])
+            value = column.cells[self.row]
+            return value if type(value) in _PLAIN else column.field_type.to_expression(value)
         if "." in name:
             head, _, rest = name.partition(".")
             return record_of(self.get(head), head).get(rest)

@@ -114,6 +114,8 @@ def list_index(items: Any, index: Any) -> int:
 
 
 def item(items: Any, index: Any) -> Any:
+    if type(items) is list and type(index) is float and 0 <= index < len(items) and not index % 1:
+        return items[int(index)]
     if not isinstance(items, dict):
         return sequence(items)[list_index(items, index)]
     if (key := as_key(index)) not in items:
@@ -146,10 +148,10 @@ def comprehend(run: Any, name: str, items: Any, make: Callable[[Any], list[Any]]
     size = 0
     for each in items:
         inner.locals[name] = each
-        more = make(inner)
-        size += len(more) + sum(map(size_of, more))
-        _check_length(size)
-        results += more
+        if more := make(inner):
+            size += len(more) + sum(map(size_of, more))
+            _check_length(size)
+            results += more
     run.game.count_work(size // _ITEMS_PER_WORK_UNIT)
     return results
 
@@ -187,10 +189,12 @@ def require_record(record: Any, source: str) -> Any:
 
 
 def record_of(value: Any, source: str) -> Any:
+    if isinstance(value, EntityBase) and not (found := value._record).removed:
+        return found
     if value is not None and not isinstance(value, EntityBase):
         hint = " Read this table's key in square brackets." * isinstance(value, dict)
         raise Invalid(f"{wrong_type(f'{source!r} to be an entity', value)}{hint}")
-    return require_record(None if value is None else value._record, source)
+    return require_record(None, source)
 
 
 class Position(NamedTuple):

@@ -1,5 +1,6 @@
 """The variables of the game or of a scene."""
 
+from collections import Counter
 from typing import Any
 
 from engine.errors import Invalid, suggest
@@ -12,6 +13,7 @@ class Variables:
         self.owner = owner  # "game" or "scene"
         self.stored: dict[str, Any] = {}
         self.field_types: dict[str, FieldType] = {}
+        self.versions: Counter[str] = Counter()  # counts the changes to each list or table
 
     def declare(self, name: str, field_type: FieldType, stored: Any) -> None:
         self.field_types[name], self.stored[name] = field_type, stored
@@ -25,9 +27,11 @@ class Variables:
         if type(field_type) is FieldType:
             value = copy_if_same_type(name, self.stored[name], value)
         self.stored[name] = field_type.accept(value, context)
+        if isinstance(value, (list, dict)):  # `[1] == [true]`, so comparing would miss some changes
+            self.mark_changed(name)
 
     def mark_changed(self, name: str) -> None:
-        """Does nothing: live text that reads a list or table is evaluated on every tick anyway."""
+        self.versions[name] += 1
 
     def _field_type(self, name: str) -> FieldType:
         try:

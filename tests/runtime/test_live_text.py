@@ -37,3 +37,43 @@ def test_it_follows_a_position_in_the_world(load, text):
     game = load(f'<entity vx="60"><entity name="boss">{LABEL.format(text)}</entity></entity>')
     game.step(7)
     assert float(game["label"].text.value) == pytest.approx(7)
+
+
+CROWD = '<repeat count="3"><entity extends="big"/></repeat>'
+STORES = """<var name="items" value="[1, [2]]"/><var name="shop" value="['pie': ['hp': 4]]"/>
+    <var name="boss" value="none"/><var name="team" value="[]"/>"""
+
+
+@pytest.mark.parametrize(
+    ("shown", "change"),
+    [
+        ("count('big')", '<spawn extends="big"/>'),
+        ("len(all('big'))", """<destroy target="{all('big')[0]}"/>"""),
+        ("sum([b.hp for b in all('big')])", """<add name="all('big')[1].hp" by="1"/>"""),
+        ("[b.shape.circle for b in all('big')]", """<set name="game.boss.shape.circle" to="1"/>"""),
+        ("[len(b.children) for b in all('big')]", '<spawn parent="{game.boss}"/>'),
+        ("game.items[1][0]", '<add name="game.items[1][0]" by="1"/>'),
+        ("game.items", '<set name="game.items" to="[true, [2]]"/>'),
+        ("game.shop.pie.hp", '<add name="game.shop.pie.hp" by="1"/>'),
+        ("game.boss.hp", '<add name="game.boss.hp" by="1"/>'),
+        ("game.team[0].hp", '<add name="game.boss.hp" by="1"/>'),
+        ("1 if game.boss else 0", '<destroy target="{game.boss}"/>'),
+        ("len([b for b in game.team if b])", '<destroy target="{game.boss}"/>'),
+        ("count(['big'][0])", '<spawn extends="big"/>'),
+    ],
+)
+def test_it_follows_lists_crowds_and_stored_entities(load, shown, change):
+    start = """<set name="game.boss" to="all('big')[2]"/><set name="game.team" to="[game.boss]"/>"""
+    rules = f'<on event="start">{start}</on><on event="timer" after="0.1">{change}</on>'
+    game = load(CROWD + LABEL.format(f"{{{shown} if game.team else 0}}") + rules, BOSS + STORES)
+    game.step(3)
+    before = game["label"].text.value
+    game.step(5)
+    assert before != game["label"].text.value == game.eval(f"text({shown})")
+
+
+def test_a_tally_of_a_crowd_costs_nothing_while_the_crowd_is_unchanged(load):
+    label = LABEL.format("{len([b for b in all('big') if b.hp])}")
+    game = load(f'<repeat count="500"><entity extends="big" vx="1"/></repeat>{label}', BOSS)
+    game.step(3)
+    assert game["label"].text.value == "500" and game.state.work < 500

@@ -17,8 +17,8 @@ from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite, sprite_size
-from engine.features.graphics.text import Text, text_height, text_width
-from engine.features.terrain import TerrainMap
+from engine.features.graphics.text import Text, text_size
+from engine.features.terrain import Terrain, TerrainMap
 from engine.features.terrain.terrain_map import placed_area
 from engine.geometry.outline import Outline
 from engine.geometry.pose import Pose
@@ -56,7 +56,9 @@ class SurfaceHit(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _bounding_radius(outline: Outline | None) -> float:
-    return math.hypot(*np.abs(outline.area.bounds).reshape(2, 2).max(axis=0)) if outline else 0
+    if not outline or outline.area.is_empty:
+        return 0
+    return math.hypot(*np.abs(outline.area.bounds).reshape(2, 2).max(axis=0))
 
 
 class PointerRay:
@@ -144,6 +146,22 @@ class PointerRay:
             ):
                 yield SurfaceHit(z, record)
 
+    def may_hit(self, rows: Rows, layer_numbers: Any, heights: Any) -> Any:
+        """A mask that leaves out most of the entities that `hit_height` would miss."""
+        pose, distances = poses(self.world, rows), np.empty(len(rows))
+        origins = pose.x + 1j * pose.y
+        for number in set(layer_numbers.tolist()):
+            layer, is_on = self.stacking.layers[number], layer_numbers == number
+            distance = abs(self.at(heights[is_on], layer) - origins[is_on])
+            if self.view.projection == "isometric":  # it may be a billboard
+                feet = self.view.project(layer, self.scene.size, origins[is_on], heights[is_on])
+                distance = np.minimum(distance, abs(self.pixel - feet) / self.view.zoom)
+            distances[is_on] = distance
+        is_near = distances <= self.scene.resource(_BoundingRadii).of(rows) * pose.scale + 1
+        for store in (*self._canvas_stores, self.world.store(Terrain)):  # these have no radius
+            is_near |= store.has_each(rows)
+        return is_near
+
     def hit_height(self, record: Record, layer: Layer, z: float) -> float | None:
         """The height at which the ray hits what an entity at height `z` draws. None for a miss.
 
@@ -221,11 +239,35 @@ def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
             size = measure(image)
             yield image, rectangle(size), complex(*np.subtract(0.5, image.anchor) * size)
     if (store := world.store(Text)).has(row):
-        text, size = store.views[row], (text_width(record.handle), text_height(record.handle))
+        text, size = store.views[row], text_size(record)
         side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
         box = text.span or (size[0] if text.anchor else 0), size[1]
-        shift = complex(*np.subtract(0.5, text.anchor or (0.5, 0.5)) * box)
+        anchor_x, anchor_y = text.anchor or (0.5, 0.5)
+        shift = complex((0.5 - anchor_x) * box[0], (0.5 - anchor_y) * box[1])
         yield text, rectangle(size), side * (size[0] - box[0]) + shift
+
+
+class _BoundingRadii:
+    """By row: the radius round an entity's origin that holds all its `_drawables`."""
+
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world = world = scene.world
+        self._radii: Any = np.zeros(0)  # NaN until it is measured
+        self._changed = world.store(Shape).watch(*SHAPE_OUTLINE_FIELDS)
+        for store in map(world.store, (Block, Sprite, Drawing, Text)):
+            for name in store.by_name.keys() - {"fill", "tint", "opacity"}:
+                store[name].watchers.append(self._changed)
+
+    def of(self, rows: Rows) -> Any:
+        if len(self._radii) < len(self.world.records):
+            self._radii = np.append(self._radii, np.full(len(self.world.records), np.nan))
+        self._radii[list(self._changed)] = np.nan
+        self._changed.clear()
+        for row in rows[np.isnan(self._radii[rows])].tolist():
+            drawables = _drawables(self.world.records[row])
+            radii = [abs(centre) + _bounding_radius(outline) for _, outline, centre in drawables]
+            self._radii[row] = max(radii, default=0)
+        return self._radii[rows]
 
 
 def _pointer(scene: SceneInstance, space: Space) -> complex:
@@ -306,11 +348,15 @@ def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
     if wall_layer is None and ray.view.height_field:
         wall_layer = ray.stacking.order(scene.world.store(Landscape).group.rows[-1:])[0][0]
     hits = []
-    for index, z in enumerate(ray.stacking.heights(rows, ray.view.height_field).tolist()):
+    heights = ray.stacking.heights(rows, ray.view.height_field)
+    is_candidate = ray.may_hit(rows, layer_numbers, heights)
+    if wall.record:
+        is_candidate |= rows == wall.record.row
+    for index in np.flatnonzero(is_candidate & visible).tolist():
         record, layer = scene.world.records[rows[index]], ray.stacking.layers[layer_numbers[index]]
         is_wall, is_spatial = record is wall.record, ray.view.shows_height(layer)
-        height = wall.z if is_wall else ray.hit_height(record, layer, z)
-        if visible[index] and height is not None:
+        height = wall.z if is_wall else ray.hit_height(record, layer, heights.item(index))
+        if height is not None:
             order = layer_numbers[index]
             if not (
                 is_spatial and wall_layer is not None and (order, height) < (wall_layer, wall.z)

@@ -260,3 +260,40 @@ def test_computed_art_in_a_scene_is_laid_in_its_place(load):
     game.goto("main")
     game.step()
     assert game.eval("game.log") == [2, 3]
+
+
+def test_occupant_follows_moves_spawns_and_destroys(load):
+    game = load(board(art="a.... ..... ....b", piece="##"), TOP)
+    game.step()
+    grid, piece, find = game["board"], game["piece"], game.functions.occupant
+
+    def everything(selector):
+        squares = [(column, row) for row in range(-1, 6) for column in range(-1, 6)]
+        return [square for square in squares if find(grid, *square, selector)]
+
+    assert everything("block") == [(0, 0), (1, 1), (2, 1), (4, 2)]
+    assert everything("piece") == [(1, 1), (2, 1)]
+    game.actions.move(piece, rows=2)
+    assert everything("block") == [(0, 0), (4, 2), (1, 3), (2, 3)]
+    assert everything("piece") == [(1, 3), (2, 3)]
+    oldest = find(grid, 0, 0, "block")
+    newer = game.spawn("block", parent=grid)
+    assert find(grid, 0, 0, "block") == oldest
+    game.destroy(oldest)
+    assert find(grid, 0, 0, "block") == newer
+
+
+def test_a_glider_crosses_a_board_whose_rules_run_on_columns(load):
+    spot = """<template name="spot"><cell/><var name="symbol" type="text"/>
+        <var name="alive" value="{self.symbol == '#'}"/><var name="near" value="0"/>
+        <on event="tick"><set name="self.near" to="0"/><repeat count="9" as="i">
+          <let name="n" to="occupant(parent, self.cell.column + i % 3 - 1, self.cell.row + i // 3 - 1, 'spot')"/>
+          <add name="self.near" by="1" if="n and n.alive"/></repeat></on>
+        <on event="tick"><set name="self.alive" to="self.near == 3 or self.near == 4 and self.alive"/></on>
+    </template>"""
+    art = " ".join(row.ljust(10, "o") for row in ["o#", "oo#", "###", *[""] * 7])
+    lay = f'<on event="start"><lay parent="self" art="{art}" legend="#o=spot"/></on>'
+    game = load(f'<entity name="board"><grid/>{lay}</entity>', spot)
+    game.step(8)
+    alive = [(each.cell.column, each.cell.row) for each in game.all("spot") if each.alive]
+    assert alive == [(3, 2), (4, 3), (2, 4), (3, 4), (4, 4)]

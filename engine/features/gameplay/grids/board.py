@@ -32,6 +32,8 @@ CellSize = Annotated[
 Occupancy = dict[tuple[int, complex], list[int]]
 _QUARTER_TURNS = np.array([1, 1j, -1, -1j])
 _POSITION_FIELDS = ("column", "row", "turn", "pivot")
+INDEXED_FIELDS = (*_POSITION_FIELDS, "solid", "is_piece")  # those of `<cell>` that `Board` reads
+_SQUARES_PER_ROW = 2**26  # more than a part's column can span, so that each square has its own key
 
 
 @component
@@ -114,12 +116,12 @@ class Board:
         self._resized = self.grids.watch("cell")
         # The rows in `_moved` and `_resized` when the game was saved.
         self._saved_changes: tuple[list[int], list[int]] = [], []
+        self._sources: list[Any] = [self.cells.group, self.grids.group, self.world.parents]
+        self._sources += [self.cells[name] for name in INDEXED_FIELDS]
         self._version: object = None
 
     def _versions(self) -> object:
-        names = *_POSITION_FIELDS, "solid", "is_piece"
-        columns = self.world.parents, *(self.cells[name] for name in names)
-        return self.cells.group.version, self.grids.group.version, [c.version for c in columns]
+        return [source.version for source in self._sources]
 
     def refresh(self) -> "Board":
         if self._versions() != self._version:
@@ -146,6 +148,7 @@ class Board:
         solid = cells["solid"].array
         self.is_solid = solid[rows] & solid[self.owners] & ~self.is_piece
         self._occupancy: Occupancy | None = None
+        self._occupants: dict[tuple[int, str], tuple[Any, Rows]] = {}  # by grid and selector
 
     def _is_among(self, rows: Rows, members: Any) -> Any:
         """A faster `np.isin`, for rows. -1, which is no parent, is among nothing."""
@@ -167,6 +170,28 @@ class Board:
                 self._occupancy[grid, square].append(owner)
         return self._occupancy
 
+    def occupants(self, grid: int, selector: str, column: Any, row: Any) -> Any:
+        """The entity row of a selector's oldest on a square, or -1. Takes arrays of squares too."""
+        if (grid, selector) not in self._occupants:
+            self._occupants[grid, selector] = self._sorted_by_square(grid, selector)
+        keys, rows = self._occupants[grid, selector]
+        key = row * _SQUARES_PER_ROW + column
+        at = keys.searchsorted(key)
+        if isinstance(key, int):
+            return rows.item(at) if keys.item(at) == key else -1
+        return np.where(keys[at] == key, rows[at], -1)
+
+    def _sorted_by_square(self, grid: int, selector: str) -> tuple[Any, Rows]:
+        """Squares' keys, and who is there, oldest first. A last key ends every search."""
+        indices = np.flatnonzero((self.grid_rows == grid) & ~self.is_piece)
+        parts = indices[self.is_part[indices]]
+        rows = np.concatenate([self.rows[indices], self.owners[parts]])
+        matches = self._is_among(rows, self.world.groups[selector].rows)
+        rows, squares = rows[matches], self.squares[np.concatenate([indices, parts])[matches]]
+        keys = (squares.imag * _SQUARES_PER_ROW + squares.real).astype(np.int64)
+        order = np.lexsort((self.world.serials.array[rows], keys))
+        return np.append(keys[order], np.iinfo(np.int64).max), np.append(rows[order], -1)
+
     def move(self, owner: int, offset: complex, turn: int) -> None:
         """Moves and turns a piece or a cell, updating the arrays in place to avoid a rebuild."""
         indices, cells, occupancy = np.flatnonzero(self.owners == owner), self.cells, self.occupancy
@@ -179,6 +204,9 @@ class Board:
         self.squares[indices] = self.squares_of(indices)
         for grid, square, _ in self._occupied(indices):
             occupancy[grid, square].append(owner)
+        moved = [self.world.records[row].archetype for row in self.rows[indices].tolist()]
+        selectors = frozenset().union(*(each.selectors for each in moved))
+        self._occupants = {k: v for k, v in self._occupants.items() if k[1] not in selectors}
         self._version = self._versions()
 
     def squares_of(self, indices: Any, turn: int = 0) -> Any:

@@ -7,15 +7,16 @@ import numpy as np
 
 from engine.compiler.elements import Targets
 from engine.errors import Invalid
-from engine.features.gameplay.grids.board import Board, Steps
+from engine.features.gameplay.grids.board import INDEXED_FIELDS, Board, Steps
+from engine.runtime.batches import Batch
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import action, event, function
+from engine.schema.decorators import action, event, function, query
 from engine.schema.field_types import ListType, Selector, Whole
 from engine.schema.values import wrong_type
 from engine.world.entities import Entity, record
 from engine.world.operations import whole_number
-from engine.world.world import Event, by_age
+from engine.world.world import Event
 
 _EDGE = -1
 _MOST_STEPS = 4096  # that `room` counts
@@ -99,17 +100,25 @@ def room(scene: SceneInstance, piece: Entity, columns: Steps, rows: Steps) -> Wh
     return float(next(blocked, _MOST_STEPS))
 
 
-@function
+def _occupant_on_batch(batch: Batch, grid: Any, column: Any, row: Any, selector: str) -> Any:
+    grid = batch.same_for_all(batch.entities(batch.index) if grid is batch else grid, "the grid")
+    for name in INDEXED_FIELDS:
+        batch.transaction.see(f"cell.{name}", slice(None))
+    batch.require_unwritten("occupant")
+    board = batch.scene.resource(Board).refresh()
+    batch.transaction.see_group(board.cells.group)
+    squares = (np.asarray(each, np.int64).reshape(-1) for each in (column, row))
+    return batch.entities(board.occupants(board.grid(grid).row, selector, *squares))
+
+
+@query(on_batch=_occupant_on_batch)
 def occupant(
     scene: SceneInstance, grid: Entity, column: Steps, row: Steps, selector: Selector
 ) -> Entity | None:
     """The oldest of a selector that is on a square of a grid, or has a part there; or none."""
-    board, records = scene.resource(Board).refresh(), scene.world.records
-    is_on_square = board.squares == complex(column, row)
-    is_on_square &= (board.grid_rows == board.grid(grid).row) & ~board.is_piece
-    rows = *board.rows[is_on_square], *board.owners[is_on_square]
-    found = sorted((records[each] for each in rows), key=by_age)
-    return next((each.handle for each in found if selector in each.archetype.selectors), None)
+    board = scene.resource(Board).refresh()
+    found = board.occupants(board.grid(grid).row, selector, column, row)
+    return scene.world.records[found].handle if found >= 0 else None
 
 
 def _is_single_solid(board: Board, grid: Entity) -> Any:

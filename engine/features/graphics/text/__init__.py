@@ -1,5 +1,5 @@
 """Text, rasterised at its size on screen so that it stays sharp."""
 
-from engine.features.graphics.text.text import Text, TextPainter, text_height, text_width
+from engine.features.graphics.text.text import Text, TextPainter, text_height, text_size, text_width
 
-__all__ = ["Text", "TextPainter", "text_height", "text_width"]
+__all__ = ["Text", "TextPainter", "text_height", "text_size", "text_width"]

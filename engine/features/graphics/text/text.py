@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -27,7 +27,7 @@ from engine.schema.field_types import (
 )
 from engine.world.columns import Rows
 from engine.world.components import component
-from engine.world.entities import Entity, record
+from engine.world.entities import Entity, Record, record
 
 MAX_TEXT_LENGTH = 100_000  # characters
 _MAX_GLYPH_AREA = 64_000_000  # pixels, for all of one text's glyphs; beyond it they are stretched
@@ -87,28 +87,35 @@ def _lines(
     return face.lay_out(value, wrap / size if wrap is not None and size else None, tracking)
 
 
-def _laid_out(entity: Entity) -> tuple[Text, list[TextLine]]:
-    found = record(entity)
+@lru_cache(maxsize=1024)
+def _width_and_line_count(
+    face: FontFace, value: str, size: float, wrap: float | None, tracking: float
+) -> tuple[float, int]:
+    lines = _lines(face, value, size, wrap, tracking)
+    return max(line.offsets[-1] for line in lines) * size, len(lines)
+
+
+def text_size(found: Record) -> tuple[float, float]:
+    """The width and height of an entity's text, before scaling."""
     store = found.world.store(Text)
     if not store.has(found.row):
         raise Invalid(f"'{found.label}' has no <text>.")
     text: Text = store.views[found.row]
     face = _face(text.font, text.weight, text.italic)
-    return text, _lines(face, text.value, text.size, text.wrap, text.tracking)
+    width, count = _width_and_line_count(face, text.value, text.size, text.wrap, text.tracking)
+    return width, count * text.line_height * text.size
 
 
 @function
 def text_width(entity: Entity) -> float:
     """The width of the longest line of an entity's text, before scaling."""
-    text, lines = _laid_out(entity)
-    return max(line.offsets[-1] for line in lines) * text.size
+    return text_size(record(entity))[0]
 
 
 @function
 def text_height(entity: Entity) -> float:
     """The height of all the lines of an entity's text, before scaling."""
-    text, lines = _laid_out(entity)
-    return len(lines) * text.line_height * text.size
+    return text_size(record(entity))[1]
 
 
 def _rasterise(

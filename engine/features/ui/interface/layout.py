@@ -11,7 +11,7 @@ from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.masking import Mask
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite, frame_size
-from engine.features.graphics.text import Text, text_height, text_width
+from engine.features.graphics.text import Text, text_size
 from engine.features.ui.interface.rects import Layout, Rect, Scroll, get, try_get, update
 from engine.render.outlines import OUTLINE_FIELDS, given_outline
 from engine.runtime.scene import SceneInstance
@@ -47,7 +47,7 @@ def _text_size(record: Record) -> Vec2:
     """Rounded up to even numbers, so that centres fall on whole pixels."""
     if not try_get(record, Text):
         return 0, 0
-    width, height = (measure(record.handle) for measure in (text_width, text_height))
+    width, height = text_size(record)
     return math.ceil(width / 2) * 2, math.ceil(height / 2) * 2
 
 
