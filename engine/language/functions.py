@@ -9,7 +9,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.runtime.batches import Batch, is_array
 from engine.runtime.scene import SceneInstance
-from engine.schema.colors import pack_premultiplied, premultiplied
+from engine.schema.colors import blend
 from engine.schema.decorators import function, function_of_positions, query
 from engine.schema.easing import EASINGS, Easing
 from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault, Whole
@@ -70,8 +70,7 @@ def lerp(a: float, b: float, t: float) -> float:
 @function(steady=True)
 def mix(a: Color, b: Color, t: float) -> str:
     """The colour `a` when `t` is 0 or less, `b` when it is 1 or more, and a blend between."""
-    first, last = np.array([premultiplied(a), premultiplied(b)])
-    return ColorType().to_python(pack_premultiplied(first + (last - first) * clamp(t, 0, 1)))
+    return ColorType().to_python(blend(a, b, clamp(t, 0, 1)))
 
 
 @function(steady=True)

@@ -64,8 +64,8 @@ class ColorText(str):
 
 def premultiplied(color: str) -> list[float]:
     """RGBA from 0 to 255, with alpha multiplied in, so that a fade to `none` does not darken."""
-    *channels, alpha = pack_color(str(color)).to_bytes(4, "little")
-    return [*(channel * alpha / 255 for channel in channels), alpha]
+    red, green, blue, alpha = pack_color(str(color)).to_bytes(4, "little")
+    return [red * alpha / 255, green * alpha / 255, blue * alpha / 255, alpha]
 
 
 def is_color(text: str) -> bool:
@@ -75,8 +75,17 @@ def is_color(text: str) -> bool:
         return False
 
 
+def blend(first: str, last: str, t: float) -> int:
+    """The packed colour at `t`, from 0 to 1. For one colour, this is far quicker than NumPy."""
+    ends = zip(premultiplied(first), premultiplied(last), strict=True)
+    *channels, alpha = [a + (b - a) * t for a, b in ends]
+    scale = 255 / max(alpha, 1e-9)
+    levels = [int(min(each * scale, 255) + 0.5) for each in channels]
+    return int.from_bytes([*levels, int(alpha + 0.5)], "little")
+
+
 def pack_premultiplied(channels: Any) -> Any:
-    """The inverse of `premultiplied`, as a packed integer. Also takes arrays of colours."""
+    """The inverse of `premultiplied` for arrays of channels, as packed integers."""
     channels[:3] *= 255 / np.maximum(channels[3], 1e-9)
     red, green, blue, alpha = (np.clip(channels, 0, 255) + 0.5).astype(np.uint32)
     return red | green << 8 | blue << 16 | alpha << 24

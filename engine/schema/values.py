@@ -192,6 +192,11 @@ def checked_copy(value: Any, nesting: int = 0) -> Any:
     """
     if type(value) in (str, bool) or (type(value) is float and math.isfinite(value)):
         return value
+    if isinstance(value, EntityBase):
+        return value
+    fits = type(value) is list and len(value) <= MAX_LENGTH and nesting < MAX_LIST_DEPTH
+    if fits and _is_flat_and_valid(value):
+        return value.copy()
     budget = MAX_LENGTH
 
     def copy(item: Any, depth: int) -> Any:

@@ -179,7 +179,8 @@ class Column:
         self.put(row, stored)
         if stored is not None:
             for other in self.exclusive_fields:
-                other.put(row, None)
+                if other.cells[row] is not None:
+                    other.put(row, None)
 
     def put(self, row: int, stored: Any) -> None:
         self.cells[row] = stored

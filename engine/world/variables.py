@@ -20,7 +20,9 @@ class Variables:
 
     def get(self, name: str) -> Any:
         value = self.stored.get(name)
-        return value if type(value) is float else self._field_type(name).to_expression(value)
+        if type(value) in (float, bool, list, dict):  # stored as expressions use them
+            return value
+        return self._field_type(name).to_expression(value)
 
     def set(self, name: str, value: Any, context: ValueContext) -> None:
         field_type = self._field_type(name)

@@ -196,7 +196,7 @@ class World:
         return self.layout.name_of[component]
 
     def store(self, component: type) -> ComponentStore:
-        return self.stores[self._name_of(component)]
+        return self.stores[self.layout.name_of.get(component) or self._name_of(component)]
 
     def stores_extending(self, base: type) -> list[ComponentStore]:
         return [

@@ -185,7 +185,8 @@ class Colliders:
             filters = proxy.family, proxy.group, proxy.mask
             row = proxy.record.row
             self._table[row] = *_measurements(proxy.pieces), *flags, *filters, *responses
-        self._rebuild_arrays()
+        if removed or added:  # what changed may have no collider
+            self._rebuild_arrays()
         return removed, added
 
     def _is_stale(self, row: int) -> bool:

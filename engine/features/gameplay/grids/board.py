@@ -204,7 +204,8 @@ class Board:
         self.squares[indices] = self.squares_of(indices)
         for grid, square, _ in self._occupied(indices):
             occupancy[grid, square].append(owner)
-        moved = [self.world.records[row].archetype for row in self.rows[indices].tolist()]
+        rows = self.rows[indices].tolist() if offset or turn else []
+        moved = [self.world.records[row].archetype for row in rows]
         selectors = frozenset().union(*(each.selectors for each in moved))
         self._occupants = {k: v for k, v in self._occupants.items() if k[1] not in selectors}
         self._version = self._versions()
