@@ -11,6 +11,7 @@ from engine.compiler.plugins import add_plugins
 from engine.compiler.program import Program
 from engine.errors import GameError, Report
 from engine.language.rules import compile_rule
+from engine.runtime.comprehensions import comprehend_entities
 from engine.schema.registry import Registry
 from engine.world.collector import gc_paused
 from engine.world.ecs import Ecs
@@ -85,5 +86,6 @@ def compile_game(
             advice = "Use @engine.system, and set handlers in the system's __init__."
             report.add(plugin.origin, f"{message} {advice}")
         with registry.locating_plugin_errors():  # a plugin's file readers and checks run here
-            return Program(Parser(root, registry, report).parse(), report, compile_rule)
+            game_def = Parser(root, registry, report).parse()
+            return Program(game_def, report, compile_rule, comprehend_entities)
     raise GameError(*report.problems)

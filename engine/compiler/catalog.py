@@ -33,11 +33,11 @@ STATE = variable_key("state", ValueType.TEXT)
 
 
 class Catalog:
-    def __init__(self, game_def: GameDef, report: Report) -> None:
+    def __init__(self, game_def: GameDef, report: Report, linker: Linker) -> None:
         self.game_def = game_def
         self.registry = game_def.registry
         self.report = report
-        self.linker = Linker()
+        self.linker = linker
         self._value_contexts: dict[Source, ValueContext] = {}
         self.resolver = Resolver(game_def, report)
         resolve = self.resolver.resolve

@@ -5,7 +5,7 @@ many. Both read the game through `r`, which is a `Run` or a `Batch`.
 """
 
 import math
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
@@ -151,8 +151,8 @@ class Expression:
 class Linker:
     """Evaluates generated code into functions, and holds the globals that the code uses."""
 
-    def __init__(self) -> None:
-        members = vars(operations) | vars(item_paths)
+    def __init__(self, more_helpers: Iterable[Callable[..., Any]]) -> None:
+        members = vars(operations) | vars(item_paths) | {f.__name__: f for f in more_helpers}
         helpers = {k: v for k, v in members.items() if callable(v) and k.islower()}
         self._globals: dict[str, Any] = helpers | {
             "__builtins__": {},

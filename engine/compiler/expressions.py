@@ -207,6 +207,9 @@ class ExpressionCompiler:
             self.traits.locals.discard(name)
         arguments = f"{name!r}, {{}}, lambda r: {{}}"
         code, columns = f"comprehend(r, {arguments})", f"r.comprehend({arguments})"
+        if items_term.columns and "r.random()" not in items_term.code:  # a stream has an order
+            on_columns = self.linker.name_for(self.linker.lazy_function(items_term.columns))
+            code = f"comprehend_entities(r, {arguments}, {on_columns})"
         return combine(ValueType.LIST, code, items, items_term, columns=columns, has_effects=True)
 
     def condition(self, node: ast.expr) -> Term:
@@ -279,6 +282,11 @@ class ExpressionCompiler:
         links = " & ".join(f"({{{i}}} {symbol} {{{i + 1}}})" for i, symbol in enumerate(symbols))
         is_numeric = all(term.type in COLUMN_TYPES for term in terms)
         term = combine(ValueType.BOOL, code, *terms, columns=f"({links})" if is_numeric else None)
+        if symbols in (["=="], ["!="]) and term.columns:
+            others = [each for each in terms if each.record != "r.record"]
+            if len(others) == 1:
+                negation = "~" * (symbols == ["!="])
+                term.columns = f"({negation}r.equals_self({others[0].columns}))"
         # On columns, a chain evaluates its middle twice, and its end even if it is already false.
         if len(terms) > 2 and any("r.random()" in each.code for each in terms[1:]):
             term.columns, term.blocker = None, "it draws a random number in a chain of comparisons"

@@ -16,7 +16,7 @@ from engine.compiler.attributes import (
 )
 from engine.compiler.blueprints import Blueprint, BlueprintCompiler
 from engine.compiler.catalog import VARIABLE_TYPES, Catalog, variable_key
-from engine.compiler.codegen import NOT_CONSTANT, Expression
+from engine.compiler.codegen import NOT_CONSTANT, Expression, Linker
 from engine.compiler.declarations import DeclarationBuilder
 from engine.compiler.elements import GameElement, Layer
 from engine.compiler.expressions import ExpressionCompiler
@@ -50,11 +50,18 @@ RuleHook: TypeAlias = Callable[["Program", Rule, nodes.RuleDef], None]
 
 
 class Program:
-    def __init__(self, game_def: nodes.GameDef, report: Report, compile_rule: RuleHook) -> None:
-        """`compile_rule` is passed in, since it needs the runtime, which this cannot import."""
+    def __init__(
+        self,
+        game_def: nodes.GameDef,
+        report: Report,
+        compile_rule: RuleHook,
+        *helpers: Callable[..., Any],
+    ) -> None:
+        """`compile_rule`, and `helpers` for generated code, are passed in since they need the
+        runtime, which this cannot import."""
         self.registry = game_def.registry
         self.path = game_def.game.origin.source.path
-        self.catalog = catalog = Catalog(game_def, report)
+        self.catalog = catalog = Catalog(game_def, report, Linker(helpers))
         self.declarations = DeclarationBuilder(catalog)
         self.rules = {n: Rule(n.key, n.order, n.origin, n.event) for n in game_def.rules}
         self.blueprints = BlueprintCompiler(catalog, self.declarations, self.rules)

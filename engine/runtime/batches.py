@@ -298,6 +298,12 @@ class Batch(Run):
         handles = [records[row].handle if row >= 0 else None for row in row_list]
         return self.watched(np.fromiter(handles, object, len(handles)))
 
+    def equals_self(self, values: Any) -> Any:
+        if type(values) is Entity and values and values._record.world is self.world:
+            return rows_of(self.index) == values._record.row
+        equal = self.map(operator.eq, self.entities(self.index), values)
+        return np.broadcast_to(equal, self.count)
+
     def parents(self) -> Any:
         return self.entities(self.world.parents.array[self.index])
 
@@ -310,8 +316,15 @@ class Batch(Run):
         world = self.world
         self.transaction.see_group(world.groups[name])
         if world.is_ambiguous(name):
-            found = [operations.handle_of(world.find(name, each)) for each in self.records()]
-            return self.watched(as_array(found))
+            # Siblings find the same entity, unless the name may be their own or a descendant's.
+            origins = [
+                each if each.named_descendants or each.archetype.name == name else each.parent
+                for each in self.records()
+            ]
+            found = {each: operations.handle_of(world.find(name, each)) for each in set(origins)}
+            if len(found) == 1:
+                return self.watched(found[origins[0]])
+            return self.watched(as_array(list(map(found.__getitem__, origins))))
         return self.watched(operations.handle_of(world.find(name)))
 
     def rows_of(self, entities: Any) -> Any:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import engine
 from engine.devtools.profiler import Profiler
 from engine.language.actions import flow
-from engine.runtime import dispatcher, factory
+from engine.runtime import comprehensions, dispatcher, factory
 
 # For each $symbol: the forms that end it, and those that go deeper. A form may be listed twice.
 GRAMMAR = {
@@ -34,6 +34,7 @@ GRAMMAR = {
         | distance($entity, $entity) | direction(self, $entity) | len($list) | len($text)
         | game.list[floor($number) % 3] | sum([each.$field for each in all($group)])
         | len([each for each in all($group) if distance(each, $entity) lt $number])
+        | sum([$number + each.$field for each in all($group) if each != self and ($test)])
         | ease('linear', $number) | distance(self, choice([[1, 2], [$number, 0]]))
         | (parent.$field if parent else $number) | (pet.$field if pet else 0)""",
     ),
@@ -142,6 +143,7 @@ def expanded(text, chance, depth=3):
 
 def outcome(text, monkeypatch, smallest_batch):
     monkeypatch.setattr(dispatcher, "MIN_BATCH_SIZE", smallest_batch)
+    monkeypatch.setattr(comprehensions, "MIN_ITEMS", smallest_batch)
     for module in (factory, flow):
         monkeypatch.setattr(module, "MIN_SPAWN_BATCH_SIZE", smallest_batch)
     monkeypatch.setattr(dispatcher, "_MAX_REDOS", 100)
@@ -275,3 +277,26 @@ def test_a_local_list_behaves_as_a_copy(load, actions, local, stored):
     )
     game.step(2)
     assert game.eval("[game.seen, sum(game.grid[0])]") == [local, stored]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "[t.n for t in all('t') if t != self and distance(self, t) lt 30]",
+        "[[t.n, u.n] for t in all('t') for u in all('t')[:70] if t.n == u.n + 50]",
+        "[k for t in all('t')]",
+        "[t.n + random() for t in all('t')]",
+        "[t.n if t else 'gone' for t in all('t') + [none]]",
+        "[1 / (t.n - 70) for t in all('t')]",
+        "[t.n for t in all('t') + [3]]",
+    ],
+)
+def test_a_comprehension_over_a_crowd_gives_what_a_loop_gives(monkeypatch, expression):
+    text = f"""<game><var name="result" value="[]"/><scene name="main">
+        <repeat count="80" as="i"><entity tags="t" x="{{i}}"><var name="n" value="{{i}}"/></entity></repeat>
+        <entity tags="t" x="9"><var name="n" value="-1"/>
+          <on event="tick"><let name="k" to="[tick]"/><set name="game.result" to="{expression}"/></on>
+        </entity></scene></game>"""
+    on_columns = outcome(text, monkeypatch, 64)
+    assert on_columns == outcome(text, monkeypatch, 10**9)
+    assert on_columns.isalnum() != ("- 70" in expression or "[3]" in expression), on_columns
