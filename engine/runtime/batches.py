@@ -431,6 +431,9 @@ class Batch(Run):
                 return values
         if type(field_type) is EntityType and distinct_types(values) <= {Entity, type(None)}:
             return values
+        if is_array(values) and distinct_types(values) == {str}:  # a crowd has few colours or words
+            stored = {text: field_type.accept(text, context) for text in set(values.tolist())}
+            return self.map(stored.__getitem__, values)
         return self.map(lambda value: field_type.accept(value, context), values)
 
     def write(self, key: str, values: Any, context: ValueContext = NO_CONTEXT) -> None:

@@ -13,6 +13,7 @@ from engine.schema.field_types import (
     NO_CONTEXT,
     Amount,
     BoolType,
+    FieldType,
     Number,
     Reference,
     ValueContext,
@@ -103,6 +104,9 @@ def _accessor(position: int, field: FieldSpec) -> property:
         if not column.unchecked:
             column.mark_unchecked()
 
+    def get_stored(self: ComponentView) -> Any:
+        return self._columns[position].cells[self._row.__index__()]
+
     def get_other(self: ComponentView) -> Any:
         return field.field_type.to_python(self._columns[position].cells[self._row.__index__()])
 
@@ -111,7 +115,9 @@ def _accessor(position: int, field: FieldSpec) -> property:
 
     is_plain = isinstance(field.field_type, Number | BoolType)  # stored as Python sees it
     setter = set_number if is_unbounded(field.field_type) else set_other
-    return property(get_plain if is_plain else get_other, setter)
+    needs_converting = type(non_optional(field.field_type)).to_python is not FieldType.to_python
+    getter = get_plain if is_plain else get_other if needs_converting else get_stored
+    return property(getter, setter)
 
 
 @overload

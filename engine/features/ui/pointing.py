@@ -63,7 +63,10 @@ class PointerEvents(esper.Processor):
         if not is_due and pointer.position == world.input.pointer:
             return
         rules = [rule for name in POINTER_EVENTS for rule in listeners.get(name, ())]
-        rows = np.unique(np.concatenate([world.groups[rule].rows for rule in rules]))
+        listens = np.zeros(len(world.records), bool)
+        for rule in rules:
+            listens[world.groups[rule].index] = True
+        rows = np.flatnonzero(listens)
         # widgets get these events from `InterfaceInput`
         rows = rows[~world.store(Widget).has_each(rows)]
         rows = rows[np.argsort(world.serials.array[rows])]
