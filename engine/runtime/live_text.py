@@ -4,11 +4,12 @@ from contextlib import suppress
 from typing import Any
 
 from engine.compiler.blueprints import Blueprint
-from engine.compiler.codegen import Expression, Traits
+from engine.compiler.codegen import COLLECTIONS, Expression, Traits
 from engine.errors import GameError, MissingEntity
 from engine.runtime.runs import Run
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import saved
+from engine.schema.field_types import non_optional
 from engine.world.codec import Records
 from engine.world.columns import Column
 from engine.world.entities import Record
@@ -27,6 +28,8 @@ def _sources(world: World, traits: Traits, blueprint: Blueprint) -> list[Any] | 
     if not all(key in world.columns for key in keys):
         return None
     sources: list[Any] = [world.columns[key] for key in keys]
+    if any(non_optional(column.field_type).type in COLLECTIONS for column in sources):
+        return None  # a plugin can change an entity's list in place, which no version shows
     if traits.reads_parent or traits.entity_names:  # which entity is meant can change too
         sources += world.parents, world.transform.group
     elif traits.reads_others and (

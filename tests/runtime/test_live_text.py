@@ -1,6 +1,10 @@
 """Live text is worked out only when what it shows may have changed, and is never out of date."""
 
+import dataclasses
+
 import pytest
+
+import engine
 
 LABEL = '<entity name="label"><text value="{}"/></entity>'
 BOSS = '<template name="big"><var name="hp" value="9"/><shape circle="4"/></template>'
@@ -77,3 +81,18 @@ def test_a_tally_of_a_crowd_costs_nothing_while_the_crowd_is_unchanged(load):
     game = load(f'<repeat count="500"><entity extends="big" vx="1"/></repeat>{label}', BOSS)
     game.step(3)
     assert game["label"].text.value == "500" and game.state.work < 500
+
+
+def test_it_follows_a_list_that_python_changes_in_place():
+    @engine.component
+    class Bag:
+        """Holds things."""
+
+        items: list[float] = dataclasses.field(default_factory=list)
+
+    label = '<entity name="label"><bag/><text value="{len(self.bag.items)}"/></entity>'
+    game = engine.loads(f'<game><scene name="main">{label}</scene></game>', plugins=[Bag])
+    game.step(2)
+    game["label"].bag.items.append(1)
+    game.step()
+    assert game["label"].text.value == "1"
