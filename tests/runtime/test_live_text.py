@@ -96,3 +96,13 @@ def test_it_follows_a_list_that_python_changes_in_place():
     game["label"].bag.items.append(1)
     game.step()
     assert game["label"].text.value == "1"
+
+
+def test_it_notices_that_an_overlays_entity_has_gone():
+    label = LABEL.format("{'here' if game.team and game.team[0] else 'gone'}")
+    game = engine.loads(f"""<game>{STORES}
+        <scene name="main">{label}<on event="start"><push scene="menu"/></on></scene>
+        <scene name="menu"><entity><on event="start"><set name="game.team" to="[self]"/></on></entity>
+          <on event="timer" after="0.05"><pop/></on></scene></game>""")
+    game.step(10)
+    assert len(game.vars.team) == 1 and game["label"].text.value == "gone"
