@@ -5,7 +5,7 @@ many. Both read the game through `r`, which is a `Run` or a `Batch`.
 """
 
 import math
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
@@ -102,7 +102,8 @@ class Traits:
     uses_whole_self: bool = False  # it uses `self` in a way that `self_names` cannot list
     reads_parent: bool = False
     reads_world_pose: bool = False  # it reads world positions, which depend on parents
-    reads_time: bool = False  # it reads the clock or the input
+    selectors: set[str] = field(default_factory=set)  # those that it gives to `all` or `count`
+    reads_unlisted: bool = False  # it reads the clock, the input or more than these traits list
     random: bool = False
     calls_plugin: bool = False  # a plugin's function that is not steady, and may do anything
     reads_others: str = ""  # the first path that may lead to another entity
@@ -150,8 +151,8 @@ class Expression:
 class Linker:
     """Evaluates generated code into functions, and holds the globals that the code uses."""
 
-    def __init__(self) -> None:
-        members = vars(operations) | vars(item_paths)
+    def __init__(self, more_helpers: Iterable[Callable[..., Any]]) -> None:
+        members = vars(operations) | vars(item_paths) | {f.__name__: f for f in more_helpers}
         helpers = {k: v for k, v in members.items() if callable(v) and k.islower()}
         self._globals: dict[str, Any] = helpers | {
             "__builtins__": {},
