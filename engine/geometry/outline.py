@@ -15,6 +15,7 @@ from engine.geometry.curves import ROUNDING_ERROR, TOLERANCE, Polyline, Ring
 from engine.geometry.strokes import Pen, stroke_loops
 
 OUTLINE_FIELDS = ("box", "circle", "points", "path", "spline")  # a component has one of them
+_MOST_POINTS_TO_TEST = 4000  # testing for slivers takes five times as long as snapping them away
 MOST_CROSSINGS = 20_000
 
 
@@ -155,7 +156,10 @@ def cleaned(area: Any) -> Any:
     import shapely
 
     area = polygons(area if area.is_valid else shapely.make_valid(area, method="structure"))
-    if not area.is_empty and shapely.minimum_clearance(area) < (grid := _grid_for(area)) / 4:
+    if area.is_empty:
+        return area
+    grid, is_large = _grid_for(area), shapely.get_num_coordinates(area) > _MOST_POINTS_TO_TEST
+    if is_large or shapely.minimum_clearance(area) < grid / 4:
         return polygons(shapely.set_precision(shapely.set_precision(area, grid), 0))
     return area
 
