@@ -144,9 +144,7 @@ class GameLoop:
         """Each scene has its own, so a light menu does not undo what a heavy level has found."""
         name, known = self.game.scene, self._qualities
         if name not in known:
-            if (
-                known and len(self.game.state.scenes) == 1
-            ):  # a new level is likely to be like the last
+            if known and len(self.game.state.scenes) == 1:  # a level is like the one before
                 known[name] = AutoQuality(LEVELS.index(self.game.auto_detail))
             else:
                 known[name] = AutoQuality.for_hardware(context.current().info["GL_RENDERER"])

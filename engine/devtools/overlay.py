@@ -16,6 +16,6 @@ class Overlay(Game):
         super().__init__(program)
 
     def draw_over(self, beneath: Renderer) -> Renderer:
-        self.compositor.backdrop = beneath.screen
+        self.compositor.backdrop = beneath.finished_frame()
         self.draw(pixels=beneath.screen.size)
         return self.renderer

@@ -20,7 +20,7 @@ class Compositor:
         # A covered scene is drawn once, and again only if the settings stored here change.
         self._covered_settings: dict[SceneInstance, object] = {}
         self.draw_started = 0.0  # by `perf_counter`: when the last draw calls began
-        self._last_frame: Target | None = None
+        self._last_drawn: Renderer | None = None
         self._outgoing: tuple[Transition, Target] | None = None
 
     def renderer(self, scene: SceneInstance) -> Renderer:
@@ -29,6 +29,7 @@ class Compositor:
         return self._renderers[scene]
 
     def close(self) -> None:
+        self._last_drawn = None
         while self._renderers:
             self._renderers.popitem()[1].close()
 
@@ -51,7 +52,7 @@ class Compositor:
                 with scene.uncovered():
                     self._prepare(scene, beneath, pixels, detail, is_still=True).draw(1)
                 self._covered_settings[scene] = settings
-            beneath = self._renderers[scene].screen
+            beneath = self._renderers[scene].finished_frame()
         self._prepare(top, beneath, pixels, detail, is_still)
 
     def _prepare(
@@ -74,10 +75,11 @@ class Compositor:
         if transition is None:
             self._outgoing = None
         elif self._outgoing is None or self._outgoing[0] != transition:
-            copy = Target(self.context, self._last_frame.size if self._last_frame else (1, 1))
+            last = self._last_drawn and self._last_drawn.finished_frame()
+            copy = Target(self.context, last.size if last else (1, 1))
             copy.begin(0, 0, 0, 1)
-            if self._last_frame:
-                self.context.copy_framebuffer(copy.framebuffer, self._last_frame.framebuffer)
+            if last:
+                self.context.copy_framebuffer(copy.framebuffer, last.framebuffer)
             self._outgoing = transition, copy
 
     def draw(self, progress: float) -> None:
@@ -92,10 +94,10 @@ class Compositor:
                 mixed,
                 glsl("transition.frag"),
                 before=before,
-                after=renderer.screen,
+                after=renderer.finished_frame(),
                 style=get_args(TransitionName).index(name),
                 progress=min(max((self.game.elapsed - 1 + progress - start) / (end - start), 0), 1),
                 size=renderer.screen.size,
             )
             renderer.copy(mixed)
-        self._last_frame = renderer.screen
+        self._last_drawn = renderer

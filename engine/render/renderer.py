@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 import numpy as np
 
@@ -60,6 +61,7 @@ class Renderer:
         self.picture = self.screen  # the frame so far
         # The size of what is being drawn. A slow machine draws the world smaller than `screen`.
         self.frame_size = self.world_size = self.screen.size
+        self._small_world: Target | None = None  # drawn, and waiting to be enlarged
         self.beneath: Target | None = None  # the frame of the scene that this one covers
         self.quality: Quality = "medium"
         self.show: str | None = None  # a target to display in place of the frame
@@ -203,7 +205,7 @@ class Renderer:
 
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
-        self.rewind = 1 - progress
+        self.rewind, self._small_world = 1 - progress, None
         with self.scene.program.registry.locating_plugin_errors():
             self.frame_size = self.world_size
             picture = self.target("world") if self.wants_headroom else self.finished_world()
@@ -220,6 +222,9 @@ class Renderer:
                 self._draw_layers("world")
             self._call_passes(Pass.after_world)
             self.frame_size = self.screen.size
+            if self._can_finish_in_window():
+                self._small_world = self.picture
+                return
             if self.picture is not self.screen:
                 self.copy(self.picture)
             with self._timed("Layers"):
@@ -233,6 +238,28 @@ class Renderer:
                 self.copy(shown)
             else:
                 self.screen.begin(0, 0, 0, 1)
+
+    def _can_finish_in_window(self) -> bool:
+        """Whether `present` can enlarge the world and add the screen layers, which saves a copy."""
+        if self.world_size == self.screen.size or self.show:
+            return False
+        layers = zip(self.placement.layers, self.draw_lists, strict=True)
+        blends = {c.blend for layer, each in layers if layer.space == "screen" for c in each.calls}
+        # A plugin's pass may read the frame, and a window may have no alpha to erase.
+        has_plugin = any(not type(each).__module__.startswith("engine.") for each in self.passes)
+        return not (has_plugin or blends & {"erase", "replace"})
+
+    def _finish_on(self, target: Target, small_world: Target) -> None:
+        self.copy(small_world, target)
+        with self._timed("Layers"):
+            self._draw_layers("screen")
+
+    def finished_frame(self) -> Target:
+        """The `screen`, with whatever `draw` had left for `present` to do."""
+        if self._small_world:
+            self._finish_on(self.screen, self._small_world)
+            self._small_world = None
+        return self.screen
 
     def finished_world(self) -> Target:
         """Where the world goes after its effects: the screen, unless it has yet to be enlarged."""
@@ -419,6 +446,10 @@ class Renderer:
         # Some drivers clip to the scissor alone, and would let the picture run on over the bars.
         area = box.left, size[1] - box.top - box.height, box.width, box.height
         framebuffer.scissor = framebuffer.viewport = area
+        if self._small_world:
+            window = SimpleNamespace(framebuffer=framebuffer, size=area[2:], headroom=1.0)
+            self._finish_on(cast(Target, window), self._small_world)
+            return
         self.context.enable_only(0)
         uniforms = {"source": self.screen.sampled(smoothly=False), "gain": 1.0}
         cover_viewport(self.context, glsl("copy.frag"), uniforms)
@@ -426,5 +457,5 @@ class Renderer:
     def image(self) -> "Image":
         from PIL import Image
 
-        pixels = self.screen.framebuffer.read(components=4)
+        pixels = self.finished_frame().framebuffer.read(components=4)
         return Image.frombytes("RGB", self.screen.size, pixels, "raw", "RGBX", 0, -1)

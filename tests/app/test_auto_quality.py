@@ -74,3 +74,28 @@ def test_the_hud_stays_sharp_with_its_masks(load):
     full, small = frame(game, Detail("low")), frame(game, Detail("low", 0.25))
     assert np.array_equal(full[:100], small[:100]) and full[:100].max() == 255
     assert small[150, 100].min() == 255 and small[150, 127].max() < 60
+
+
+def test_a_small_world_is_whole_in_a_window_under_an_overlay_and_in_a_transition(load):
+    game = load(
+        """<entity x="100" y="150"><shape circle="30"/></entity>
+        <entity layer="hud" x="100" y="40"><shape box="40 20" fill="red"/></entity>
+        <on event="timer" after="0.5"><goto scene="menu" transition="fade" seconds="9"/></on>""",
+        '<scene name="menu" background="none"/>',
+        'size="300 200" background="black"',
+    )
+    small = Detail("low", 0.5)
+    expected = frame(game, small)
+    game.draw()
+    window = game.renderer.context.simple_framebuffer((400, 200))
+    game.renderer.present(window, (400, 200))
+    shown = np.frombuffer(window.read(viewport=(50, 0, 300, 200)), np.uint8)
+    assert np.array_equal(shown.reshape(200, 300, 3)[::-1], expected)
+    game.push("menu")
+    game.step()
+    assert frame(game, small)[40, 100].tolist() == [255, 0, 0]
+    game.reset()
+    game.draw()
+    game.step(32)
+    fading = frame(game, small)
+    assert game.scene == "menu" and fading[40, 100, 0] > 240 and fading[150, 100].min() > 240
