@@ -7,6 +7,7 @@ runs at once.
 """
 
 import gc
+import math
 import time
 from typing import TypeVar
 
@@ -19,7 +20,7 @@ T = TypeVar("T")
 
 _COLLECTION_SPACING = 20  # the wait between collections, in multiples of the last one's duration
 _LARGE_GAME = 1000  # entities
-_next_collection = time.monotonic() + 2  # a program that ends before then has no need of one
+_next_collection = math.inf  # none for the first game, since most programs then end
 
 
 def alias_of(game: T) -> T:
@@ -44,6 +45,8 @@ def dispose(game: object) -> None:
         gc.collect()
         file_cache.evict_unused()
         _next_collection = start + _COLLECTION_SPACING * (time.monotonic() - start)
+    elif _next_collection == math.inf:
+        _next_collection = start
 
 
 def _deactivate_worlds(game: GameState) -> int:
