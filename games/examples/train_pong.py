@@ -1,4 +1,4 @@
-"""Trains a Pong player in about a minute, by the cross-entropy method.
+"""Trains a Pong player in under a minute, by the cross-entropy method.
 
 The player is a weighted sum of what it observes. Each generation tries random weights, and the
 next one is drawn from around the best. It needs: pip install 'foldlight-engine[gym]'
