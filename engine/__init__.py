@@ -6,7 +6,7 @@ from engine.world.collector import making_permanent, skip_last_collections
 
 atexit.register(skip_last_collections)  # first, so that it runs after those registered later
 
-with making_permanent():  # collections would make importing a sixth slower
+with making_permanent():  # garbage collection would make importing a sixth slower
     from engine.app.game import Game, load, loads
     from engine.app.query_results import Neighbours, Overlaps, RayHits
     from engine.app.windowless import Snapshot

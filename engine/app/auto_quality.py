@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from engine.render.passes import Detail
 
+# Best first. A *level* is an index into this, so dropping the quality raises the index.
 LEVELS = (
     *(Detail(quality) for quality in ("high", "medium", "low")),
     *(Detail("low", resolution) for resolution in (0.75, 0.6, 0.5, 0.4, 1 / 3, 0.25)),
@@ -17,7 +18,7 @@ _SOFTWARE = re.compile("llvmpipe|softpipe|swiftshader|software|basic render", re
 _SMOOTH, _PLAYABLE = 1 / 55, 1 / 32
 _COST_OF_HIGHER_QUALITY = 1.6  # a guess at how much longer drawing takes
 _SAMPLE_SECONDS, _MIN_FRAMES = 0.3, 5  # each decision takes the median of at least this much
-_FIRST_WAIT = 3.0  # seconds with time to spare, before trying a higher level
+_FIRST_WAIT = 3.0  # seconds of fast frames before first trying a better level
 
 
 class FrameTime(NamedTuple):
@@ -45,7 +46,7 @@ class AutoQuality:
         return LEVELS[self.level]
 
     def needs_timing(self, interval: float) -> bool:
-        """Timing waits for the GPU, which a machine that keeps up at the top level is spared."""
+        """Whether to wait for the GPU to time a frame. Not while the best level keeps up."""
         return self.level > 0 or interval > _SMOOTH
 
     def add(self, frame: FrameTime) -> None:
@@ -63,7 +64,7 @@ class AutoQuality:
             self.level, self._has_risen, self._spare_seconds = self.level - 1, True, 0
 
     def _must_drop(self, frame: FrameTime) -> bool:
-        """Not if drawing is a small part of the frame, since a worse picture would gain little."""
+        """Whether frames are slow, and drawing takes enough of them for a drop to help."""
         is_slow = frame.interval > _budget(self.level) and frame.drawing > frame.interval / 4
         return is_slow and self.level + 1 < len(LEVELS)
 

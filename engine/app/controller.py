@@ -96,7 +96,10 @@ class GameController(ColumnAccess):
         self.state.finished = finished
 
     def acting(self, before: bool = True, after: bool = True) -> AbstractContextManager[None]:
-        """Wraps a call from Python, so that between ticks its effects happen at once."""
+        """Wraps a call from Python, so that between ticks its effects happen at once.
+
+        `before` first updates live text and the interface. `after` delivers the call's events.
+        """
         return python_call(self.scene_instance, before, after)
 
     def _run(self, **local_values: Any) -> Run:

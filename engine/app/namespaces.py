@@ -58,6 +58,7 @@ class FunctionAccess(_Namespace):
 
     def _call(self, name: str, /, *arguments: Any, **named: Any) -> Any:
         game, spec = self._game, self._spec(name)
+        # A `steady` function reads no entity, unless it takes their positions.
         if spec.is_built_in and spec.options["steady"] and not spec.options.get("of_positions"):
             return call_function(game.scene_instance, spec, *arguments, **named)  # needs no world
         with game.acting(after=not spec.is_built_in):

@@ -1,8 +1,8 @@
-"""Imports the machinery that a game can use, as the game starts.
+"""Imports the slow modules that a game may need, as the game starts.
 
-Every feature's declarations are always imported. Its solvers and planners are not: the functions
-that call them import them. Doing so here first spares play the pause. Painters and passes do the
-same through `render/on_demand.py`.
+Every feature's declarations are always imported, but its solvers and planners are imported by the
+functions that call them. Importing them here first avoids a hitch during play. Painters and passes
+do the same through `render/on_demand.py`.
 """
 
 from importlib import import_module

@@ -21,7 +21,7 @@ from engine.world.operations import position_of
 if TYPE_CHECKING:  # pymunk is imported only by games that have bodies
     import pymunk
 
-# A selector or a component's class, which stand for their entities, oldest first; or entities.
+# One or more entities. A selector or a component class stands for its entities, oldest first.
 Entities: TypeAlias = str | type | Entity | Sequence[Entity]
 # Entities, or points: one (x, y), or an (n, 2) array.
 Origins: TypeAlias = Entities | NDArray[Any] | Sequence[float] | Sequence[Sequence[float]]
@@ -78,7 +78,7 @@ class GameQueries(GameController):
                 points, angles, lengths, self._selector(selector), ignored
             )
             ends = _as_pairs(points + np.exp(1j * np.radians(angles)) * distances).round(6)
-            found = rows >= 0, ends + 0.0, _as_pairs(normals) + 0.0, distances
+            found = rows >= 0, ends + 0.0, _as_pairs(normals) + 0.0, distances  # + 0.0 avoids -0.0
             return RayHits(self.world.records.copy(), rows, *found)
 
     def within_many(
@@ -134,7 +134,7 @@ class GameQueries(GameController):
         return np.array([record(each, world).row for each in listed], np.intp)
 
     def _origins(self, origins: Any) -> tuple[Any, Any]:
-        """Their positions, and their rows, which are -1 for points."""
+        """The origins' positions as complex numbers, and their entity rows (-1 for points)."""
         first = origins[0] if isinstance(origins, list | tuple) and origins else origins
         if isinstance(origins, str | type) or isinstance(first, Entity):
             rows = self._rows(origins)

@@ -23,8 +23,8 @@ pyglet.options.shadow_window = False
 pyglet.options.debug_gl = False
 pyglet.options.dpi_scaling = "scaled"  # the window grows with the display's scale
 
-_MIN_FRAME_SECONDS = 1 / 250  # seconds; caps the frame rate if the driver ignores vsync
-_MAX_SCREEN_FRACTION = 0.9  # of the screen, for the window of a game that is too large to fit
+_MIN_FRAME_SECONDS = 1 / 250  # caps the frame rate if the driver ignores vsync
+_MAX_SCREEN_FRACTION = 0.9  # the share of the screen taken by a game that is too large to fit
 _MIN_HEIGHT_WITH_TOOLS = 600  # px; any less, and the inspector's text cannot be read
 
 
@@ -141,10 +141,10 @@ class GameLoop:
             pyglet.app.exit()
 
     def _auto_quality(self) -> AutoQuality:
-        """Each scene has its own, so a light menu does not undo what a heavy level has found."""
+        """Each scene has its own, so a cheap menu does not raise the quality of a costly scene."""
         name, known = self.game.scene, self._qualities
         if name not in known:
-            if known and len(self.game.state.scenes) == 1:  # a level is like the one before
+            if known and len(self.game.state.scenes) == 1:  # not an overlay: keep the last quality
                 known[name] = AutoQuality(LEVELS.index(self.game.auto_detail))
             else:
                 known[name] = AutoQuality.for_hardware(context.current().info["GL_RENDERER"])

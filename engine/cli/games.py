@@ -1,4 +1,4 @@
-"""How a command is told which game, and with which variables."""
+"""The arguments and options that commands share: the game's file, its scene and its variables."""
 
 from pathlib import Path
 from typing import Any

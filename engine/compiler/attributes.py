@@ -264,7 +264,10 @@ def compile_binding(
     written: Value | None = None,
     has_self: bool = True,
 ) -> tuple[Expression, Callable[[Any], None] | None]:
-    """Returns a binding's getter and setter. The setter stores the local `_`."""
+    """The getter and setter of a field tied to an expression, such as a slider's variable.
+
+    The setter takes its value from the local `_`. It is None if the binding is read-only.
+    """
     origin = written.origin if written else catalog.game.node.origin
     scope = Scope(has_self=has_self, scene=written.scope.scene if written else None)
     getter = compile_expression(catalog, text, scope, origin)

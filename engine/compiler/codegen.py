@@ -2,6 +2,9 @@
 
 An expression has two forms: a *scalar* form for one entity, and a *column* form that uses NumPy for
 many. Both read the game through `r`, which is a `Run` or a `Batch`.
+
+A *record* is the engine's own object for an entity; expressions see its *handle*, an `Entity`.
+A *metered* value adds its size to the tick's work, which has a limit.
 """
 
 import math
@@ -44,7 +47,7 @@ class Term:
     pair: str | None = None  # for a list of two numbers: the column form of a `Position`
     candidates: "list[Definition] | None" = None  # for an entity: its possible definitions
     blocker: str = ""  # why it has no column form
-    # For a stored value, which need not be checked or copied to be read: the names on its path.
+    # If it only reads a variable or field, and so needs no check or copy: the names on its path.
     stored_in: frozenset[str] = frozenset()
     unmetered: "Term | None" = None  # the same value, not counted towards the work limit
 
@@ -60,9 +63,10 @@ class Term:
 def combine(
     result: ValueType, code: str, *terms: Term, columns: str | None = "", has_effects: bool = False
 ) -> Term:
-    """Formats the terms' code into templates.
+    """Makes a term by filling the `{}` slots of the template `code` with the terms' code.
 
-    `columns=""` means that `code` works on arrays too. None means that it is run for each entity.
+    `columns` is the template of the column form. "" means that `code` works on arrays too, and None
+    that a batch runs `code` for each entity.
     """
     varies, on_columns = any(t.varies for t in terms), None
     if varies and all(t.columns for t in terms):
@@ -105,8 +109,8 @@ class Traits:
     selectors: set[str] = field(default_factory=set)  # those that it gives to `all` or `count`
     reads_unlisted: bool = False  # it reads the clock, the input or more than these traits list
     random: bool = False
-    calls_plugin: bool = False  # a plugin's function that is not steady, and may do anything
-    reads_others: str = ""  # the first path that may lead to another entity
+    calls_plugin: bool = False  # it calls a plugin's function that is not marked `steady`
+    reads_others: str = ""  # the text of the first path that may lead to another entity
     queries_world: str = ""  # the first function that reads other entities or the scene
 
     def merge(self, other: "Traits") -> None:
@@ -138,7 +142,7 @@ class Expression:
     constant: Any = NOT_CONSTANT
     blocker: str = ""
     stored_in: frozenset[str] = frozenset()  # see `Term`
-    borrowed: "Expression | None" = None  # reads a stored list or table, whatever its size
+    borrowed: "Expression | None" = None  # the unmetered form, if it only reads a stored value
 
     @property
     def batch_blocker(self) -> Problem | None:

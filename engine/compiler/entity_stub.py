@@ -5,7 +5,8 @@ from engine.schema.spec import Role
 from engine.schema.values import ValueType
 from engine.world.entities import READ_ONLY
 
-# `| Any` stands for None. It allows `ball.shape.fill` with no test, and `ball.shape is None` too.
+# Optional types are written `| Any`, not `| None`, so that type checkers accept both
+# `ball.shape.fill` without a None check, and `ball.shape is None`.
 _PYTHON_TYPES = {
     ValueType.NUMBER: "float",
     ValueType.BOOL: "bool",
@@ -28,7 +29,9 @@ def entity_stub(registry: Registry) -> str:
     ]
     transform = components["transform"]
     for name, field in transform.fields.items():
-        annotation = _PYTHON_TYPES.get(field.field_type.type, "str | None")  # that is, `layer`
+        annotation = _PYTHON_TYPES.get(
+            field.field_type.type, "str | None"
+        )  # only `layer` is optional
         lines += [f"    {name}: {annotation}", f'    """{transform.field_docs[name]}"""']
     for name, spec in components.items():
         lines.append(f"    {name}: {spec.target.__module__}.{spec.target.__name__} | Any")

@@ -128,7 +128,7 @@ def expand(spec: Spec, values: Values, loader: Loader, registry: Registry) -> li
 
 @contextmanager
 def _blaming_plugins(registry: Registry) -> Iterator[None]:
-    """A plugin's `Invalid` is about the XML, and stays as it is. Its other errors are its own."""
+    """Locates a plugin's exception in its Python code. An `Invalid` is left to point at the XML."""
     try:
         yield
     except GameError:

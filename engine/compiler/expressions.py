@@ -92,10 +92,10 @@ class ExpressionCompiler:
                 terms.append(self.linker.constant(piece))
             elif piece.format:
                 value, format_spec = self.source(piece.source), self.linker.constant(piece.format)
-                terms.append(_scalar(ValueType.TEXT, "formatted({}, {})", value, format_spec))
+                terms.append(_per_entity(ValueType.TEXT, "formatted({}, {})", value, format_spec))
             else:
-                terms.append(_scalar(ValueType.TEXT, "to_text({})", self.source(piece.source)))
-        return _scalar(ValueType.TEXT, f"''.join([{slots(terms)}])", *terms)
+                terms.append(_per_entity(ValueType.TEXT, "to_text({})", self.source(piece.source)))
+        return _per_entity(ValueType.TEXT, f"''.join([{slots(terms)}])", *terms)
 
     def base(self) -> Term:
         if self._base is None:
@@ -116,7 +116,7 @@ class ExpressionCompiler:
                 return self.path(node)
             case ast.List(elements):
                 items = list(map(self.term, elements))
-                term = _scalar(ValueType.LIST, f"[{slots(items)}]", *items)
+                term = _per_entity(ValueType.LIST, f"[{slots(items)}]", *items)
                 if term.columns and [item.type for item in items] == [ValueType.NUMBER] * 2:
                     term.pair = f"Position({items[0].columns}, {items[1].columns})"
                 return term
@@ -124,7 +124,7 @@ class ExpressionCompiler:
                 return self.table([self.key(self.term(key)) for key in keys if key], values)
             case ast.DictComp(key, value, loops):
                 pairs = self.comprehension(ast.List([key, value]), loops)
-                return _scalar(ValueType.TABLE, "make_table({})", pairs)
+                return _per_entity(ValueType.TABLE, "make_table({})", pairs)
             case ast.Subscript(_, index) if not isinstance(index, ast.Slice):
                 return self.path(node)
             case ast.Subscript(items_node, ast.Slice(start, stop, None)):
@@ -132,7 +132,7 @@ class ExpressionCompiler:
                 if sliced.type is ValueType.TABLE:
                     raise Invalid("A table cannot be sliced. Use keys() or values().")
                 ends = (self.number(n) if n else self.linker.constant(None) for n in (start, stop))
-                return _scalar(sliced.type, "metered(r, slice_of({}, {}, {}))", sliced, *ends)
+                return _per_entity(sliced.type, "metered(r, slice_of({}, {}, {}))", sliced, *ends)
             case ast.ListComp(element, loops):
                 return self.comprehension(element, loops)
             case ast.UnaryOp(ast.Not()):
@@ -171,10 +171,10 @@ class ExpressionCompiler:
         if repeated := [key for key, times in written.items() if times > 1]:
             raise Invalid(f"The table has the key {to_literal(repeated[0])} twice.")
         pairs = [
-            _scalar(ValueType.LIST, "[{}, {}]", key, self.term(value))
+            _per_entity(ValueType.LIST, "[{}, {}]", key, self.term(value))
             for key, value in zip(keys, values, strict=True)
         ]
-        return _scalar(ValueType.TABLE, f"make_table([{slots(pairs)}])", *pairs)
+        return _per_entity(ValueType.TABLE, f"make_table([{slots(pairs)}])", *pairs)
 
     def key(self, term: Term) -> Term:
         if term.type not in (ValueType.TEXT, ValueType.NUMBER, ValueType.ANY):
@@ -191,7 +191,7 @@ class ExpressionCompiler:
 
     def comprehension(self, element: ast.expr, loops: list[ast.comprehension]) -> Term:
         if not loops:
-            return _scalar(ValueType.LIST, "[{}]", self.term(element))
+            return _per_entity(ValueType.LIST, "[{}]", self.term(element))
         loop = loops[0]
         if not isinstance(loop.target, ast.Name) or loop.target.id in GLOBAL_NAMES or loop.is_async:
             raise Invalid(f"'{as_written(loop.target)}' cannot be used here. Write one new name.")
@@ -207,7 +207,7 @@ class ExpressionCompiler:
             self.traits.locals.discard(name)
         arguments = f"{name!r}, {{}}, lambda r: {{}}"
         code, columns = f"comprehend(r, {arguments})", f"r.comprehend({arguments})"
-        if items_term.columns and "r.random()" not in items_term.code:  # a stream has an order
+        if items_term.columns and "r.random()" not in items_term.code:  # draws must stay in order
             on_columns = self.linker.name_for(self.linker.lazy_function(items_term.columns))
             code = f"comprehend_entities(r, {arguments}, {on_columns})"
         return combine(ValueType.LIST, code, items, items_term, columns=columns, has_effects=True)
@@ -222,7 +222,9 @@ class ExpressionCompiler:
         term = self.term(node)
         if term.type is ValueType.NUMBER:
             return combine(ValueType.BOOL, "({} != 0)", term)
-        return term if term.type is ValueType.BOOL else _scalar(ValueType.BOOL, "bool({})", term)
+        return (
+            term if term.type is ValueType.BOOL else _per_entity(ValueType.BOOL, "bool({})", term)
+        )
 
     def number(self, node: ast.expr) -> Term:
         return _as_number(self.term(node))
@@ -244,9 +246,9 @@ class ExpressionCompiler:
                 raise Invalid(
                     f"Cannot add {right.type.phrase} to {left.type.phrase}. Wrap it in {hint}."
                 )
-            return _scalar(left.type, "metered(r, plus({}, {}))", left, right)
+            return _per_entity(left.type, "metered(r, plus({}, {}))", left, right)
         if may_join and isinstance(operator, ast.Mult):
-            return _scalar(left.type, "metered(r, times({}, {}))", left, _as_number(right))
+            return _per_entity(left.type, "metered(r, times({}, {}))", left, _as_number(right))
         operands = _as_number(left), _as_number(right)
         if isinstance(operator, ast.Pow):
             columns = "np.float_power({}, {})"
@@ -265,7 +267,7 @@ class ExpressionCompiler:
             member, items = self.term(node.left), self.collection(node.comparators[0])
             code = "metered_contains(r, {}, {})"
             code = code if operators == [ast.In] else f"(not {code})"
-            return _scalar(ValueType.BOOL, code, member, items)
+            return _per_entity(ValueType.BOOL, code, member, items)
         terms = [self.term(operand) for operand in (node.left, *node.comparators)]
         types = {term.type for term in terms}
         if any(operator in _ORDER for operator in operators):
@@ -316,6 +318,7 @@ class ExpressionCompiler:
         if name not in _CONSTANT_TIME:
             arguments = list(map(_metered, arguments))
         given = [self.argument(name, f, term) for f, term in zip(fields, arguments, strict=False)]
+        # Arguments that the engine passes ahead of the author's. `roll` is a random number.
         supplied = {
             "game": Term(ValueType.ANY, "r.game.api"),
             "scene": Term(ValueType.ANY, "r.scene"),
@@ -347,14 +350,14 @@ class ExpressionCompiler:
         if not options["steady"]:
             result.varies, result.columns = True, self.query_on_columns(spec, fields, given)
             result.blocker = result.blocker or f"{name}() takes one entity at a time"
-        if name == "all":  # it counts its own work
+        if name == "all":  # all() meters itself
             result.unmetered = replace(result, stored_in=frozenset([name]))
         return _metered(result) if result.type is ValueType.LIST else result
 
     def query_on_columns(
         self, spec: Spec, fields: list[FieldSpec], given: list[Term]
     ) -> str | None:
-        """The column form of a function that looks at the world, if it is a `@query`."""
+        """The column form of a function that reads the world. None unless it is a `@query`."""
         if "reads" not in spec.options or not all(term.columns for term in given):
             return None
         arguments = [
@@ -391,7 +394,7 @@ class ExpressionCompiler:
             code, columns = f"{checker}.accept({{}}, None)", f"r.whole_numbers({checker}, {{}})"
             return combine(field_type.type, code, term, columns=columns, has_effects=True)
         code = f"{checker}.to_python({checker}.accept({{}}, {self.context_code()}))"
-        return _scalar(field_type.type, code, term)
+        return _per_entity(field_type.type, code, term)
 
     def context(self) -> ValueContext:
         return self.catalog.value_context(self.origin)
@@ -463,7 +466,7 @@ def _conditional(result: ValueType, yes: Term, condition: Term, no: Term) -> Ter
     return combine(result, "({} if {} else {})", yes, condition, no, columns=columns)
 
 
-def _scalar(result: ValueType, code: str, *terms: Term) -> Term:
+def _per_entity(result: ValueType, code: str, *terms: Term) -> Term:
     """A term that NumPy cannot compute, so that a batch runs it for each entity."""
     return combine(result, code, *terms, columns=None, has_effects=True)
 
@@ -493,7 +496,7 @@ def _as_number(term: Term) -> Term:
 
 
 def _as_text(term: Term) -> Term:
-    return term if term.type is ValueType.TEXT else _scalar(ValueType.TEXT, "text_of({})", term)
+    return term if term.type is ValueType.TEXT else _per_entity(ValueType.TEXT, "text_of({})", term)
 
 
 def _as_pose(entity: Term) -> Term:

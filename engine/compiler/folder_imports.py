@@ -19,7 +19,7 @@ PACKAGE_PREFIX = "_plugins_"
 
 
 def open_package(folder: Path, loaded: Collection[Path]) -> ModuleType:
-    """The folder's package. Of the modules that it had, only those of the `loaded` files stay."""
+    """Makes the folder's package afresh, and unloads its modules except the `loaded` files'."""
     name = f"{PACKAGE_PREFIX}{zlib.crc32(bytes(folder)):x}"
     for inner, module in modules_in(name).items():
         if Path(module.__file__ or "") not in loaded:  # another game's, which may be out of date
@@ -49,7 +49,7 @@ def _builtins_for(package: str, folder: Path) -> dict[str, Any]:
 
     @cache
     def is_in_folder(name: str) -> bool:
-        """A module that is installed, or that a test or script has imported, comes first."""
+        """Whether to import from the folder. An installed or already imported module wins."""
         own = name not in sys.modules and PathFinder.find_spec(name, [str(folder)])
         if not own or not (usual := importlib.util.find_spec(name)):
             return bool(own)
@@ -60,7 +60,8 @@ def _builtins_for(package: str, folder: Path) -> dict[str, Any]:
     def import_(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
-        # C code, such as pickle's, passes a list, and then looks in `sys.modules` for that name.
+        # A list as `fromlist` means that C code, such as pickle's, is importing. It then looks the
+        # name up in `sys.modules`, so that import must not be redirected.
         if not level and type(fromlist) is not list and is_in_folder(name.partition(".")[0]):
             globals, level = {"__package__": package}, 1
         return builtins.__import__(name, globals, locals, fromlist, level)

@@ -1,4 +1,4 @@
-"""Finds which entities a rule's conditions let `other` be, as if it had a `with`.
+"""Infers a contact rule's `with` filter from what its conditions require of `other`.
 
 Physics tracks only the pairs that some rule can run for, so `if="other == hero"` then costs as
 little as `with="hero"`.
@@ -29,7 +29,10 @@ def required_selectors(catalog: Catalog, rule: RuleDef) -> Selectors:
 def _guarded(
     catalog: Catalog, guards: list[Value | None], body: list[ActionDef] | None
 ) -> Selectors:
-    """`body` runs if all the guards are true. It is None for an action that is not an `<if>`."""
+    """The selectors required by the conditions `guards`, or else by the `body` that they guard.
+
+    `body` is None for an action that is not an `<if>`.
+    """
     for guard in filter(None, guards):
         try:
             condition = parse_expression(guard.text)
@@ -57,6 +60,8 @@ def _union(parts: Iterable[Selectors]) -> Selectors:
 
 
 class _Filters:
+    """Each of `condition`, `equality` and `entity` gives the selectors that `other` must match."""
+
     def __init__(self, catalog: Catalog, written: Value) -> None:
         self.catalog, self.locals = catalog, written.scope.locals
 

@@ -41,7 +41,8 @@ class Parser(ElementReader):
         game.values = self.values(root, self.elements["game"], scope)
         declarations = self.registry[Role.DECLARATION]
         for child in root.children:
-            # Expansions see only the game's elements, or a level's "column" would be a widget.
+            # Hide the engine's libraries from expansions. Otherwise an object labelled "column" in
+            # a level would get the interface template of that name.
             if not library_of(child.origin):
                 self.top_level[child.tag][child.attributes.get("name", "").strip()] = child
         game_def.declarations = {name: {} for name in declarations}
@@ -200,7 +201,10 @@ class Parser(ElementReader):
     def component_children(
         self, element: Element, spec: Spec, owner: nodes.EntityDef, scope: Scope
     ) -> None:
-        """Entities inside a component become its entity's children, with the `holds` component."""
+        """Makes entities written inside a component into children of the component's entity.
+
+        Each gets the component that the spec's `holds` names, as those in a `<mask>` get `<matte>`.
+        """
         added_tag = spec.options["holds"]
 
         def with_added_tag(child: Element) -> Element:

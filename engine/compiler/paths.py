@@ -74,7 +74,7 @@ class Paths:
         self.attributes = self.catalog.registry[Role.COMPONENT]["transform"].fields
 
     def location(self, node: ast.expr, of_entity: bool = False) -> Location:
-        """`of_entity` assumes that the last dot follows an entity, where it might be a table."""
+        """`of_entity` says that what precedes the last dot is an entity, and never a table."""
         match node:
             case ast.Name(name):
                 location = self._name(name)
@@ -150,7 +150,10 @@ class Paths:
         return term
 
     def _entity_term(self, record: str, checked: str, columns: str, rows: str = "") -> Term:
-        """The entities that a `<spawn>` names are the same for all its copies."""
+        """`record` is code that may give None, and `checked` is code that raises instead.
+
+        In a `<spawn>` the entity is the same for every copy, so the term does not vary.
+        """
         term = Term(ValueType.ENTITY, f"handle_of({record})", record=checked)
         if not self.scope.spawning:
             term.varies, term.columns, term.rows = True, columns, rows or f"r.rows_of({columns})"
@@ -375,6 +378,7 @@ class Paths:
 
 
 def _watched(columns: str, value_type: ValueType) -> str:
+    """Makes a batch note the entities in a value, since destroying one makes it false."""
     return columns if value_type in (*COLUMN_TYPES, ValueType.TEXT) else f"r.watched({columns})"
 
 

@@ -1,4 +1,4 @@
-"""Finds what a scene may use, so that it can be made ready, and other files can be evicted."""
+"""Finds the files and blueprints that a scene may use, to preload them and evict other files."""
 
 from collections import defaultdict
 from pathlib import Path

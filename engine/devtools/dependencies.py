@@ -77,7 +77,7 @@ def find_dependencies(game: Path, included: Sequence[str] = ()) -> Dependencies:
     modules.update(each.get("package") for each in authored if "package" in each.attributes)
     code = parse_with_imports(_plugin_files(plugins, program))
 
-    # A string in one file may name a file from another's folder, so each is tried in every folder.
+    # Any string may be a file name, relative to any source file's folder, so try every folder.
     patterns = {
         p for each in authored if each.tag != "test" for p in file_mentions.in_element(each)
     }

@@ -156,7 +156,7 @@ class SvgReader:
     def _visit(
         self, node: Element, outer: InheritedState, clone: Element | None = None
     ) -> SvgObject | None:
-        """Reads a node, or gives None if it does not show. `clone` is the `<use>` of a copy."""
+        """Reads a node, or gives None if it does not show. `clone` is the `<use>` copying it."""
         if ":" in node.tag or (node.tag in _NOT_RENDERED and not (clone and node.tag == "symbol")):
             return None
         self._object_count += 1
@@ -282,7 +282,7 @@ class SvgReader:
                 yield PaintedArea(area, color, width, is_clipped, str(unfaded).endswith("ff"))
 
     def _area(self, item: SvgObject, role: str) -> tuple[Area | None, float, bool]:
-        """What a fill or a stroke covers on the page, the stroke's width, and if it is clipped."""
+        """The area that a fill or stroke covers, the stroke's width, and whether it is clipped."""
         state, style, matrix, width = item.state, item.state.style, item.state.matrix, 0.0
         if role == "fill":
             rule = style["clip-rule" if state.is_clip else "fill-rule"]

@@ -196,14 +196,17 @@ class PointerRay:
 
     @cached_property
     def _canvas_stores(self) -> list[ComponentStore]:
-        """The components that must draw to be picked. It is quicker to read a shape's outline."""
+        """The components picked by calling their `draw`. Not `Shape`, whose outline is quicker."""
         shapes, stores = self.world.store(Shape), self.world.used_stores
         return [store for store in stores if has_draw_method(store.type) and store is not shapes]
 
     def _pointer_on(
         self, layer: Layer, pose: Pose, z: float, is_billboard: bool, height: Any, in_world: bool
     ) -> Any:
-        """The `Pointer` for an entity with this pose, at height `z`."""
+        """Where the ray is at `height` above an entity at height `z`, in the entity's own space.
+
+        With `in_world`, the height and the result are in world space instead.
+        """
         if in_world:
             return self.at(height, layer)
         origin, z = complex(pose.x, pose.y), z + height * pose.scale
@@ -343,6 +346,7 @@ def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
     ray, owners = PointerRay(scene), _owners_by_row(scene, candidates)
     rows = np.fromiter(owners, np.intp)
     scene.resource(TerrainMap).place_pieces()
+    # `wall` is the first block, raised terrain or ground that the ray hits. It hides what is below.
     wall, (layer_numbers, depths, visible) = ray.first_hit(), ray.stacking.order(rows)
     wall_layer = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
     if wall_layer is None and ray.view.height_field:

@@ -26,7 +26,9 @@ class _CellArrays(NamedTuple):
 
     source: list[Edge]  # the cell replaces this list when it changes
     edges: bytes
-    facts: Any  # (7, n): left, top, right, bottom, the owner's row, and the x and y of its `up`
+    attributes: (
+        Any  # (7, n): left, top, right, bottom, the owner's row, and the x and y of its `up`
+    )
 
 
 class _Shapes(NamedTuple):
@@ -36,7 +38,7 @@ class _Shapes(NamedTuple):
     boxes: Any
     rows: Any
     up: Any  # the solid side of a one-way shape, or 0
-    colliders: int  # how many of them are
+    colliders: int  # how many of the shapes are colliders
 
 
 class BatchQueries:
@@ -58,10 +60,13 @@ class BatchQueries:
         rows, distances = np.full(len(origins), -1), lengths.copy()
         normals, wanted = np.zeros(len(origins), complex), self._wanted(selector, sensors=False)
         for rays in _batches(len(origins)):
-            turn = 0
-            while len(rays := rays[(rows[rays] < 0) & (turn * sections[rays] < lengths[rays])]):
+            section_number = 0
+            while len(
+                rays := rays[(rows[rays] < 0) & (section_number * sections[rays] < lengths[rays])]
+            ):
                 near, far = (
-                    np.minimum(n * sections[rays], lengths[rays]) for n in (turn, turn + 1)
+                    np.minimum(n * sections[rays], lengths[rays])
+                    for n in (section_number, section_number + 1)
                 )
                 hit, *found = self._cast_section(
                     origins[rays],
@@ -73,7 +78,7 @@ class BatchQueries:
                     selector is None,
                 )
                 rows[rays[hit]], distances[rays[hit]], normals[rays[hit]] = found
-                turn += 1
+                section_number += 1
         return rows, np.where(rows < 0, distances, distances.round(3)), normals
 
     def _cast_section(
@@ -166,7 +171,7 @@ class BatchQueries:
                     pending = pending[~inside]
 
     def _wanted(self, selector: str | None, sensors: bool) -> Any:
-        """By row, whether a query counts it. `sensors` matters only when there is no selector."""
+        """By row, whether the query can find that entity. `sensors` applies with no selector."""
         wanted, colliders = (
             np.full(len(self.world.records), selector is None),
             self.physics.colliders,
@@ -199,21 +204,21 @@ class BatchQueries:
         counts = np.fromiter(map(len, parts), np.intp, len(parts)) // EDGE.itemsize
         index, counts = index[counts > 0], counts[counts > 0]
         cells = self._cells_over(boxes, bounds)
-        facts = np.hstack([np.zeros((7, 0)), *(cell.facts for cell in cells)])
+        attributes = np.hstack([np.zeros((7, 0)), *(cell.attributes for cell in cells)])
         table = EdgeTable(
             [*parts, *(cell.edges for cell in cells)],
-            np.concatenate([counts, np.full(facts.shape[1], 2)]),
+            np.concatenate([counts, np.full(attributes.shape[1], 2)]),
         )
         table.place(*(part[index] for part in pose))
         up = -1j * np.exp(1j * np.radians(pose.angle[index])) * colliders.is_oneway[index]
-        rows = np.concatenate([colliders.rows[index], facts[4].astype(np.intp)])
+        rows = np.concatenate([colliders.rows[index], attributes[4].astype(np.intp)])
         is_kept = np.flatnonzero(wanted[rows])
         table.counts, table.firsts = table.counts[is_kept], table.firsts[is_kept]
         return _Shapes(
             table,
-            np.hstack([all_boxes[:, index], facts[:4]])[:, is_kept] + 1e-6 * OUTWARDS,
+            np.hstack([all_boxes[:, index], attributes[:4]])[:, is_kept] + 1e-6 * OUTWARDS,
             rows[is_kept],
-            np.concatenate([up, facts[5] + 1j * facts[6]])[is_kept],
+            np.concatenate([up, attributes[5] + 1j * attributes[6]])[is_kept],
             len(index),
         )
 
@@ -234,8 +239,10 @@ class BatchQueries:
         arrays = self._cells.get(cell)
         if arrays is None or arrays.source is not cell.edges:
             edges = edges_of.__wrapped__(tuple(edge.piece for edge in cell.edges))
-            facts = [(*e.bounds, e.owner.record.row, *(e.owner.up or (0, 0))) for e in cell.edges]
-            arrays = self._cells[cell] = _CellArrays(cell.edges, edges, np.array(facts).T)
+            attributes = [
+                (*e.bounds, e.owner.record.row, *(e.owner.up or (0, 0))) for e in cell.edges
+            ]
+            arrays = self._cells[cell] = _CellArrays(cell.edges, edges, np.array(attributes).T)
         return arrays
 
 

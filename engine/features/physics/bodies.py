@@ -33,7 +33,7 @@ from engine.world.world import by_age
 _UNCHANGED = 1e-7  # smaller differences are rounding errors
 _RESTING_SPEED = 3  # px/s, under ordinary gravity
 _MANY_BODIES = 200  # from this many, sleep is enabled only once a quarter of them rest
-_NEAR = 8  # px beyond where a body can get to in a tick
+_NEAR = 8  # px added to a body's reach in a tick, when `_park` looks for crowd members near it
 _COLUMNS = "x", "y", "angle", "vx", "vy", "spin"
 _FIELDS = pymunk.batch.BodyFields
 _MOTION = _FIELDS.POSITION, _FIELDS.ANGLE, _FIELDS.VELOCITY, _FIELDS.ANGULAR_VELOCITY
@@ -41,7 +41,7 @@ _READ = _FIELDS.BODY_ID | _MOTION[0] | _MOTION[1] | _MOTION[2] | _MOTION[3]
 
 
 class _Body(pymunk.Body):
-    # pymunk's own is there only for type checkers, and is slow.
+    # pymunk's `__setattr__` is there only for type checkers, and is slow.
     __setattr__ = object.__setattr__  # type: ignore[assignment]
 
 
@@ -62,7 +62,7 @@ class Bodies:
         self.chains = TerrainChains(self.space.static_body)
         self.wall_crossings, self.seams = WallCrossings(physics), Seams(physics)
         self.joints = JointConstraints(physics, self.space, self.pymunk_bodies)
-        self.paths: dict[int, list[Leg]] = {}  # by index, for bodies swept this tick
+        self.paths: dict[int, list[Leg]] = {}  # by collider index, for bodies swept this tick
         self._forces: list[tuple[Record, Point, Point | None]] = []
         self._never_sleeping: dict[Proxy, pymunk.Body] = {}
         self._buffer = pymunk.batch.Buffer()
@@ -70,7 +70,7 @@ class Bodies:
         self._rows: Any = np.zeros(0, np.intp)
         self._synced: Any = np.zeros((8, 0))  # the `state` that pymunk holds
         self._ids: Any = np.zeros(0, np.uintp)  # by row: pymunk's id for the body
-        self._order: tuple[bytes, Any] | None = None
+        self._order: tuple[bytes, Any] | None = None  # pymunk's ids, and each body's place in them
         self._restored: dict[str, Any] | None = None  # a save's state, until the next step
         self.shared: SharedSpace | None = None
         self.is_stepping = False  # true in pymunk's callbacks, where nothing may be rebuilt
@@ -143,6 +143,7 @@ class Bodies:
         self._rows, self._synced, self._order = colliders.rows, by_row[:, colliders.rows], None
         self._body_index = colliders.body_index
         self._body_rows = index_of(colliders.rows[colliders.bodies])
+        # The body numbers of those that have a parent, whose columns are not in world space.
         self._nested = np.flatnonzero(self.world.parents.array[self._body_rows] >= 0).tolist()
         if not all(proxy.is_body or proxy.sensor or proxy.response for proxy in removed + added):
             self.wall_crossings.cached_edges = None
@@ -284,7 +285,10 @@ class Bodies:
             self.shared.remember()
 
     def _park(self, crowd: Any) -> Any:
-        """Takes from pymunk the shapes of the crowd's members that no body is near. Lists them."""
+        """Removes from pymunk the shapes of crowd members with no body near. Returns their indices.
+
+        The *crowd* is the sliding movers that `crowd_step.py` moves together.
+        """
         if not len(crowd) or self.joints.is_stale:  # a new joint may be to any of them
             return NO_ROWS
         colliders, boxes = self.colliders, self.physics.boxes()
@@ -360,9 +364,9 @@ class Bodies:
                 self.physics.contacts.add_hit(hit.time, shape.proxy, solid.proxy, *hit[1:4], False)
 
     def _stop_short(self, state: Any, fractions: Any) -> None:
-        """Sets bodies back, so that one step takes each only this fraction of its move.
+        """Sets bodies back, so that one step takes each only its fraction of its move.
 
-        What it does not fall, it must not gain in speed, or a ball would bounce ever higher.
+        Gravity is taken off for the time that is lost, or a ball would bounce ever higher.
         """
         dt, indices = self.world.dt, np.flatnonzero(fractions < 1)
         lost, rows = (1 - fractions[indices]) * dt, self._rows[indices]

@@ -11,10 +11,10 @@ from engine.world.columns import NO_ROWS
 from engine.world.hierarchy import poses
 
 _MOST_PAIRS = 4000  # in a larger scene, something is nearly always near something
-_LONGEST_PAUSE = 16  # ticks between attempts to measure a scene that has no room
-# From x, y and their steps: how far left, up, right and down a collider began the tick.
+_LONGEST_PAUSE = 16  # ticks between attempts to measure a scene in which things are close
+# Maps (x, y, dx, dy) to the position at the start of the tick, measured left, up, right and down.
 _STARTS = np.array([[-1.0, 0, 1, 0], [0, -1, 0, 1], [1, 0, -1, 0], [0, 1, 0, -1]])
-_TRAVEL = np.array([[0.0, 0, 1, 1]] * 4)  # a mover may bounce, and go its step in any direction
+_TRAVEL = np.array([[0.0, 0, 1, 1]] * 4)  # adds |dx| + |dy| each way, as a mover may bounce
 _OPPOSITE = np.array([2, 3, 0, 1])
 _MARGIN = 4 * CONTACT_MARGIN  # px; each box of a pair is grown by that, and sums are rounded
 
@@ -36,7 +36,7 @@ class Clearance:
         self._next_attempt, self._pause = 0, 1
 
     def is_clear(self) -> bool:
-        """Whether this tick's motion brings no mover, or listener for contacts, near anything."""
+        """Whether every mover, and every collider with contact rules, stays clear in this tick."""
         colliders, physics = self.colliders, self.physics
         if len(colliders.platformers) or len(colliders.bodies) or physics.terrain_map.cells:
             return False
@@ -70,7 +70,7 @@ class Clearance:
         # A row for each side of the first box, and the side of the second that faces it.
         sides = self.physics.boxes() * OUTWARDS
         gaps = -sides.take(first, axis=1) - sides.take(second, axis=1)[_OPPOSITE] - _MARGIN
-        # A pair shares a gap by speed. It keeps to the side on which they would meet last.
+        # Each pair splits its gap in proportion to speed, on the side that would close last.
         speeds = abs(
             np.array([step.array[colliders.row_index] for step in world.pose_deltas[:2] * 2])
         )
@@ -87,7 +87,10 @@ class Clearance:
         self._limits = origins + by_row.take(self.teleports.rows, axis=1)
 
     def _held_still(self) -> Any:
-        """The rows whose local motion is not simply one collider's motion in the world."""
+        """The rows that are allowed no motion, as their local motion is not that of one collider.
+
+        They are colliders' ancestors, and colliders whose parent is turned, scaled or mirrored.
+        """
         levels = self.colliders.ancestor_levels
         if not levels:
             return NO_ROWS

@@ -36,7 +36,7 @@ class Proxy:
     pieces: Pieces = ()  # in local space; empty for terrain
     sensor: bool = False
     oneway: bool = False
-    response: str | None = None  # a `<mover>`'s response, or "platformer"; None if not swept
+    response: str | None = None  # a `<mover>`'s response, or "platformer"; None if neither
     is_body: bool = False
     family: int = 0  # serial of its topmost ancestor with a collider; a family never collides
     group: int = 1  # its collision group, as a bit
@@ -190,7 +190,7 @@ class Colliders:
         return removed, added
 
     def _is_stale(self, row: int) -> bool:
-        """False for a plain collider whose drawable was only set to the outline that it had."""
+        """Whether to rebuild a proxy. Not a plain solid's, if its outline is still the same."""
         proxy = self.by_row[row]
         if row in self._changed_rows or proxy.response or proxy.is_body or proxy.sensor:
             return True
@@ -229,7 +229,8 @@ class Colliders:
         )
         self.body_index = index_of(self.bodies)
         self.turnable_bodies = self.bodies[self.corner_distance[self.bodies] > 0]
-        # The broad phase pairs `searchers` with `targets`. A body searches only when there are
+        # The broad phase pairs `searchers` (movers, and colliders with contact rules) with
+        # `targets` (what those can hit or listen for). A body searches only when there are
         # sensors, because pymunk reports its other contacts.
         reports = (self.rule_bits != 0) & ~(self.is_body & ~self.is_sensor.any())
         self.searchers = np.flatnonzero(self.is_mover | reports)
@@ -264,7 +265,7 @@ class Colliders:
         return rules[first] & selectors[second] | rules[second] & selectors[first] != 0
 
     def reporting(self, some: Any, others: Any) -> tuple[Any, Any]:
-        """Those of each array of indices that may have a contact reported with one of the other."""
+        """Filters both arrays of indices to those that may have a contact rule with the other."""
         rules, selectors, found = self.rule_bits, self.selector_bits, []
         for ours, theirs in ((some, others), (others, some)):
             their_rules, their_selectors = (

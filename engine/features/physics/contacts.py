@@ -32,8 +32,8 @@ class Contact:
     """What is known of one touching pair. It lasts from `collide` to `separate`."""
 
     normals: list[tuple[float, float]] = field(default_factory=list)  # of faces hit in this tick
-    old_normals: list[tuple[float, float]] = field(default_factory=list)
-    time: float = -1  # of this tick's last `collide`
+    old_normals: list[tuple[float, float]] = field(default_factory=list)  # from the last hit's tick
+    time: float = -1  # seconds into this tick of its last `collide`, or -1
     slid: bool = False  # in this tick; keeps the contact, as sliding on a curve leaves a small gap
     margin: float = CONTACT_MARGIN
     shape_pairs: int = 0  # how many pairs of shapes pymunk says are touching
@@ -92,16 +92,16 @@ class Contacts:
         are_touching: Callable[[Record, Record, float], bool],
     ) -> None:
         """Fires this tick's `collide` events in order of time, then its `separate` events."""
-        doubtful = []
+        to_recheck = []
         for pair, contact in self.touching.items():
             if contact.normals:
                 contact.normals, contact.old_normals = [], contact.normals
             if not (contact.shape_pairs or contact.slid) and _both_alive(pair):
-                doubtful.append(pair)
+                to_recheck.append(pair)
             contact.slid, contact.time = False, -1
-        if len(doubtful) >= _MIN_PAIRS_FOR_ARRAYS:
-            doubtful = list(compress(doubtful, ~_cores_overlap(doubtful, proxies)))
-        ended = [pair for pair in doubtful if not are_touching(*pair, self.touching[pair].margin)]
+        if len(to_recheck) >= _MIN_PAIRS_FOR_ARRAYS:
+            to_recheck = list(compress(to_recheck, ~_cores_overlap(to_recheck, proxies)))
+        ended = [pair for pair in to_recheck if not are_touching(*pair, self.touching[pair].margin)]
         hits, self._hits = self._hits, []
         hits.sort(key=lambda hit: (hit[0], hit[1].record.serial, hit[2].record.serial))
         for _, a, b, nx, ny, speed in hits:

@@ -1,4 +1,8 @@
-"""Which movers make up the crowd in one tick, and their shapes. Points are complex numbers."""
+"""Which movers make up the crowd in one tick, and their shapes. Points are complex numbers.
+
+The *crowd* is the sliding or stopping movers that `crowd_step.py` moves together, in place of
+sweeping each. A *step* is a member's move in one tick, in px.
+"""
 
 from typing import Any, NamedTuple
 
@@ -11,8 +15,8 @@ from engine.geometry.pose import Pose
 from engine.geometry.vectors import lengths, vectors
 from engine.world.columns import NO_ROWS, index_of
 
-FEWEST_MEMBERS = 12  # fewer are cheaper to sweep, unless they are in a huddle
-_SMALLEST_HUDDLE = 5  # movers, and pairs of them that are about to touch
+FEWEST_MEMBERS = 12  # fewer are cheaper to sweep one by one, unless they are close together
+_SMALLEST_HUDDLE = 5  # a smaller crowd needs this many movers, and this many close pairs
 # These two are in units of a member's inner radius.
 LONGEST_STEP = 4
 _LEAST_REACH = 0.1  # so that members that stand still can get out of an overlap
@@ -55,7 +59,7 @@ class Members:
         self.arcs, self.desired = self.all_arcs[index], moves[index]
         self.speeds = lengths(self.desired)  # px a tick
         self.reach = np.maximum(self.speeds, _LEAST_REACH * self.radii)  # its longest step
-        self.searched = self.reach  # px by which its box in `boxes` is larger than it
+        self.searched = self.reach  # px by which each member's box in `boxes` is padded
         self.margin = 0.0  # px beyond those boxes in which walls are looked for
         self.boxes = BoxIndex(self.shapes.bounds(self.searched))
         self.is_left_out, self.is_unfinished = np.zeros((2, len(self.indices)), bool)
@@ -64,7 +68,7 @@ class Members:
         return len(self.indices)
 
     def extend_reach(self, some: Any, reach: Any) -> None:
-        """Lets some members go further. They are then sure to keep out only of walls."""
+        """Lets some members step further. The extra is checked against walls, not neighbours."""
         self.reach = self.reach.copy()
         self.reach[some] = np.maximum(self.reach[some], reach)
         self.margin += reach.max()

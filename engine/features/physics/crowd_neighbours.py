@@ -1,6 +1,7 @@
 """How a crowd's members block each other, as half-planes. Points are complex numbers.
 
-Of two neighbours, the one *behind* is the one that is closing the gap faster.
+Of two neighbours, the one *behind* is the one that is closing the gap faster. A *heap* is members
+that overlap deeply, as when spawned at one point. They do not block each other.
 """
 
 from typing import Any
@@ -94,7 +95,7 @@ class Neighbours:
         return HalfPlanes(a, self.normal, share_a), HalfPlanes(b, -self.normal, share_b), is_pressed
 
     def _are_on_course(self) -> Any:
-        """A mask of the pairs whose desired steps would collide. Those in a file would not."""
+        """A mask of the pairs whose desired steps would collide, counting the moves of both."""
         return self.closing_a + self.closing_b > self._room + TOUCH_DEPTH
 
     def blocked(self) -> Any:
@@ -104,7 +105,7 @@ class Neighbours:
         return is_blocked
 
     def hits_to_report(self, steps: Any) -> tuple[Any, ...]:
-        """`b`'s proxies, `a`, the normals, gaps and closing px of the hits that a rule may want."""
+        """Hits that a rule may want: `b`'s proxies, `a`, normals, gaps and closing distances."""
         colliders, indices = self._members.colliders, self._members.indices
         if not (has_rules := colliders.rule_bits[indices] != 0).any():
             return ([],)

@@ -22,10 +22,10 @@ from engine.world.hierarchy import poses, to_parent_space
 
 # These four are in units of a member's inner radius.
 _LONG = 5  # with a larger outer radius, a member could turn right through a small thing
-_LONGEST_LONE_STEP = 0.5
+_LONGEST_LONE_STEP = 0.5  # a faster member is swept when blocked, unless it has many neighbours
 _HEAP_STEP = 0.5  # how far a member may go in a tick to get out of a heap
-_WALL_RUSH = 1.5  # what the desired step of one pressed against a wall is stretched to
-_MOST_STRETCH = 8  # times
+_WALL_RUSH = 1.5  # a member pressed against a wall has its desired step stretched to this
+_MOST_STRETCH = 8  # the largest factor by which `_WALL_RUSH` stretches a step
 
 
 def move_crowd(physics: CollisionWorld, members: Members) -> MovedCrowd:
@@ -43,13 +43,13 @@ def move_crowd(physics: CollisionWorld, members: Members) -> MovedCrowd:
     # One that runs into a neighbour goes on at the speed that it managed.
     own = _own_steps(physics, members)
     is_slowed = pairs.blocked() & ~is_diverted & (lengths(own - members.desired) < TOUCH_DEPTH)
-    onwards = np.where(is_slowed, steps, own)
+    next_steps = np.where(is_slowed, steps, own)
     if walls:
         hits = walls.hits(steps)
         _report(physics, members, *walls.hits_to_report(hits, steps))
-        onwards = walls.speed_limits(hits).nearest_allowed(onwards)
-    onwards[members.is_stopping & (onwards != own)] = 0
-    shifts, losses = steps - members.desired, onwards - own
+        next_steps = walls.speed_limits(hits).nearest_allowed(next_steps)
+    next_steps[members.is_stopping & (next_steps != own)] = 0
+    shifts, losses = steps - members.desired, next_steps - own
     np.copyto(losses, shifts, where=members.is_unfinished)  # its sweep goes by its velocity
     _write_back(physics, members, shifts, losses)
     is_swept = members.is_left_out | members.is_unfinished
@@ -95,7 +95,10 @@ def _push_out(members: Members, walls: HalfPlanes, steps: Any) -> Any:
 
 
 def _leave_out_loners(members: Members, pairs: Neighbours, steps: Any) -> None:
-    """Outside a throng, planes are too coarse for some members' hits, and sweeps are affordable."""
+    """Leaves to the exact sweep the members whose hits half-planes would get wrong.
+
+    Those among several neighbours stay in the crowd, since sweeping them would cost too much.
+    """
     is_turning = members.arcs > members.radii
     is_swinging = is_turning & (members.outer_radii > _LONG * members.radii)
     is_fast = members.speeds > _LONGEST_LONE_STEP * members.radii
@@ -110,7 +113,7 @@ def _leave_out_loners(members: Members, pairs: Neighbours, steps: Any) -> None:
 
 
 def _report(physics: CollisionWorld, members: Members, others: list[Proxy], *hits: Any) -> None:
-    """`hits` are arrays of the members, normals, gaps and px by which those would have closed."""
+    """Queues contacts. `hits` are arrays of members, normals, gaps and closing distances in px."""
     if not others:
         return
     member, normals, gaps, closing = hits
@@ -135,7 +138,7 @@ def _own_steps(physics: CollisionWorld, members: Members) -> Any:
 
 
 def _write_back(physics: CollisionWorld, members: Members, shifts: Any, losses: Any) -> None:
-    """Adds world-space changes to the members' positions, and to their px a tick."""
+    """Adds `shifts` to positions, and `losses` (px a tick) to velocities. Both are world-space."""
     world, rows = physics.world, members.rows
     shifts[members.is_left_out] = losses[members.is_left_out] = 0
     if physics.colliders.ancestor_levels:

@@ -23,12 +23,15 @@ from engine.geometry.sweep import SLIDE_SLOP, TOUCH_DEPTH
 from engine.geometry.vectors import dot, lengths, unit, vectors
 from engine.world.columns import distinct
 
-_SHALLOW = 0.1  # px of overlap
-_SEAM_ROUNDS = 2  # a floor and a wall
+_SHALLOW = 0.1  # px; a deeper overlap with a wall is undone towards the member's centre
+_SEAM_ROUNDS = 2  # how many surfaces `_smooth_seams` handles for a member: a floor and a wall
 
 
 def find_walls(physics: CollisionWorld, members: Members) -> "WallContacts | None":
-    """Also marks as unfinished the members that planes cannot keep on their side of a wall."""
+    """The contacts of members with nearby walls, or None if there are none.
+
+    Also marks as unfinished the members that planes cannot keep on their side of a wall.
+    """
     colliders, solids = physics.colliders, members.outsiders
     if not (len(solids) or physics.terrain_map.cells):
         return None
@@ -124,12 +127,12 @@ class WallContacts:
         gap, normal, pushes = gap[kept], normal[kept], walls.pushes[self._wall]
         distance, outwards = self._walls.from_points(self._members.centre)
         members.is_unfinished[self.member[pushes & (distance < SLIDE_SLOP)]] = True  # it is buried
-        # The shortest way out of a thin wall may be through it, so leave on the middle's side.
+        # The shortest way out of a thin wall may be through it, so leave on the centre's side.
         if (is_deep := gap < -_SHALLOW).any():
             gap = np.where(is_deep, self._members.gaps_along(self._walls, outwards), gap)
             normal = np.where(is_deep, outwards, normal)
         self._gap = gap = np.where(pushes, gap, np.maximum(gap, 0))
-        # A member that would just miss a corner takes the plane along its way, and goes on.
+        # A member that would just miss a corner gets a plane parallel to its step, so it passes.
         self._approach = members.desired[self.member] - self._moves
         side = 1j * unit(self._approach)
         side *= np.copysign(1, dot(side, normal))
@@ -141,7 +144,7 @@ class WallContacts:
         self._smooth_seams((-distance).argsort(kind="stable"), ~misses)
 
     def _smooth_seams(self, nearest_last: Any, may_lead: Any) -> None:
-        """Gives a member's nearest plane to all the walls behind it, so that none can snag."""
+        """Reuses a member's nearest plane for the walls behind it, so that it snags on no seam."""
         (member, normals, allowances), count = self.planes, len(self._all_members)
         is_open = np.ones(len(member), bool)
         for _ in range(_SEAM_ROUNDS):
@@ -179,7 +182,7 @@ class WallContacts:
         return HalfPlanes(member, normal, np.maximum(-dot(self._moves[hits], normal), 0))
 
     def hits_to_report(self, hits: Any, steps: Any) -> tuple[Any, ...]:
-        """The proxies, members, normals, gaps and closing px of those that a rule may want."""
+        """The hits that a rule may want: proxies, members, normals, gaps and closing distances."""
         physics = self._all_walls.physics
         colliders, (selector_bits, rule_bits) = physics.colliders, physics.terrain_contact_bits()
         if not (rule_bits or colliders.rule_bits.any()):

@@ -35,7 +35,7 @@ class DebrisSweep:
         self.positions, self.moves = start.x + 1j * start.y, moves[0] + 1j * moves[1]
         radii = self.colliders.core_radius * start.scale
         self.radii = np.maximum(radii - CONTACT_DEPTH, radii / 2)  # so that pymunk finds a contact
-        self.hard_hit = safe_distance / 2  # px along the normal; pymunk handles less unaided
+        self.hard_hit = safe_distance / 2  # px a tick along the normal; pymunk handles slower hits
         self.fractions = np.ones(len(radii))  # how much of its move each body makes
 
     def solve(self, bodies: Any, is_special: Any) -> Any:

@@ -46,7 +46,9 @@ class MoverStep:
     """The work of one tick. An `index` is a collider's position in the arrays of `Colliders`.
 
     An *overlap pair* is two colliders that do not block each other but may fire `collide`. Its
-    second item is an index, or a `SweptShape` for terrain.
+    second item is an index, or a `SweptShape` for terrain. A *carrier* is the mover or body that a
+    collider goes along with, as its child or by standing on it. A *leg* is a straight part of a
+    path: (time, x, y, vx, vy).
     """
 
     def __init__(self, physics: PhysicsWorld, crowd: MovedCrowd) -> None:
@@ -162,7 +164,7 @@ class MoverStep:
         return first[differ], second[differ]
 
     def _pairs_beside_crowd(self) -> tuple[Any, Any]:
-        """Leaves out the pairs that the crowd has seen to: its members' with other solids."""
+        """The broad phase, without the pairs that `crowd_step.py` has already resolved."""
         colliders, crowd = self.colliders, self.crowd
         is_outside = ~colliders.is_mover | self.is_swept
         searchers = colliders.searchers[is_outside[colliders.searchers]]

@@ -23,7 +23,7 @@ from engine.world.world import by_age
 
 _RAY_SECTION = 256  # px; a ray is cast a section at a time, so a near hit is cheap
 _SHAPES = "collider", "terrain", "landscape"  # the components that give something to hit
-MOST_SECTIONS = 64
+MOST_SECTIONS = 64  # a very long ray gets longer sections, not more
 INSIDE_DEPTH = 1e-3  # px; a ray that starts deeper than this in a collider ignores it
 
 
@@ -121,7 +121,7 @@ def _leave_surface(
 
 
 def _rank(hit: SweepHit, ux: float, uy: float) -> tuple[float, ...]:
-    """Orders hits at one distance: the squarest, then colliders before terrain, then the oldest."""
+    """Orders hits at one distance: most head-on, then colliders before terrain, then oldest."""
     proxy = hit.other.proxy
     return round(hit.nx * ux + hit.ny * uy, 6), not proxy.pieces, proxy.record.serial, hit.ny
 
@@ -142,7 +142,7 @@ def cast_ray(
 
     def can_hit(shape: SweptShape) -> bool:
         proxy = shape.proxy
-        shape.up = shape.up if selector is None else None  # a selector ignores one-way
+        shape.up = shape.up if selector is None else None  # with a selector, one-way is two-way
         selectors = proxy.record.archetype.selectors
         is_wanted = not proxy.sensor if selector is None else selector in selectors
         if not is_wanted or (ignored and ignored in proxy.record.self_and_ancestors()):

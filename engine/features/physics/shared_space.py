@@ -1,4 +1,7 @@
-"""Lets Python work on pymunk's bodies directly, and keeps the entities in step with them."""
+"""Lets Python work on pymunk's bodies directly, and keeps the entities in step with them.
+
+*Python* here means the user's plugins and scripts. A *push* is a force and torque that they apply.
+"""
 
 import math
 from typing import Any, NoReturn, Protocol
@@ -42,7 +45,7 @@ def _refuse(*_: Any, **__: Any) -> NoReturn:
 
 
 class _RetiredBody(pymunk.Body):
-    """What a body becomes when the engine is done with it, so that no push is lost unnoticed."""
+    """The class given to a replaced body, so that using it raises instead of doing nothing."""
 
     position = angle = velocity = angular_velocity = force = torque = property(_refuse, _refuse)
     apply_force_at_local_point = apply_force_at_world_point = _refuse
@@ -59,11 +62,11 @@ class SharedSpace:
         self._bodies, self._space = bodies, bodies.space
         self._buffer = pymunk.batch.Buffer()
         self._ids, self._indices = b"", dict[int, int]()
-        self.unsaved: set[pymunk.Constraint] = set()  # a `space` system makes these again
+        self.unsaved: set[pymunk.Constraint] = set()  # not saved: `space` systems remake them
         self.remember()
 
     def _read(self) -> tuple[bytes, Any]:
-        """The bodies' ids, and a row for each of x, y, angle, vx, vy and spin, in radians."""
+        """The bodies' ids, and for each body a row of x, y, angle, vx, vy and spin, in radians."""
         self._buffer.clear()
         pymunk.batch.get_space_bodies(self._space, _READ, self._buffer)
         table = np.frombuffer(self._buffer.float_buf()).reshape(-1, _LAYOUT.float_stride)
@@ -162,7 +165,10 @@ class SharedSpace:
                     self._space.add(*joined)
 
     def release(self, old: list[pymunk.Body]) -> dict[str, Any]:
-        """Takes Python's work off bodies that are about to go. Returns it, for `restore`."""
+        """Removes Python's constraints from bodies that are about to be replaced.
+
+        Returns those and the bodies' forces, for `restore_constraints` and `restore_pushes`.
+        """
         leaving = set(old)
         constraints = [each for each in self.constraints() if {each.a, each.b} & leaving]
         state = self._describe(old, constraints)

@@ -46,7 +46,7 @@ class TargetFinder:
         self._targets = targets
         self._by_selector: dict[str, Any] = {}
         if targets and isinstance(targets[0], str) and targets.count(targets[0]) == len(targets):
-            # A horde has one target, and gains and loses members in every tick.
+            # Fast path for a horde with one selector, whose members come and go in every tick.
             self.has_target = np.ones(len(targets), bool)
             self._entity_targets: Any = np.zeros((3, 0), int)
             self._by_selector[targets[0]] = np.arange(len(targets))
@@ -93,7 +93,8 @@ class TargetFinder:
                 candidates = complex_positions(world, targets)
                 itself = indices_in(world, targets, rows[indices])  # which it never picks
                 nearest = nearest_indices(positions[indices], candidates, itself)
-                # One that finds none is the only candidate, so -1 gives its own position.
+                # `nearest` is -1 only for an entity that is itself the sole candidate, so that
+                # index gives its own position, and an offset of 0.
                 target_positions[indices], self.rows[indices] = (
                     candidates[nearest],
                     targets[nearest],

@@ -171,7 +171,7 @@ class Board:
         return self._occupancy
 
     def occupants(self, grid: int, selector: str, column: Any, row: Any) -> Any:
-        """The entity row of a selector's oldest on a square, or -1. Takes arrays of squares too."""
+        """The entity row of the selector's oldest entity on a square, or -1. Takes arrays too."""
         if (grid, selector) not in self._occupants:
             self._occupants[grid, selector] = self._sorted_by_square(grid, selector)
         keys, rows = self._occupants[grid, selector]
@@ -182,7 +182,7 @@ class Board:
         return np.where(keys[at] == key, rows[at], -1)
 
     def _sorted_by_square(self, grid: int, selector: str) -> tuple[Any, Rows]:
-        """Squares' keys, and who is there, oldest first. A last key ends every search."""
+        """Sorted square keys and their entity rows, oldest first, and a sentinel at the end."""
         indices = np.flatnonzero((self.grid_rows == grid) & ~self.is_piece)
         parts = indices[self.is_part[indices]]
         rows = np.concatenate([self.rows[indices], self.owners[parts]])

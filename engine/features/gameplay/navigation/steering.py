@@ -29,10 +29,10 @@ def steer(agents: Agents, rows: Rows, positions: Any) -> None:
     is_pausing = pause_left[index] >= world.dt / 2
     pause_left[index] = np.maximum(pause_left[index] - world.dt, 0)
     # How far physics or a rule has moved each agent from where its last step should have ended.
-    errors = abs(positions - crowd.field("expected_position"))
-    crowd.state["clearance"] = np.maximum(crowd.state["clearance"] - crowd.max_steps - errors, 0)
-    table["is_off_path"][index] |= errors > 0.05
-    for row in rows[(errors > 2 * crowd.max_steps + 2) & (crowd.field("status") != IDLE)].tolist():
+    drifts = abs(positions - crowd.field("expected_position"))
+    crowd.state["clearance"] = np.maximum(crowd.state["clearance"] - crowd.max_steps - drifts, 0)
+    table["is_off_path"][index] |= drifts > 0.05
+    for row in rows[(drifts > 2 * crowd.max_steps + 2) & (crowd.field("status") != IDLE)].tolist():
         # The agent was teleported, so its path, or its lack of one, no longer holds.
         if not np.isnan(table["waypoint"][row]) or table["status"][row] == BLOCKED:
             agents.set_path(row, [])
@@ -42,7 +42,7 @@ def steer(agents: Agents, rows: Rows, positions: Any) -> None:
     is_giving_way = crowd.state["wait"] > 0
     desired = _desired_steps(crowd, is_pausing | is_giving_way)
     steps = avoid(crowd, desired)
-    record_progress(crowd, desired, steps, np.minimum(errors, crowd.max_steps))
+    record_progress(crowd, desired, steps, np.minimum(drifts, crowd.max_steps))
     agents.traffic.put(rows, crowd.state)
     table["expected_position"][index] = positions + steps
     velocities = to_parent_space(world, rows, steps / world.dt)
@@ -83,7 +83,10 @@ def _desired_steps(crowd: Crowd, is_stopped: Any) -> Any:
 
 
 def _tolerance_in_radii(crowd: Crowd) -> Any:
-    """How near a waypoint counts as reaching it: one radius for each close neighbour."""
+    """How near a waypoint counts as reaching it: one radius for each close neighbour.
+
+    At a fixed goal it is one radius if the agent is slowed and crowded, and otherwise 0.
+    """
     pairs = crowd.neighbours
     is_last_leg = crowd.field("is_last_leg")
     is_slowed = crowd.state["slowdown"] > SLOWED

@@ -75,7 +75,7 @@ def _joined(blocks: list[Any], paint_indices: Any) -> Any:
 
 
 def _details(zooms: Any, wobbles: Any) -> Any:
-    """The level of detail for a size on screen, and the margin that a wobble needs."""
+    """Two rows: the level of detail for each zoom, and the margin in px that its wobble needs."""
     margin = np.where(wobbles > 0, np.exp2(np.ceil(np.log2(np.maximum(wobbles, 8)))), 0)
     levels = np.minimum(np.log2(np.maximum(zooms, 1)) / 2 + 0.45, _MAX_DETAIL)
     return np.array([levels, margin], int)
@@ -112,18 +112,19 @@ class DrawingPainter(EntityPainter):
         self._caches: dict[Any, _MorphCache] = {}
         self._cache_list: list[_MorphCache] = []
         self._prebuilt: set[Any] = set()
-        self._expected: list[tuple[Mapping[str, Any], float]] | None = None  # see `_expect_spawns`
+        # Field values and zoom of each drawing that rules can spawn. None until listed.
+        self._spawns_to_prebuild: list[tuple[Mapping[str, Any], float]] | None = None
 
     def invalidate(self) -> None:
         super().invalidate()
         self._caches, self._cache_list, self._prebuilt = {}, [], set()
-        self._expected = None
+        self._spawns_to_prebuild = None
 
     def update_view(self, placement: Placement) -> None:
         """Chooses each drawing's level of detail from its size on screen."""
         rows, capacity = self.store.group.rows, self.store.capacity
-        if self._expected is None:
-            self._expect_spawns(placement)
+        if self._spawns_to_prebuild is None:
+            self._list_spawns(placement)
         if not len(rows):
             return
         if growth := capacity - len(self._transforms):
@@ -139,15 +140,15 @@ class DrawingPainter(EntityPainter):
         self.stale.update(rows[(details != self._details[:, rows]).any(axis=0)].tolist())
         self._details[:, rows] = details
 
-    def _expect_spawns(self, placement: Placement) -> None:
+    def _list_spawns(self, placement: Placement) -> None:
         """Lists the values of each drawing that rules can spawn, with its likely magnification."""
         is_in_world = {layer.name: layer.space == "world" for layer in placement.layers}
-        self._expected = []
+        self._spawns_to_prebuild = []
         for blueprint in spawnable(self.scene.program, self.scene.name):
             if (values := blueprint.constants).get("drawing.file"):
                 zoom = placement.view.zoom if is_in_world.get(values.get("layer", ""), 1) else 1
                 scale = abs(values.get("scale", 1))
-                self._expected.append((values, zoom * scale * placement.pixel_ratio))
+                self._spawns_to_prebuild.append((values, zoom * scale * placement.pixel_ratio))
 
     def _prebuild(self, values: Mapping[str, Any], zoom: float, pool: MeshPool) -> None:
         """Meshes a drawing that has not been spawned yet."""
@@ -210,9 +211,9 @@ class DrawingPainter(EntityPainter):
         return [super().colors(rows)[0], self.store["silhouette"].array[rows]]
 
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
-        while self._expected:
+        while self._spawns_to_prebuild:
             with suppress(GameError, Invalid):  # it is reported if it is ever spawned
-                self._prebuild(*self._expected.pop(), pool)
+                self._prebuild(*self._spawns_to_prebuild.pop(), pool)
         if len(rows := self.store.group.rows):
             self.scene.resource(Timelines).refresh()
             for row in filter(self.store.has, self.stale):

@@ -45,15 +45,16 @@ _MAX_ERROR = 5e-3  # a fill that is still above this is meshed again for each st
 class MeshOptions(NamedTuple):
     outline: float  # the line width if only outlines are drawn, or else 0
     longest_edge: float  # longer edges are subdivided so that they can wobble; 0 for no limit
-    detail: int
+    detail: int  # the level of detail; higher flattens curves more finely
 
 
 @dataclass
 class MorphSteps:
     """A step has quads for its start and, unless the drawing is still, as many for its end."""
 
-    blocks: list[Any] = field(default_factory=list)  # each is (n, 5, 4); they are stored in a row
-    spans: list[tuple[int, int, bool]] = field(default_factory=list)  # first, n, whether it moves
+    blocks: list[Any] = field(default_factory=list)  # each is (n, 5, 4); stored end to end
+    # For each step: the index of its first quad, its quad count, and whether it moves.
+    spans: list[tuple[int, int, bool]] = field(default_factory=list)
     paints: list[Paint] = field(default_factory=list)  # the quads' headers index into this
 
     def add_step(self, start: Any, *end: Any) -> None:
@@ -239,7 +240,7 @@ class _PartMorph:
         headers = self._headers(times, matrices, steps)
 
         def moved(area: Any, span: slice) -> Any:
-            """The area's quads at some times. It is where it should be at the first of them."""
+            """The area's quads at each time in `span`. `area` is given as it is at the first."""
             ends = matrices[span]
             quads = _transform_quads(
                 _area_quads(area, self.options), ends @ np.linalg.pinv(ends[0])

@@ -1,6 +1,7 @@
 """The terrain and occluders that cast shadows, as edges and triangles in the world.
 
-Points are complex numbers.
+Points are complex numbers. A *cut* is an edge along a terrain cell's border, where the solid goes
+on into the next cell.
 """
 
 from collections.abc import Hashable, Sequence
@@ -43,7 +44,7 @@ class ShadowGeometry(NamedTuple):
 
     edges: Any  # (n, 4): the point before, the start, the end, and the point after
     thickness: Any  # (n,): of the wall behind each edge; negative if two occluders share it
-    triangles: Any  # (m, 3): the insides
+    triangles: Any  # (m, 3): they cover the solid's interior
 
     @staticmethod
     def joined(parts: list["ShadowGeometry"]) -> "ShadowGeometry":
@@ -112,7 +113,10 @@ def _merge_seams(snapshots: list[ShadowGeometry]) -> list[ShadowGeometry]:
     edges = snapshots[0].edges
 
     def hashes(starts: Any, ends: Any) -> Any:
-        """Rounds to sixteenths of a pixel, offset so that round numbers are not on a boundary."""
+        """A key for each edge, from its ends rounded to 1/16 px.
+
+        The offset of 0.37 keeps round coordinates away from a rounding boundary.
+        """
         rounded = np.floor(np.array([starts, ends]).view(float) * 16 + 0.37).astype(np.int64)
         return rounded.reshape(2, -1, 2).transpose(1, 0, 2).reshape(-1, 4) @ _HASH
 

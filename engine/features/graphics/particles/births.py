@@ -45,7 +45,7 @@ class Sources(NamedTuple):
     step_y: Any
     angle: Any
     scale: Any  # negative if mirrored
-    inherit: Any
+    inherit: Any  # the share of the source's velocity that its particles take
     tint: Any
     elevation: Any
     width: Any  # of the area in which particles start; negative for a circle
@@ -190,7 +190,7 @@ class Emitters:
         inherited = (scene.world.columns[key] for key in ("layer", "z", "visible", "elevation"))
         self._watched: list[Any] = [self.store.group, *self.store.columns, *inherited]
         self._version: object = None
-        self._planned_seconds: float | None = None  # for which `_additions` holds
+        self._planned_seconds: float | None = None  # for which `_births_per_tick` holds
         self._outline_versions: object = None
         self._newest_serial = -1  # of the emitters that have started
         self._remainders: Any = np.zeros(0)  # by row: the fraction of a particle carried over
@@ -219,7 +219,10 @@ class Emitters:
             self._remainders = np.pad(self._remainders, (0, store.capacity - len(self._remainders)))
 
     def _plan(self, seconds: float) -> Any:
-        """Works out what each emitter adds. Returns a mask of those to prewarm, if any is new."""
+        """Sets how many particles each emitter owes. Returns a mask of those to prewarm.
+
+        The mask is None if no emitter is new.
+        """
         group, sources = self.store.group, self._sources
         sources.seconds[:], is_prewarming = seconds, None
         if (serials := self.world.serials.array[group.index])[-1] > self._newest_serial:
@@ -229,7 +232,7 @@ class Emitters:
             sources.seconds[is_prewarming] = self.births.lifetimes[kinds]
             # Stagger new emitters by the golden ratio, so that slow ones do not fire together.
             self._remainders[group.rows[is_new]] = serials[is_new] * 0.618034 % 1
-        self._additions = self._rates * sources.seconds
+        self._births_per_tick = self._rates * sources.seconds
         self._planned_seconds = seconds if is_prewarming is None else None
         return is_prewarming
 
@@ -240,7 +243,7 @@ class Emitters:
             self._rebuild_sources()
         is_prewarming = None if seconds == self._planned_seconds else self._plan(seconds)
         index, sources, table = group.index, self._sources, self._table
-        due = self._remainders[index] + self._additions
+        due = self._remainders[index] + self._births_per_tick
         self._remainders[index] = due - np.floor(due, sources.amount)
         if not len(emitting := sources.amount.nonzero()[0]):
             return

@@ -15,7 +15,7 @@ from engine.plugin import (
     world_point,
 )
 
-_SAG_POINTS = 25  # along a line that sags, between each two of its own
+_SAG_POINTS = 25  # points on the curve that replaces each segment of a sagging line
 
 
 @component

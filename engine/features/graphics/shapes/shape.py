@@ -46,6 +46,7 @@ class Shape(Drawable, Outlined):
         outline = {name: fields[name] for name in OUTLINE_FIELDS if name in fields}
         if not (outline or "rect" in components):
             raise Invalid(_NO_OUTLINE)
+        # A field is `...` if its value is computed, and so unknown at load.
         if fields.get("colors") and ... not in (fields["colors"], *outline.values()):
             Canvas().shape(Shape(**outline), colors=fields["colors"])  # raises if they do not fit
 

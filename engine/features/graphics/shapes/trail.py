@@ -27,7 +27,7 @@ _POSITION = slice(0, 3)  # x, y and elevation in the world
 _PREVIOUS = slice(3, 5)  # x and y a tick before, for frames between ticks
 _JUMP = slice(5, 7)  # the part of the move that came from setting x and y
 _AGE = 7  # from 0 to 1
-_IS_JOINED = 8  # to the next older sample
+_IS_JOINED = 8  # 1 if the ribbon runs on to the next older sample
 
 
 def _channels(color: str) -> Any:
@@ -36,7 +36,7 @@ def _channels(color: str) -> Any:
 
 @lru_cache(maxsize=256)
 def _taper(ages: bytes, width: float, end_width: float, color: str, end_color: str | None) -> Any:
-    """The widths and colours at these ages, which are mostly those of the tick before."""
+    """The widths and colours at these ages. Cached, since the ages rarely differ between ticks."""
     shares, start = np.minimum(np.frombuffer(ages), 1), _channels(color)
     end = start * (1, 1, 1, 0) if end_color is None else _channels(end_color)
     return width * (1 - shares) + end_width * shares, start + (end - start) * shares[:, None]
@@ -94,7 +94,7 @@ class Trail(Drawable):
                     self.samples = samples[:1] * (np.arange(9) < _JUMP.start)
                 return
             jump = [before[0] - last[0], before[1] - last[1]]
-            # A tween sets x and y too, but by much the same on each tick.
+            # A tween also sets x and y, but its jumps are alike, so they are no teleport.
             suddenness = min(math.hypot(*jump), math.dist(jump, last[_JUMP]))
             is_joined = self.emitting and suddenness <= self.teleport
         samples[:, _AGE] += dt / self.life

@@ -67,6 +67,7 @@ class Text(UprightDrawable):
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         value, font = fields.get("value", ""), fields.get("font")
+        # A field is `...` if its value is computed, and so unknown at load.
         if ... in (value, font) or value.isascii():
             return
         face = _face(font, "regular", False)
@@ -188,6 +189,7 @@ class TextPainter(EntityPainter):
         ppem = min(max(size * raster_scale, 1), _MAX_GLYPH_SIZE, max_ppem)  # pixels per em
         lines = _lines(face, value, size, wrap, tracking) if size and raster_scale else []
         first_baseline = (face.cap_height - (len(lines) - 1) * line_height) / 2
+        # Each glyph is rasterised at one of this many subpixel offsets in x.
         phases = phases_at(ppem)
         width, (anchor_x, anchor_y) = span / (size or 1), anchor or (0.5, 0.5)
         if anchor and not span:

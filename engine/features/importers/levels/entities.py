@@ -1,7 +1,8 @@
 """Turns the items of an SVG drawing into `<entity>` elements, as their labels say.
 
 An *item* is an SVG shape, group or layer. Its *label* is the settings that the author wrote on it,
-such as `template=crate`, with those that it inherits from the groups around it.
+such as `template=crate`, with those that it inherits from the groups around it. An item's
+*members* are itself and its descendants.
 """
 
 from collections.abc import Iterator
@@ -99,6 +100,7 @@ class EntityBuilder:
         """One entity for an item: an instance of a template, a moving shape, or named terrain."""
         template_name = value_of(label, "template")
         template = self.vocabulary.templates.get(template_name, Template())
+        # A *drawn* entity takes its outline and colours from the item, and not just its pose.
         drawn = value_of(label, "drawn") if template_name else ""
         is_drawn = drawn == "true" if drawn else _takes_drawing(template)
         # What moves gets a collider: moving terrain would not carry or push what stands on it.
