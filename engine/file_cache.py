@@ -27,7 +27,7 @@ class _Entry:
     version: Version
     dependencies: dict[str, Version] = field(default_factory=dict)  # other files that were read
     parts: dict[Hashable, Any] = field(default_factory=dict)  # see `reuse`
-    old_parts: dict[Hashable, Any] = field(default_factory=dict)  # those of the version before
+    old_parts: dict[Hashable, Any] = field(default_factory=dict)  # the previous version's `parts`
 
     def is_current(self, version: Version) -> bool:
         unchanged = (
@@ -37,7 +37,7 @@ class _Entry:
 
 
 _entries: dict[str, _Entry] = {}
-_latest: WeakValueDictionary[str, _Entry] = WeakValueDictionary()  # with those just invalidated
+_latest: WeakValueDictionary[str, _Entry] = WeakValueDictionary()  # finds invalidated ones too
 _is_pinned = False
 _reading: list[_Entry] = []  # the loads in progress, outermost first
 tracked: dict[Path, Version] = {}  # every file read or looked for, with its first version seen

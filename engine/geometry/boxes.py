@@ -10,7 +10,7 @@ from engine.errors import Invalid
 MOST_OVERLAPS = 5_000_000  # candidate pairs in one query
 _MOST_COMPARISONS = 300_000  # beyond this, sorting is cheaper than trying every pair
 _BAND_HEIGHT = 4  # times the mean height of a box
-_FURTHEST = 1e12
+_FURTHEST = 1e12  # px; coordinates are clamped to this, so that the bands' offsets stay finite
 OUTWARDS = np.array([[-1], [-1], [1], [1]])  # `boxes + margin * OUTWARDS` grows each box
 
 
@@ -63,7 +63,10 @@ class BoxIndex:
         return owners, within == 0, boxes[0][owners] + shifts, boxes[2][owners] + shifts
 
     def pairs(self, most: int = MOST_OVERLAPS) -> tuple[Any, Any]:
-        """Each overlapping pair, once. In a heap, a box of average size tries only `most`."""
+        """The indices of each overlapping pair, once.
+
+        Where boxes pile up, one of average width tests only `most` candidates, so pairs are missed.
+        """
         owners, following = self._owners, np.arange(1, len(self._owners) + 1)
         counts = self._starts.searchsorted(self._ends, "right") - following
         if counts.max() > most:
@@ -76,7 +79,7 @@ class BoxIndex:
         return owners[a[found]], owners[b[found]]
 
     def overlaps(self, others: Any) -> tuple[Any, Any]:
-        """The indices of each of these boxes and of each of `others` that it overlaps."""
+        """Each overlapping pair, as an index into these boxes and an index into `others`."""
         low, high = self.bounds[:2, None], self.bounds[2:, None]
         near = ((others[:2] <= high) & (others[2:] >= low)).all(axis=0).nonzero()[0]
         others = np.concatenate(
@@ -93,7 +96,7 @@ class BoxIndex:
 
 
 def _sweep_and_prune(some: Any, others: Any) -> tuple[Any, Any]:
-    """Cuts space into horizontal bands, and lays them end to end to sort on a single axis."""
+    """`overlaps` for many boxes. Horizontal bands of space are laid end to end, to sort on x."""
     both = np.clip(np.hstack([some, others]), -_FURTHEST, _FURTHEST)
     left, top = both[:2].min(axis=1)
     right, bottom = both[2:].max(axis=1)

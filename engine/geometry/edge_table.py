@@ -26,7 +26,7 @@ EDGE = np.dtype(
 
 @lru_cache(maxsize=4096)
 def edges_of(pieces: tuple[Piece, ...]) -> bytes:
-    """Rows of `EDGE`, as bytes, which are distance quicker to join than arrays."""
+    """Rows of `EDGE`, as bytes, which are far quicker to join than arrays."""
     rows = [
         (complex(*start), complex(*end), piece.radius, at == 0, len(piece.corners) > 2)
         for piece in pieces
@@ -71,6 +71,7 @@ class EdgePairs:
         self.normal = (along * -1j * table.winding)[edge]
         self.radius = table.radius[edge] + margin
         self.offset = points[self.pair] - table.start[edge]  # from the edge's start to the point
+        # `height` is the point's signed distance from the edge's line, positive outside.
         self.height, self.distance_along = (
             _dot(self.offset, self.normal),
             _dot(self.offset, self.along),
@@ -80,7 +81,7 @@ class EdgePairs:
         self._measure()
 
     def _measure(self) -> None:
-        """Sets `gap` for each edge's piece, and `away`, the way out of that piece."""
+        """Sets `gap`, the signed distance to each edge's piece, and `_away`, from edge to point."""
         starts, self.piece = np.flatnonzero(self._is_first), np.cumsum(self._is_first) - 1
         is_inside = self._has_inside & (np.maximum.reduceat(self.height, starts) <= 0)[self.piece]
         away = self.offset - self.along * self.distance_along.clip(0, self.length)
@@ -111,15 +112,15 @@ class EdgePairs:
         is_missed = (
             np.bincount(self.piece[face[is_hit]], minlength=len(self.piece))[self.piece] == 0
         )
-        in_ray_space = (
-            -self.offset * direction.conj()
-        )  # the edge's start, ahead of the ray and beside it
+        # The edge's start: its real part is along the ray, and its imaginary part across it.
+        in_ray_space = -self.offset * direction.conj()
         is_in_line = abs(in_ray_space.imag) < self.radius - TOUCH_DEPTH
         corner = np.flatnonzero(is_clear & is_missed & (in_ray_space.real > 0) & is_in_line)
         depth = np.sqrt(np.square(self.radius[corner]) - np.square(in_ray_space.imag[corner]))
         distance = np.maximum(in_ray_space.real[corner] - depth, 0)
         found.append((corner, distance, _unit(self.offset[corner] + direction[corner] * distance)))
 
+        # A ray that starts in contact hits at distance 0.
         is_surface = is_surface[self.pair]
         touching = np.flatnonzero(~is_clear & (self.is_nearest | is_surface))
         touching = touching[np.unique(self.piece[touching], return_index=True)[1]]

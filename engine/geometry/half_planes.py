@@ -31,8 +31,8 @@ class HalfPlanes(NamedTuple):
         """The allowed step nearest to each given one: a small linear program for each agent.
 
         The answer lies on the boundary of the most violated half-plane, unless the others rule out
-        all of that line. Then it is redundant, and the next is tried. Where no step is allowed,
-        which takes a negative allowance, the result has an `excess`.
+        all of that line. That half-plane is then redundant, and the next is tried. If no step is
+        allowed (possible only with a negative allowance), the result has a positive `excess`.
         """
         allowed, planes, count = steps.copy(), self, len(steps)
         while len(planes.agent):

@@ -20,7 +20,7 @@ def _squared(vectors: Any) -> Any:
     return np.square(vectors.real) + np.square(vectors.imag)
 
 
-def _squared_matrix(points: Any, others: Any) -> Any:
+def _squared_distances(points: Any, others: Any) -> Any:
     across, down = others.real - points.real[:, None], others.imag - points.imag[:, None]
     across *= across
     across += np.square(down, out=down)
@@ -28,10 +28,10 @@ def _squared_matrix(points: Any, others: Any) -> Any:
 
 
 def pairs_within(points: Any, radii: Any, others: Any) -> tuple[Any, Any]:
-    """The indices of each point and each of `others` within its radius, sorted."""
+    """Sorted index pairs: a point, and each of `others` within that point's radius."""
     radii = np.broadcast_to(radii, len(points))
     if len(points) * len(others) <= 3 * _MOST_DISTANCES:  # quicker than sorting
-        is_near = _squared_matrix(points, others) <= np.square(radii)[:, None]
+        is_near = _squared_distances(points, others) <= np.square(radii)[:, None]
         return np.divmod(np.flatnonzero(is_near), len(others) or 1)
     point, other = overlaps(boxes_around(points, radii + 1e-6), boxes_around(others, 0))
     is_near = _squared(others[other] - points[point]) <= np.square(radii[point])
@@ -65,7 +65,7 @@ def nearest_indices(points: Any, others: Any, skipped: Any) -> Any:
 
 
 def _nearest_of_all(points: Any, others: Any, skipped: Any) -> Any:
-    distances, [skipping] = _squared_matrix(points, others), (skipped >= 0).nonzero()
+    distances, [skipping] = _squared_distances(points, others), (skipped >= 0).nonzero()
     distances[skipping, skipped[skipping]] = np.inf
     nearest = distances.argmin(axis=1)
     nearest[nearest == skipped] = -1

@@ -15,7 +15,8 @@ from engine.geometry.curves import ROUNDING_ERROR, TOLERANCE, Polyline, Ring
 from engine.geometry.strokes import Pen, stroke_loops
 
 OUTLINE_FIELDS = ("box", "circle", "points", "path", "spline")  # a component has one of them
-_MOST_POINTS_TO_TEST = 4000  # testing for slivers takes five times as long as snapping them away
+# A larger area is snapped to the grid untested: the test for slivers takes five times as long.
+_MOST_POINTS_TO_TEST = 4000
 MOST_CROSSINGS = 20_000
 
 

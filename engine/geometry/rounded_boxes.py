@@ -12,7 +12,7 @@ from engine.geometry.convex import Piece, bounds
 from engine.geometry.pose import Pose
 from engine.geometry.vectors import dot, lengths, unit, vectors
 
-_GOLDEN_ANGLE = 2.399963  # radians; its multiples point every way
+_GOLDEN_ANGLE = 2.399963  # radians; its multiples spread evenly round the circle
 _ROUNDING = 1e-7  # px
 
 
@@ -135,7 +135,7 @@ def is_rounded_box(pieces: tuple[Piece, ...]) -> bool:
 
 @lru_cache(maxsize=4096)
 def as_rounded_boxes(pieces: tuple[Piece, ...]) -> RoundedBoxes:
-    """One box if that is their shape, and else a segment for each edge."""
+    """One rounded box if the pieces form one, and otherwise a segment for each of their edges."""
     if is_rounded_box(pieces):
         return RoundedBoxes.around(np.reshape(bounds(pieces), (4, 1)), np.array([pieces[0].radius]))
     edges = [(complex(*a), complex(*b), piece.radius) for piece in pieces for a, b in piece.edges]

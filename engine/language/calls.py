@@ -17,18 +17,21 @@ from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
 from engine.world.entities import Entity, record
 from engine.world.operations import position_of
 
-_ONLY_IN_RULES = ("as", "wait")  # they name a local, and suspend the rule
+_ONLY_IN_RULES = ("as", "wait")  # `as` names a local, and `wait` suspends the rule
 
 
 def callable_actions(registry: Registry) -> Mapping[str, Spec]:
-    """All but control flow, which Python has for itself."""
+    """The actions that Python can call, by name: all but control flow."""
     elements = registry[Role.ELEMENT].items()
     built_in = {name: spec for name, spec in elements if hasattr(spec.target, "perform")}
     return built_in | registry[Role.ACTION]
 
 
 def parameters_of(action: Spec) -> dict[str, FieldSpec]:
-    """By keyword. Where XML holds an expression, Python gives the value."""
+    """An action's fields, by Python keyword. Where XML holds an expression, Python gives a value.
+
+    The first call also sets `options["takes_more"]`: whether the action accepts other keywords.
+    """
     if "parameters" not in action.options:
         fields: Iterable[FieldSpec] = action.attributes.values()
         if action.role is Role.ELEMENT:
@@ -58,7 +61,7 @@ def call_function(scene: SceneInstance, spec: Spec, /, *arguments: Any, **named:
     for name in reversed(options["supplied"]):
         is_roll, receiver = name == "roll", scene if name == "scene" else scene.game.api
         values.insert(0, world.random(scene.owner.row) if is_roll else receiver)
-    result, returns = _attempt(spec, spec.target, *values), options["returns"]
+    result, returns = _call_reporting_math_errors(spec, spec.target, *values), options["returns"]
     if spec.is_built_in:  # expressions have only floats, but Python counts with ints
         return int(result) if isinstance(returns, WholeNumber) else result
     try:
@@ -67,7 +70,7 @@ def call_function(scene: SceneInstance, spec: Spec, /, *arguments: Any, **named:
         raise Invalid(f"The plugin's {spec.name}() gave a wrong result. {error}") from None
 
 
-def _attempt(spec: Spec, function: Callable[..., Any], *values: Any) -> Any:
+def _call_reporting_math_errors(spec: Spec, function: Callable[..., Any], *values: Any) -> Any:
     try:
         return function(*values)
     except (ArithmeticError, ValueError) as error:
@@ -79,7 +82,7 @@ def _attempt(spec: Spec, function: Callable[..., Any], *values: Any) -> Any:
 def _in_order(
     spec: Spec, fields: list[FieldSpec], arguments: tuple[Any, ...], named: dict[str, Any]
 ) -> tuple[Any, ...]:
-    """A value for each parameter, from the keywords and the defaults."""
+    """The arguments as one positional tuple, filled in from the keywords and the defaults."""
     if len(arguments) > len(fields):
         signature = f"{spec.name}({', '.join(spec.fields)})"
         raise Invalid(f"{signature} cannot take {len(arguments)} argument(s).")
@@ -104,7 +107,7 @@ def call_action(scene: SceneInstance, spec: Spec, /, *subject: Any, **named: Any
     more = {}
     if spec.options["takes_more"]:
         more = {name: named.pop(name) for name in list(named) if name not in parameters}
-    if "target" in parameters and named.get("target", ()) is None:  # not `self` by accident
+    if "target" in parameters and named.get("target", ()) is None:  # must not fall back to `self`
         raise MissingEntity(f"The 'target' of {spec.name}() is None. Test it, or leave it out.")
     given = {
         name: value

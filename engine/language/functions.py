@@ -149,7 +149,10 @@ def cos(degrees: float) -> float:
 
 
 def _exact(ufunc: Any, scalar: Any) -> Any:
-    """NumPy's function, unless it rounds otherwise than `math`, as it does with AVX-512."""
+    """`ufunc` if it matches `scalar` exactly on some samples, and otherwise `scalar` vectorised.
+
+    With AVX-512, NumPy rounds differently from `math`, and a batch must match exactly.
+    """
     samples = [np.sin(np.arange(300.0) * (at + 1)) * 3 for at in range(ufunc.nin)]
     expected = list(map(scalar, *(each.tolist() for each in samples)))
     return ufunc if ufunc(*samples).tolist() == expected else np.vectorize(scalar, [float])
@@ -255,6 +258,7 @@ def matches(entity: Entity | None, selector: Selector) -> bool:
 
 
 def _nearest_on_batch(batch: Batch, selector: str, to: Any) -> Any:
+    """`nearest` for a whole batch. When `to` is the batch itself, it means each one's `self`."""
     group = batch.world.groups[selector]
     anchors = rows_of(batch.index) if to is batch else batch.rows_of(to)
     if not is_array(anchors):

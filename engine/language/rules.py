@@ -150,7 +150,7 @@ class RuleCompiler:
         self.rule.edits |= assignment.edits
 
     def target(self, action: nodes.ActionDef) -> TargetSelector | None:
-        """The `target` of an action that changes it, and otherwise changes only `self`."""
+        """Compiles an action's `target`, if any. With one, the rule may change any entity."""
         if "target" in action.values:
             self.rule.changes.add(ANYTHING)
         return self.selection(action.values.get("target"))
@@ -163,6 +163,7 @@ class RuleCompiler:
             self.report.add(action.origin, f"{message} Emit an event, and wait in the scene.")
 
     def require_subject(self, action: nodes.ActionDef) -> None:
+        """Checks that an action with no `target` has a `self` to act on."""
         self.rule.traits.uses_self |= "target" not in action.values
         if "target" not in action.values and not action.scope.has_self:
             raise Invalid(f"There is no 'self' here, so <{action.spec.name}> needs a 'target'.")

@@ -28,11 +28,12 @@ class Step:
     origin: Origin
 
     def run(self, run: Run) -> bool | None:
+        """Runs the step for one entity. Returns True if it has started to wait."""
         raise NotImplementedError
 
     @property
     def batch_blocker(self) -> Problem | None:
-        """Why every entity that reaches this step drops out of its batch. None if they need not."""
+        """Why this step cannot run on columns, so that entities run it singly. None if it can."""
         return Problem(f"<{self.tag}> takes one entity at a time", self.origin)
 
     @property
@@ -154,6 +155,8 @@ class WhenStep(Step):
     def run(self, run: Run) -> bool:
         if not run.resume_stack:
             states, record = run.scene.resource(Scheduler).when_states(self.rule), run.record
+            # By row: the entity's serial while the condition holds, or -1. Rows are reused, so a
+            # bool would pass a dead entity's state on to a new one.
             before = states[record.row]
             states[record.row] = now = record.serial if run.evaluate(self.condition) else -1
             if now in (before, -1):

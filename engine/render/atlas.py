@@ -37,7 +37,7 @@ class _Shelves:
 
     def __init__(self) -> None:
         self.shelves: list[list[int]] = []  # each is a page, y, height and width used
-        self.open_page: tuple[int, int] | None = None  # for new shelves: a page, its height used
+        self.open_page: tuple[int, int] | None = None  # the page and y of the next shelf
 
 
 class Atlas:
@@ -92,7 +92,7 @@ class Atlas:
         return page
 
     def free_page(self, page: int) -> None:
-        """Takes back a page that `write_page` gave."""
+        """Frees a page from `write_page`, for reuse."""
         self.pages[page] = {}
         self._free_pages.append(page)
 

@@ -14,7 +14,7 @@ _least, _most = np.minimum.reduce, np.maximum.reduce  # quicker than `min` and `
 
 
 class Pixels(NamedTuple):
-    """An image, and how it is sampled. Equal ones need not be uploaded again."""
+    """An image, and how it is sampled. An equal `Pixels` needs no new upload."""
 
     source: bytes | Path  # rows from the top, not premultiplied; or a file
     size: tuple[int, int] | None  # None for a file
@@ -73,9 +73,10 @@ def for_each_point(name: str, array: Any, target: Any) -> None:
 
 
 def for_each_line(name: str, array: Any, points: Any, item_axes: int) -> Any:
-    """For (m, n, 2) points, gives m values an axis so that each covers one line's n points.
+    """For (m, n, 2) points, adds an axis to m values so that each covers one line's n points.
 
-    NumPy would spread them along every line, and only if m happened to equal n.
+    Otherwise NumPy would broadcast them by point, or fail unless m equals n. `item_axes` is the
+    number of axes in one value: 0 for a width, 1 for a colour.
     """
     lines, length = len(points), points.shape[1]
     if points.ndim < 3 or array.ndim != item_axes + 1 or len(array) in (1, lines * length):

@@ -38,7 +38,7 @@ from engine.world.entities import Entity
 _WHITE = 0xFFFFFFFF
 _APPLIED_FIELDS = ("opacity", "blend", "emissive", "upright")  # by the engine, and not by `draw`
 _EVERYWHERE = 1 << 24  # the reach of a part that is placed in the world, and not on its entity
-_MOST_SHARED = 16_384
+_MOST_SHARED = 16_384  # keys in `CanvasPainter._shared`, beyond which it is cleared
 _MITER_LIMIT = 4  # as in quads/line.vert
 
 
@@ -50,7 +50,7 @@ class _Slot:
     data: Allocation | None = None  # None for a shape
     pixels: Pixels | None = None
     page: int = ANY_PAGE
-    reach: int = 1  # from the entity, for masks. It only grows, so that the entry seldom changes
+    reach: int = 1  # px; see `_reach`. It bounds masks, and only grows, so `entry` seldom changes
 
 
 class CanvasPainter(EntityPainter):
@@ -84,7 +84,7 @@ class CanvasPainter(EntityPainter):
         self.key_columns = [*(self.store[name] for name in key_fields), *self._columns]
         self._globals = DrawGlobals(component)
         self._globals_seen: list[object] = []
-        self._live: set[int] = set()  # the rows that are drawn for every frame
+        self._redrawn_each_frame: set[int] = set()  # rows whose `draw` reads the game
         self._slots: dict[int, list[_Slot]] = {}  # by row
         self._shared: dict[Hashable, tuple[int, int]] = {}  # spans, by `mesh_keys`
 
@@ -119,7 +119,7 @@ class CanvasPainter(EntityPainter):
         self._globals_seen = self._globals.fingerprints()  # afterwards, as `draw` may fill a cache
 
     def _find_unwatched_changes(self) -> None:
-        self.stale |= self._live
+        self.stale |= self._redrawn_each_frame
         if self._globals.reads_esper or self._globals.fingerprints() != self._globals_seen:
             self._shared.clear()
             self.stale.update(self.store.group.tolist())
@@ -182,10 +182,10 @@ class CanvasPainter(EntityPainter):
         except Invalid as error:
             raise self.world.records[row].located_error(error) from None
         values = [column.cells[row] for column in self._mutables]
-        self._live.discard(row)
+        self._redrawn_each_frame.discard(row)
         self._contents.pop(row, None)
         if canvas.reads_game or _has_entity(values):
-            self._live.add(row)
+            self._redrawn_each_frame.add(row)
         elif any(isinstance(value, list | dict | np.ndarray) for value in values):
             self._contents[row] = self._fingerprint(row)
         return None
@@ -241,7 +241,7 @@ class CanvasPainter(EntityPainter):
 
     def _forget(self, row: int) -> None:
         if (slots := self._slots.pop(row, None)) is not None:
-            self._live.discard(row)
+            self._redrawn_each_frame.discard(row)
             self._contents.pop(row, None)
             self._repaint_count += 1
             for slot in slots:
@@ -274,6 +274,7 @@ class CanvasPainter(EntityPainter):
 
 
 def _lone_white_shape(parts: list[Part]) -> ShapePart | None:
+    """The only part, if it is a white shape. The entity's tints then give all of its colour."""
     match parts:
         case [ShapePart() as part] if part.fill == _WHITE:
             return part if part.stroke == _WHITE or not part.stroke_width else None
@@ -287,7 +288,7 @@ def _has_entity(value: Any) -> bool:
 
 
 def _power_of_two(number: float) -> int:
-    """The least that is no less than a whole number."""
+    """The smallest power of two that is at least `int(number)`."""
     return 1 << max(int(number) - 1, 0).bit_length()
 
 

@@ -18,7 +18,7 @@ from engine.render.pool import MeshPool
 Cap = Literal["round", "butt", "square"]
 Join = Literal["round", "miter", "bevel"]
 LINE_ENDS = tuple(dict.fromkeys((*get_args(Cap), *get_args(Join))))  # as in quads/varyings.glsl
-# Where the mouse is at each height: in the world if the bool is true, and else on the entity.
+# (heights, is_in_world) -> the point under the mouse at each height, in world or entity space.
 Pointer = Callable[[Any, bool], Any]
 
 
@@ -31,6 +31,7 @@ class VertexField:
 
 
 def _from_pointer(vertices: Any, is_in_world: bool, pointer: Pointer) -> Any:
+    """Each vertex's position relative to the mouse."""
     x, y, height = np.moveaxis(vertices[..., :3].astype(float), -1, 0)
     return x + 1j * y - pointer(height, is_in_world)
 

@@ -31,7 +31,7 @@ class DrawGlobals:
     """Follows `draw` into the methods, functions and modules of its own folder that it names."""
 
     def __init__(self, component: Any) -> None:
-        self.reads_esper = False  # whose changes cannot be seen
+        self.reads_esper = False  # esper's data cannot be watched, so redraw every frame
         self._places: list[tuple[Mapping[str, Any], str]] = []  # a namespace, and a name in it
         draw = inspect.unwrap(component.draw)
         if draw.__module__.startswith("engine."):

@@ -1,4 +1,8 @@
-"""Sorts quads into drawing order, and splits them into draw calls."""
+"""Sorts quads into drawing order, and splits them into draw calls.
+
+A *source* is one painter's `DrawItems` for the layer. An *entry* is one quad's record in the table.
+A quad's *state* is its atlas page, blend and shader features.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -20,7 +24,8 @@ _COSTLY_FEATURES = int(
 _MOST_TIER_CHANGES = 12  # in one list; beyond this, extra calls cost more than they save
 _BACKDROPS = 2  # even then, this many leading runs stay apart, since they often fill the frame
 _MIXED_TIER = -1
-# Together these fit in a float. Only particles have larger serials, and they come sorted.
+# `_sort_keys` packs a serial and a source into a float's 52 bits. Larger serials are clamped: only
+# particles have them, and those come sorted.
 _MAX_SERIAL, _MOST_SOURCES = 2**42, 2**10
 _NO_ITEMS = DrawItems(np.zeros((0, 4), np.uint32), NO_ROWS, NO_ROWS, NO_ROWS, NO_ROWS)
 
@@ -51,7 +56,7 @@ class DrawList:
         self._keys: Any = None  # by entry; see `_sort_keys`. None until a change needs them
 
     def update(self, sources: Sequence[DrawItems], pool: MeshPool, shows_height: bool) -> None:
-        """Follows the painters' items. Those that are the same objects as last time are kept."""
+        """Brings the list up to date. A source that is the same object as before is unchanged."""
         if sources == self._sources:
             return
         # With height, serials are too long for `_sort_keys`, and every move can change the order.
@@ -81,7 +86,7 @@ class DrawList:
             self._split_into_calls(_states_of(quads, pool), positions, shader_ids, blends)
 
     def _patch(self, sources: Sequence[DrawItems], pool: MeshPool) -> bool:
-        """Takes out the entries that have gone and puts in the new ones, if they are few."""
+        """Splices a few changes into the list. Returns False if it must be rebuilt instead."""
         if self.size < FEWEST_TO_PATCH or not (changes := self._changes(sources)):
             return False
         if self._keys is None:
@@ -106,7 +111,7 @@ class DrawList:
         return True
 
     def _changes(self, sources: Sequence[DrawItems]) -> dict[int, ItemChange] | None:
-        """How each source differs from last time, by its index. None if it is by too much."""
+        """How each changed source differs from last time, by index. None if too much changed."""
         if len(sources) != len(self._sources):
             return None
         changes, replaced_count = {}, 0
@@ -269,7 +274,7 @@ def _entry_for_each_quad(items: DrawItems) -> Any:
 
 
 def _states_of(quads: Any, pool: MeshPool) -> Any:
-    """If there are few meshes and they all agree, a few states stand for all the quads."""
+    """The state of each quad. If all lie in a short run of equal states, just that run's."""
     states = pool.states[quads.min() : quads.max() + 1]
     if len(states) > 16 or (states != states[0]).any():
         return pool.states.take(quads, axis=0)

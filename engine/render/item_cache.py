@@ -95,7 +95,7 @@ class _EntityItems(_PainterItems):
         self.items, self._drawn = painter.items(self.placement), None
 
     def _apply(self, rows: Rows) -> bool:
-        """Replaces the items of these rows. Fails if the painter has entered or left a layer."""
+        """Replaces these rows' items. Returns False if the painter's set of layers has changed."""
         painter, placement = self.painter, self.placement
         layers, depths, serials = self._drawn_by_row()
         present = rows[painter.store.has_each(rows)]
@@ -109,7 +109,7 @@ class _EntityItems(_PainterItems):
                 change = ItemChange(before, depths[gone], serials[gone], added.get(number))
                 self.items[number] = DrawItems.deferred(partial(make_all.on_layer, number), change)
         layers[rows] = _NOT_DRAWN
-        self._note(added)
+        self._record_drawn(added)
         return all(
             (number in added and len(added[number].rows)) or (layers == number).any()
             for number in self.items
@@ -120,7 +120,7 @@ class _EntityItems(_PainterItems):
         if self._drawn is None:
             layers = np.full(capacity, _NOT_DRAWN, np.int16)
             self._drawn = layers, np.zeros(capacity), np.zeros(capacity, np.int64)
-            self._note(self.items)
+            self._record_drawn(self.items)
         elif growth := capacity - len(self._drawn[0]):
             layers, depths, serials = (
                 np.pad(array, (0, growth), constant_values=_NOT_DRAWN) for array in self._drawn
@@ -128,7 +128,7 @@ class _EntityItems(_PainterItems):
             self._drawn = layers, depths, serials
         return self._drawn
 
-    def _note(self, by_layer: dict[int, DrawItems]) -> None:
+    def _record_drawn(self, by_layer: dict[int, DrawItems]) -> None:
         assert self._drawn
         layers, depths, serials = self._drawn
         for number, items in by_layer.items():

@@ -26,7 +26,7 @@ USE_STROKE = -1  # as a polygon's tint: take the entry's stroke colour, and not 
 
 
 class QuadMode(IntEnum):
-    """How the shader reads a quad. Each has its file in shaders/quads/, named here."""
+    """How the shader reads a quad. Each comment starts with its file in shaders/quads/."""
 
     SMOOTH = 0  # image: filtered
     PIXELS = 1  # image: pixel art
@@ -59,7 +59,7 @@ class BoxHeader(NamedTuple):
 
 
 class PolygonHeader(NamedTuple):
-    mode: float  # its fraction is half the tint's transparency
+    mode: float  # a QuadMode, plus (1 - the tint's alpha) / 2 as the fractional part
     tint: float = 0  # see `packed_tints`; or USE_STROKE
     thickness: float = 0  # the polygon's mean width. A FACE has its `FaceMapping` here
     texture: float = NO_TEXTURE  # an image's quad, or what `MeshPool.add_paint` returns

@@ -21,7 +21,7 @@ from engine.world.components import ComponentView
 
 EMISSIVE, UPRIGHT = 1 << 31, 1 << 30  # flags in the top bits of an entry's row
 ROW_BITS = UPRIGHT - 1
-_MOST_ROWS = 4096  # meshed at a time, to bound memory: a key is larger than its entity
+_MOST_ROWS = 4096  # meshed at a time, to bound the memory that their mesh keys take
 FEWEST_TO_PATCH = 1000  # entities or quads; with fewer, draw lists are quicker to make afresh
 FEWEST_TO_GROUP = 16  # rows; with fewer, finding those that are alike saves nothing
 _ARRAYS = ("entries", "counts", "depths", "serials", "rows")
@@ -231,7 +231,7 @@ class EntityPainter(Painter):
             for name in ("opacity", *self._flags, *self.color_fields)
             if name in self.store.by_name
         ]
-        # A painter whose `mesh_keys` read nothing but columns can list them, to be asked less.
+        # If `mesh_keys` reads only columns, list them here. Equal rows then need only one key.
         self.key_columns: list[Column] = []
 
     def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:

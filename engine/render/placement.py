@@ -29,15 +29,15 @@ class Placement:
         self.positions = DataTexture(context, np.float32)  # x, y, change of x, change of y
         self.rotations_scales = DataTexture(context, np.float32)  # angle, its change, x, y scales
         self.heights = DataTexture(context, np.float32)  # height, its change
-        self.pixel_ratio = 1.0  # the frame's pixels to one of the game's
-        self.resolution = 1.0  # the pixels of the world layers to one of the frame's
+        self.pixel_ratio = 1.0  # frame pixels per game pixel
+        self.resolution = 1.0  # world-layer pixels per frame pixel; below 1 on a slow machine
         self.is_still = False  # the frame is a screenshot, so quality matters more than speed
         self.version = 0  # goes up whenever a table changes
         self._nested_poses = NestedPoses(self.world)
         self._last_versions: dict[str, Hashable] = {}
         turning = *self.world.pose_columns[2:], self.world.pose_deltas[2]
         self._turn_log = ChangeLog([*turning, self.world.serials])
-        self._next_serial = 0  # the world's, when the rotations were last written
+        self._next_serial = 0  # `world.next_serial` when the rotations were last written
 
     def _changed(self, name: str, *versions: Any) -> bool:
         """Whether these versions differ from those of the last call with this name."""
@@ -133,7 +133,7 @@ class Placement:
         return self.pixel_ratio * self.resolution
 
     def pixel_ratios(self, rows: Rows) -> Any:
-        """The pixels that each entity's layer is drawn with, to one of the game's."""
+        """Rendered pixels per game pixel, on each entity's layer."""
         if self.resolution == 1:
             return self.pixel_ratio
         is_world = np.array([layer.space == "world" for layer in self.layers])

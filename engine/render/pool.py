@@ -52,7 +52,7 @@ def _header_features(*header: float) -> int:
 
 
 def _grown(array: Any, length: int) -> Any:
-    """Leaves the new part untouched, so that its memory costs nothing until it is used."""
+    """A longer copy. The new part is not written, so it takes no memory until it is used."""
     grown = np.zeros((length, *array.shape[1:]), array.dtype)
     grown[: len(array)] = array
     return grown
@@ -122,6 +122,7 @@ class MeshPool:
         rows, columns = colors.shape[:2]
         # As quads/gradient.vert reads it.
         record = np.vstack([(first_texel, columns, rows, focus), np.pad(matrix, ((0, 0), (0, 1)))])
+        # -1 is NO_TEXTURE and images count up from 0, so gradients count down from -2.
         return -2 - self.add_data((Paint, record.tobytes()), lambda: record)
 
     def rewrite(self, first: int, quads: Any) -> None:

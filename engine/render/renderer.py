@@ -41,13 +41,17 @@ _UNTIMED = nullcontext()
 T = TypeVar("T")
 
 
-def _draws(spec: Spec) -> bool:
+def _is_painter_or_pass(spec: Spec) -> bool:
     is_component = spec.role is Role.COMPONENT
     return has_draw_method(spec.target) if is_component else spec.role in (Role.DRAWABLE, Role.PASS)
 
 
 class Renderer:
-    """A *frame* is measured in real pixels, and `size` in game pixels."""
+    """Frames and targets are measured in real pixels, and `size` in game pixels.
+
+    A target's *headroom* is how many times brighter than white it can store. Shaders scale their
+    output by `gain` to allow for it.
+    """
 
     def __init__(self, context: Any, scene: SceneInstance) -> None:
         self.context = context
@@ -75,7 +79,7 @@ class Renderer:
         self.painters: list[Painter] = []
         self.passes: list[Pass] = []
         # In the order of registration, in which passes run and one entity's drawables are drawn.
-        self._unstarted = list(filter(_draws, scene.program.registry.in_order))
+        self._unstarted = list(filter(_is_painter_or_pass, scene.program.registry.in_order))
         self._started: dict[Spec, Painter | Pass | None] = dict.fromkeys(self._unstarted)
         self._item_cache = ItemCache([], self.placement)
         self._limits: tuple[int, int] | None = None  # the most quads, and the most atlas pages
@@ -214,7 +218,7 @@ class Renderer:
                 picture.add_depth_buffer()
             self._draw_background()
             self._call_passes(Pass.before_world)
-            # A pass may have replaced the picture. The layers need the first's depth and headroom.
+            # If a pass replaced the picture, copy back to the original, for its depth and headroom.
             if self.picture is not picture:
                 self.copy(self.picture, picture)
             self._call_passes(Pass.before_layers, RenderMode.COLORS)

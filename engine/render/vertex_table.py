@@ -22,7 +22,7 @@ class VertexTable:
         self._changed_rows: set[int] = set()  # of the texture
 
     def write(self, old: Allocation | None, pieces: list[Any]) -> Allocation:
-        """Stores flat arrays end to end, in place of `old`, and there if they fit."""
+        """Stores flat arrays end to end. Reuses `old` if its size suits, and otherwise frees it."""
         texels = sum(map(len, pieces)) // 4
         place = old if old and old.size // 8 < texels <= old.size else self._allocate(texels)
         if old and old is not place:

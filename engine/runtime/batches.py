@@ -1,7 +1,10 @@
-"""`Batch`, the `r` that the column form of an expression reads.
+"""`Batch` runs a rule for many entities at once. Generated column code calls it as `r`.
 
 A value in a batch is either an array, with an item for each entity, or one plain value that holds
 for them all. Numbers and bools are in arrays of their own type, and all else in arrays of objects.
+
+An entity's *row* indexes the world's columns, and its *position* indexes the transaction's
+entities. To *see* a field is to tell the transaction that it was read, so it can find conflicts.
 """
 
 import operator
@@ -84,7 +87,7 @@ class _PartialLocal(NamedTuple):
 
 
 class Batch(Run):
-    """A run for some or all of a transaction's entities. `record` is the first of them all.
+    """A run for some or all of a transaction's entities. `record` is the transaction's first.
 
     A local that is an array has an item for every entity of the transaction.
     """
@@ -164,11 +167,13 @@ class Batch(Run):
         return self.map(scalar, *arguments)
 
     def same_for_all(self, value: Any, what: str) -> Any:
+        """The one value that all share. An array makes them drop out, with `what` as the cause."""
         if is_array(value):
             raise Unbatchable(f"{what} differs between its entities")
         return _plain(value)
 
     def metered(self, values: Any) -> Any:
+        """Counts lists, tables and texts towards the tick's work limit, and returns `values`."""
         if is_array(values) and values.dtype != object:
             return values
         for value in values.tolist() if is_array(values) else [values]:
@@ -189,7 +194,10 @@ class Batch(Run):
         return self.map(lambda value: field_type.accept(value, NO_CONTEXT), values)
 
     def choose(self, condition: Any, yes: Any, no: Any) -> Any:
-        """Each branch is a value, or a function to evaluate for only the entities that take it."""
+        """`yes if condition else no`, for each entity.
+
+        Each branch is a value, or a function to evaluate for only the entities that take it.
+        """
         true_at = condition.nonzero()[0] if is_array(condition) else None
         if true_at is None or len(true_at) in (0, self.count):
             taken = yes if (condition if true_at is None else len(true_at)) else no
@@ -201,9 +209,11 @@ class Batch(Run):
         return _merged(self.count, *parts)
 
     def both(self, first: Any, second: Callable[["Batch"], Any]) -> Any:
+        """`first and second`, short-circuiting for each entity."""
         return self.choose(self._truth(first), second, first)
 
     def either(self, first: Any, second: Callable[["Batch"], Any]) -> Any:
+        """`first or second`, short-circuiting for each entity."""
         return self.choose(self._truth(first), first, second)
 
     def _truth(self, values: Any) -> Any:
@@ -257,6 +267,7 @@ class Batch(Run):
         return self._own_column(key).array[self.index]
 
     def own(self, name: str) -> Any:
+        """`self.<name>` as an expression sees it, where `read` gives a column's stored form."""
         if name == "children":
             self.transaction.see(name, self.index)
         return self._gather(rows_of(self.index), name)

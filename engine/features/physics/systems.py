@@ -88,7 +88,7 @@ class Physics(esper.Processor):
         physics = scene.resource(PhysicsWorld).refresh()
         colliders = physics.colliders
         if physics.bodies and len(colliders.bodies):
-            _finish_python_work(scene, physics)
+            _sync_shared_space(scene, physics)
         for i in resolve_placements(physics, *physics.teleports.detect()):
             if colliders.is_platformer[i]:
                 update_ground(physics, colliders.proxy_at(i))
@@ -102,6 +102,7 @@ class Physics(esper.Processor):
             physics.bodies.paths.clear()
             if len(colliders.bodies):
                 physics.bodies.step(predicted_poses(physics, crowd), crowd.finished)
+        # Searchers are the colliders that look for contacts. The crowd's finished ones need not.
         has_searchers = len(colliders.searchers) > len(crowd.finished)
         may_meet_sensors = len(crowd.finished) and colliders.is_sensor.any()
         is_searching = has_searchers or may_meet_sensors or physics.terrain_contact_bits()[1]
@@ -114,8 +115,8 @@ class Physics(esper.Processor):
             )
 
 
-def _finish_python_work(scene: SceneInstance, physics: PhysicsWorld) -> None:
-    """Runs the `space` stage for a new space or scene, and takes in what Python has done."""
+def _sync_shared_space(scene: SceneInstance, physics: PhysicsWorld) -> None:
+    """Runs the `space` stage for a new space or scene, then applies Python's pymunk changes."""
     assert physics.bodies
     bodies = physics.bodies
     if bodies.set_up_for != scene.world.scene_start:

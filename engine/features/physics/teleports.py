@@ -1,4 +1,8 @@
-"""Detects how rules have changed colliders' poses: small changes are motion, others teleports."""
+"""Detects how rules have changed colliders' poses: small changes are motion, others teleports.
+
+A *step* is a move small enough to count as motion. A *jump* is a turn too large to count as motion.
+A *driven* collider is a solid mover or body, which physics itself moves.
+"""
 
 from typing import Any
 
@@ -18,7 +22,7 @@ _TURN_GROWTH = 3  # a turn continues the last tick's if it is up to this many ti
 _UNCHANGED = 1e-6  # smaller differences are rounding errors
 
 
-def _shortest(turns: Any) -> Any:
+def _shortest_turns(turns: Any) -> Any:
     return (turns + 180) % 360 - 180
 
 
@@ -94,6 +98,7 @@ class TeleportDetector:
         return self._motion[1]
 
     def remember(self) -> None:
+        """Records the current poses, for the next `detect` to compare with."""
         if self._orientation_version == (versions := self._orientation_versions()):
             self._poses[:2] = self.positions_and_steps()[:2]
         else:
@@ -150,7 +155,10 @@ class TeleportDetector:
         return lengths
 
     def _can_step(self, rows: Rows) -> Any:
-        """Where a small move counts as motion. Driven colliders, and groups of them, teleport."""
+        """A mask of the rows whose small moves count as motion.
+
+        A driven collider teleports instead, as does a parent whose colliders are all driven.
+        """
         colliders, can_step = self.colliders, np.zeros(len(self.world.records), bool)
         can_step[self._with_ancestors(colliders.rows[~colliders.is_driven])] = True
         can_step[colliders.rows[colliders.driven]] = False
@@ -166,8 +174,8 @@ class TeleportDetector:
         """
         index = self._index
         before, was_jump = np.zeros((2, len(changes))) if self._turns is None else self._turns
-        is_unwrapped = _continues(changes, before) & _continues(before, changes)  # not across 360
-        turns, before = (np.where(is_unwrapped, a, _shortest(a)) for a in (changes, before))
+        is_unwrapped = _continues(changes, before) & _continues(before, changes)  # no wrap at 360
+        turns, before = (np.where(is_unwrapped, a, _shortest_turns(a)) for a in (changes, before))
         is_small = abs(turns) <= _SMALL_TURN + _UNCHANGED
         is_turn = (changes != 0) & (is_small | _continues(turns, before))
         includes_jump = is_turn & (was_jump > 0) & _continues(before, turns)
@@ -210,6 +218,7 @@ class TeleportDetector:
         return [(self.world.records[self.rows[i]], *self._turns[:, i].tolist()) for i in turned]
 
     def stepping(self) -> list[Record]:
+        """For saves: the living entities in `stepped`, oldest first."""
         records = map(self.world.records.__getitem__, self.stepped.tolist())
         return sorted((each for each in records if each and each.alive), key=by_age)
 

@@ -20,7 +20,7 @@ _ARGUMENTS = {
     "GearJoint": ("phase", "ratio"),
     "SimpleMotor": ("rate",),
 }
-# What the constructor would work out afresh from where the bodies are.
+# Attributes that the constructor measures from the bodies' poses, so they are set again after it.
 _MEASURED = {"PinJoint": ("distance",), "RatchetJoint": ("angle",)}
 _LIMITS = ("max_force", "max_bias", "error_bias")  # pymunk aborts if one of these is negative
 
@@ -37,6 +37,7 @@ def describe(constraint: pymunk.Constraint) -> tuple[str, dict[str, Any]]:
 
 
 def remake(kind: str, a: pymunk.Body, b: pymunk.Body, values: dict[str, Any]) -> pymunk.Constraint:
+    """Builds a constraint between `a` and `b` from what `describe` returned."""
     is_number = not np.isnan(np.hstack(list(values.values())).astype(float)).any()
     if kind not in _ARGUMENTS or not is_number or min(values[name] for name in _LIMITS) < 0:
         raise Invalid("A constraint is damaged.")

@@ -11,12 +11,12 @@ _LAST_FRAME = 2  # counted from 0, the frame of the carve
 
 
 class Backlog:
-    """Says what to do in each frame. Ticks count as frames, where they outnumber them."""
+    """Picks the meshing jobs for each frame. A frame that spans n ticks counts as n frames."""
 
     def __init__(self, world: World) -> None:
         self._world, self._tick = world, world.tick
         self._age = 0  # frames since the oldest job came in
-        self._is_behind = False
+        self._is_behind = False  # `due` has left jobs for a later frame
 
     def begin_frame(self, placement: Placement) -> None:
         ticks, self._tick = self._world.tick - self._tick, self._world.tick
@@ -26,9 +26,10 @@ class Backlog:
             self._age = _LAST_FRAME
 
     def due(self, jobs: list[T], few: int = 0) -> list[T]:
-        """None in the carve's own frame, which is busy already; then every other; then the rest.
+        """The jobs to do in this frame. A list of at most `few` is done at once.
 
-        If there are only `few`, they are all due at once.
+        Otherwise none is due in the carve's own frame, which is busy already. Half are due in the
+        next frame, and the rest in the one after.
         """
         if len(jobs) <= few or self._age >= _LAST_FRAME:
             return jobs

@@ -21,7 +21,7 @@ from engine.geometry.outline import Boundary, boundary_of, polygons
 from engine.schema.field_types import MAX_NUMBER
 from engine.world.entities import Record
 
-CELL_SIZE = 128
+CELL_SIZE = 128  # px
 # Cell borders are shifted off whole pixels, so that a level's edges do not run along them.
 _OFFSET = 95 / 256
 _PRECISION = 1 / 1024  # px; unions are rounded to this, which closes cracks between pieces
@@ -48,6 +48,7 @@ def keys_over(left: float, top: float, right: float, bottom: float) -> list[Key]
 
 
 def cell_count(left: float, top: float, right: float, bottom: float) -> float:
+    """An upper bound on the number of cells that a box touches."""
     return ((right - left) / CELL_SIZE + 2) * ((bottom - top) / CELL_SIZE + 2)
 
 
@@ -85,10 +86,10 @@ _fragments_in_use: WeakValueDictionary[bytes, Any] = WeakValueDictionary()  # by
 
 
 def split_into_cells(area: Any) -> Fragments:
-    """Equal fragments are one object, for as long as that is in use.
+    """Cuts an area into its fragment in each cell. Equal fragments in use are one object.
 
     Meshes and edges are cached by the identity of a fragment. So a level that is rebuilt after an
-    edit, a load or a restart reuses the work done for the old one, in each cell that is as it was.
+    edit, a load or a restart reuses the work done for the old one, in each unchanged cell.
     """
     import shapely
 
@@ -135,9 +136,9 @@ def fused(areas: list[Any]) -> Any:
 
 @cache_by_geometry
 def union_of(*fragments: Any) -> Any:
-    """`fused`, for fragments: physics, shadows, fills, strips and decals all need the same unions.
+    """`fused`, cached: physics, shadows, fills, strips and decals all need the same unions.
 
-    Its rounding is turned off, with which a thin buffer would vanish.
+    The result's precision grid is removed, or a thin buffer of it would round away to nothing.
     """
     import shapely
 
@@ -220,9 +221,8 @@ class TerrainCell:
     def __init__(self, key: Key) -> None:
         self.key = key
         self.fragments: dict[TerrainPiece, Any] = {}  # oldest first
-        self.placings = (
-            0  # how often a piece has been put here or taken away, other than by carving
-        )
+        # How often a piece has been put here or taken away, other than by carving.
+        self.placings = 0
         self.edges: list[Edge] = []
         self.walls: Any = np.zeros((4, 0))  # x1, y1, x2, y2 of the edges that are not one-way
         self._edge_table: Any = None
@@ -280,7 +280,8 @@ def _outline_edges(
     key: Key, up: Point | None, is_carved: bool, *fragments: Any
 ) -> list[tuple[Point, Point, int]]:
     """The edges of the fragments' union, each with the index of the fragment that it belongs to."""
-    # A crater is about to be drawn. Most other cells are far out of view, and not worth the memory.
+    # Only a carved cell's outline is cached, as drawing will soon need it too. Most other cells
+    # are far out of view, and not worth the memory.
     outline = (
         outline_in(key, *fragments) if is_carved else _trace(key, fused([*fragments]), fragments)
     )

@@ -33,7 +33,10 @@ from engine.world.hierarchy import poses
 
 @cache_by_geometry
 def _overlap(terrain: Any, area: bytes) -> Any:
-    """`area` is WKB. Most of a decal's cells are as they were when it is clipped again."""
+    """The part of `area` on the terrain. `area` is WKB, so that it is cached by value.
+
+    When a decal is clipped again, most of its cells are unchanged and hit the cache.
+    """
     import shapely
 
     return polygons(terrain & shapely.from_wkb(area))
@@ -53,8 +56,8 @@ class DecalPainter(EntityPainter):
         self._placements: Any = np.zeros((6, 0))  # by row: a pose, then a layer index
         self._bounds: Any = np.zeros((4, 0))  # by row, in world space
         self._outdated: dict[int, None] = {}  # the rows under which terrain has changed
-        self._unborn: set[int] = set()  # those of them that have no mesh yet
-        self._backlog, self._placings, self._newest = Backlog(scene.world), 0, -1
+        self._unmeshed: set[int] = set()  # those of them that have no mesh yet
+        self._backlog, self._placings, self._newest_serial = Backlog(scene.world), 0, -1
 
     def update_view(self, placement: Placement) -> None:
         """Marks a decal for rebuilding if it has moved, or the terrain under it has changed."""
@@ -73,10 +76,10 @@ class DecalPainter(EntityPainter):
             if self._dirty_rects:
                 over = overlaps(self._bounds[:, rows], np.transpose(self._dirty_rects))[0]
                 self._outdated |= dict.fromkeys(rows[over].tolist())
-                # Where a new stain lies is not known yet, but it usually comes with its crater.
-                self._unborn.update(rows[serials > self._newest].tolist())
-                self._outdated |= dict.fromkeys(sorted(self._unborn))
-            self._newest = serials.max()
+                # A new decal has no bounds yet. It usually comes with a crater, so it waits too.
+                self._unmeshed.update(rows[serials > self._newest_serial].tolist())
+                self._outdated |= dict.fromkeys(sorted(self._unmeshed))
+            self._newest_serial = serials.max()
             self._placements[:, rows] = placements
             self.stale.update(rows[is_stale].tolist())
         self._take_due()
@@ -84,11 +87,11 @@ class DecalPainter(EntityPainter):
         self._visibility_changes.clear()
 
     def _take_due(self) -> None:
-        """A stain can lag behind a carve, as its crater does, but not behind terrain that moves."""
+        """Marks outdated decals stale: with the crater after a carve, at once if terrain moved."""
         rows, placings = list(self._outdated), self.terrain_map.placings
         for row in self._backlog.due(rows) if placings == self._placings else rows:
             self.stale.add(row)
-            self._unborn.discard(row)
+            self._unmeshed.discard(row)
             del self._outdated[row]
         self._placings = placings
 
@@ -97,7 +100,7 @@ class DecalPainter(EntityPainter):
         for row, (*fields, image, size) in zip(rows.tolist(), super().mesh_keys(rows), strict=True):
             size = image and (size or read_image(image.path).size)
             outlines = filter(None, [outline_of(*fields), rectangle(size)])
-            areas = [outline.area for outline in outlines if row not in self._unborn]
+            areas = [outline.area for outline in outlines if row not in self._unmeshed]
             area = areas and self._clip_to_terrain(row, polygons(reduce(and_, areas)))
             keys.append((area or None, image and image.path, size))
         return keys

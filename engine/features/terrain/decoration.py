@@ -75,6 +75,7 @@ def _noise(numbers: Any) -> Any:
 
 
 def _grass_profile(left: float, right: float, height: float) -> tuple[Any, Any]:
+    """A zigzag of blades, as x values and fractions of the strip's height."""
     half_width = max(height * 0.36, 1.5)
     indices = np.arange(left // half_width - 2, right // half_width + 3)
     is_tip = indices % 2
@@ -84,6 +85,7 @@ def _grass_profile(left: float, right: float, height: float) -> tuple[Any, Any]:
 
 
 def _lump_profile(left: float, right: float, width: float, low: float) -> tuple[Any, Any]:
+    """Round bumps `width` px wide, as x values and fractions from `low` to 1."""
     indices = np.arange(left // width * 6, (right // width + 1) * 6 + 1) / 6
     bump_heights = 0.35 + 0.65 * _noise(indices // 1)
     return indices * width, low + (1 - low) * np.sin(indices % 1 * math.pi) * bump_heights
@@ -133,7 +135,7 @@ def _polylines(starts: Any, ends: Any) -> list[Any]:
 def _solid_strip_area(
     strip: _StripShape, line: Any, regions: tuple[Any, ...], back: complex
 ) -> Any:
-    """`line` has been rotated to face up, and `back` undoes that."""
+    """The area of a strip with no image. `line` is rotated to face up; `back` undoes that."""
     profiles = _profiles(strip, line[0].real, line[-1].real)
     x = np.unique(np.concatenate([line.real, *(places for places, _ in profiles)]))
     x = x[(x >= line[0].real) & (x <= line[-1].real)]
@@ -172,7 +174,11 @@ def _image_strip_quads(
 
 @cache_by_geometry
 def _strip_quads(strip: _StripShape, key: Key, edges: bytes, *regions: Any) -> Any:
-    """`edges` are those that the strip follows, and `regions` its material as far as it reaches."""
+    """One cell's quads for a strip.
+
+    `edges` are the bytes of a `_strip_edges` result. `regions` has the `_region` of each cell that
+    the strip reaches into.
+    """
     rotation, points = _ROTATION_TO_TOP[strip.side], np.frombuffer(edges, complex)
     starts, ends = points.reshape(2, -1) * rotation
     if strip.image_size:
@@ -261,9 +267,10 @@ def _strip(
 def decorations(
     terrain_map: TerrainMap, cell: TerrainCell, is_shown: Callable[[TerrainPiece], bool]
 ) -> Iterator[Decoration]:
-    """Solid and non-solid pieces are handled apart, so that a backdrop hides no solid edges.
+    """The strokes and strips of one cell.
 
-    Each step is cached by the fragments of as few cells as it needs, so that a carve redoes little.
+    Solid and non-solid pieces are handled apart, so that a backdrop hides no solid edges. Each step
+    is cached by the fragments of as few cells as it needs, so that a carve redoes little.
     """
 
     @cache

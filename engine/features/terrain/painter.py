@@ -1,6 +1,7 @@
 """Draws the terrain cells that are in view, and caches their meshes until they change.
 
-A crater shows up to two frames after its carve, and all at once. Meanwhile its cells are meshed.
+After a carve, the old meshes stay on screen for up to two frames while the new ones are built. All
+the carved cells then switch at once.
 """
 
 import itertools
@@ -32,7 +33,7 @@ from engine.schema.colors import pack_color
 from engine.world.columns import Rows
 
 _MESHES_AHEAD = 2  # a frame that has built this many builds no more for cells not yet in view
-_FEW_JOBS = 4  # a carve that needs no more, as within two cells, shows in its own frame
+_FEW_JOBS = 4  # a carve with at most this many jobs (about two cells) is shown at once
 _OUTWARDS = np.array([-1, -1, 1, 1])
 
 
@@ -52,7 +53,7 @@ class _CellSpans:
     """A cell's spans, by layer. None marks those that are still to be built."""
 
     cell: TerrainCell
-    placings: int
+    placings: int  # the cell's `placings` when this was made
     fills: dict[str, list[_Span] | None]
     decorations: dict[str, list[_Span] | None] = field(default_factory=dict)
     is_new: bool = True  # false if only a change in a neighbour has outdated its decorations
@@ -67,7 +68,10 @@ class _Job(NamedTuple):
 
 
 def _add_to_pool(mesh: Mesh, pool: MeshPool) -> tuple[int, int]:
-    """Keyed by content, since most cells near a carve rebuild to the same quads as before."""
+    """Returns the first quad and the count.
+
+    The key is the content, since most cells near a carve rebuild to the same quads as before.
+    """
     return pool.add_mesh((mesh.is_opaque, hash(mesh.quads.tobytes())), "normal", lambda: mesh)
 
 
@@ -81,9 +85,9 @@ class TerrainPainter(Painter):
         self.terrain_map = scene.resource(TerrainMap)
         self._visible_cells: dict[str, list[TerrainCell]] = {}  # by layer
         self._upcoming_cells: dict[str, list[TerrainCell]] = {}
-        self._built_ahead: dict[str, list[TerrainCell]] = {}  # the last that were all built
+        self._built_ahead: dict[str, list[TerrainCell]] = {}  # `_upcoming_cells`, once all built
         self._used_layers: set[str] | None = None
-        self._painted_version = -1  # when all visible cells last had their spans
+        self._painted_version = -1  # `_version` at the last `repaint`
         self._cached_items: tuple[int, dict[int, DrawItems]] = -1, {}
         self._layer_items: dict[int, tuple[list[_Span], DrawItems]] = {}
         self._spans: dict[Key, _CellSpans] = {}
@@ -98,7 +102,7 @@ class TerrainPainter(Painter):
         heights = (strip.height for material in materials for strip in material.strips)
         self._overhang = max(self._decoration_reach, *heights, 0) * _OUTWARDS
         self._version = 0
-        self._relief: HeightField | None = None
+        self._height_field: HeightField | None = None
         self._restyled_rows = self.terrain_map.store.watch("fill")
         sprites, drawings = scene.world.store(Sprite), scene.world.store(Drawing)
         self._picture_stores = sprites, drawings
@@ -119,8 +123,8 @@ class TerrainPainter(Painter):
     def update_view(self, placement: Placement) -> None:
         self.terrain_map.place_pieces()
         self._backlog.begin_frame(placement)
-        if placement.view.height_field is not self._relief:
-            self._relief = placement.view.height_field
+        if placement.view.height_field is not self._height_field:
+            self._height_field = placement.view.height_field
             self.invalidate()
         self._check_draw_order(placement)
         self._invalidate_changes()
@@ -169,7 +173,10 @@ class TerrainPainter(Painter):
         self._dirty_rects.clear()
 
     def _is_only_carved(self, spans: _CellSpans) -> bool:
-        """Other changes cannot wait: terrain that moves must keep up with what stands on it."""
+        """Whether the cell has changed only by carving, so that its new meshes can wait.
+
+        Other changes cannot: terrain that moves must keep up with what stands on it.
+        """
         cell = self.terrain_map.cells.get(spans.cell.key, spans.cell)
         return cell is spans.cell and cell.placings == spans.placings
 
@@ -245,11 +252,11 @@ class TerrainPainter(Painter):
 
     @staticmethod
     def _cost_rank(job: _Job) -> tuple[bool, bool]:
-        """Puts jobs of like cost together, so that every other one makes half the work."""
+        """Sorts jobs by likely cost, so that the alternate ones `Backlog` picks are half of it."""
         return job.is_fill, not job.spans.is_new
 
     def _build(self, job: _Job, pool: MeshPool, atlas: Atlas) -> int:
-        """Returns the number of meshes."""
+        """Does a job, and returns the number of meshes that it built."""
         cell, layer = job.spans.cell, job.layer
         if job.is_fill:
             spans = job.spans.fills[layer] = [
@@ -298,7 +305,7 @@ class TerrainPainter(Painter):
             )
             for group in groups
         )
-        # A group is drawn at its oldest piece's turn, so that it covers no piece's sprite.
+        # A group takes its oldest piece's place in the draw order, so it covers no piece's sprite.
         for (*_, piece), quads in zip(groups, flat_meshes(cell.key, *flat_groups), strict=True):
             quads[:, 0, HeaderField.TEXTURE], page = texture_of(piece.material, pool, atlas)
             yield _Span(piece, *_add_to_pool(Mesh(quads, page), pool), self._color(piece))
@@ -344,7 +351,7 @@ class TerrainPainter(Painter):
             )
             for piece, *others in groups
         )
-        built = raised_meshes(cell.key, self._relief, *raised_groups) if groups else []
+        built = raised_meshes(cell.key, self._height_field, *raised_groups) if groups else []
         for (piece, *_), faces in zip(groups, built, strict=True):
             color = self._color(piece)
             mesh = prism_mesh(faces, piece.material, color >> 24 == 255, pool, atlas)
@@ -357,7 +364,7 @@ class TerrainPainter(Painter):
         return self._cached_items[1]
 
     def _build_items(self, placement: Placement) -> dict[int, DrawItems]:
-        """A layer that is as it was keeps its object, and so its draw list."""
+        """An unchanged layer keeps the same `DrawItems`, so its draw list is not rebuilt."""
         before, self._layer_items = self._layer_items, {}
         for number, layer in enumerate(placement.layers):
             cells = self._visible_cells.get(layer.name, ())

@@ -93,6 +93,7 @@ def placed_area(area: Any, pose: Pose) -> Any:
 
 
 def local_area(area: Any, pose: Pose) -> Any:
+    """The inverse of `placed_area`."""
     import shapely
 
     return shapely.transform(
@@ -105,10 +106,10 @@ def _layer_of(record: Record) -> str:
 
 
 class _Footprint:
-    """An outline at a pose. A level that is rebuilt while the old one stands finds these made."""
+    """An outline placed in the world. A rebuilt level reuses those that the old one still holds."""
 
     def __init__(self, local: Any, pose: Pose) -> None:
-        self._local = local  # kept, so that its id stays its own
+        self._local = local  # kept alive, since its id() is in the key of `_footprints`
         self.area = area = placed_area(local, pose)
         check_in_range(area)
         self.bounds: Bounds = area.bounds
@@ -409,7 +410,10 @@ class TerrainMap:
                     self._subtract(craters.crater_area(before, after, cuts), carvable.__contains__)
 
     def _place_as_saved(self, record: Record, entry: dict[str, Any]) -> None:
-        """A piece saved just after a move or a change of layer catches up in the next tick."""
+        """Places a piece at its saved pose and layer.
+
+        These lag behind the entity's if it changed just before the save. The next tick catches up.
+        """
         self._changed.remove(record.row)
         saved_pose = numbers(entry.get("at", ()), 6).ravel().tolist()
         is_changing_layer = entry.get("is_relayered") and entry["layer"] in self.layers

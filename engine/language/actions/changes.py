@@ -130,7 +130,10 @@ def _change(record: Record, added: list[tuple[Spec, dict[str, Any]]], removed: l
 def _evaluate_fields(
     run: Run, record: Record, spec: Spec, values: dict[str, Expression]
 ) -> dict[str, Any]:
-    """As in inheritance, `base` is the current value, and child elements merge by name."""
+    """The values that a `<change>` gives one component of an entity.
+
+    As in inheritance, `base` is the current value, and child elements merge by name.
+    """
     store, stored = run.world.stores[spec.name], {}
     for name, expression in values.items():
         field = spec.fields[name]

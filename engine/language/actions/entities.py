@@ -86,6 +86,7 @@ class SpawnStep(Step):
             run.locals[self.local] = spawned.handle
 
     def create(self, run: Run, count: int, index_local: str | None) -> Record:
+        """Spawns `count` entities, and returns the last. `index_local` numbers them from 0."""
         parent = only_parent(targets(run, self.parent)) if self.parent else None
         spawner_run = Run(
             run.scene, run.record, run.other, run.event, run.locals, spawner=run.record

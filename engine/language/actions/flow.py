@@ -91,7 +91,10 @@ class LoopStep(Step):
     body: BlockStep
 
     def iterate(self, run: Run, items: Any, resume_at: int) -> bool:
-        """`items` is a list or a count. `resume_at` is the iteration that waited, or -1."""
+        """Runs the body for each item, and returns True if it waits.
+
+        `items` is a list or a count. `resume_at` is the iteration that waited, or -1 to start.
+        """
         is_count = isinstance(items, int)
         count = items if is_count else len(items)
         run.game.count_work(count if resume_at < 0 else 0)
@@ -108,7 +111,7 @@ class LoopStep(Step):
         return False
 
     def iterate_batch(self, batch: Batch, items: Any) -> None:
-        """The items are the same for every entity."""
+        """Runs the body on a batch for each item. All its entities share the same items."""
         batch.game.count_work(len(items) * batch.count)
         remaining: Batch | None = batch
         for item in items:

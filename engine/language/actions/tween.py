@@ -122,5 +122,6 @@ class TweenStep(Step):
         if not tween.suspends:
             return False
         run.resume_stack.append(last_tick)
-        run.wake_tick = int(last_tick) + 1 + run.now - run.world.tick  # a test has its own clock
+        # `last_tick` is on the world's clock. In a <test>, `run.now` differs from that.
+        run.wake_tick = int(last_tick) + 1 + run.now - run.world.tick
         return True

@@ -67,7 +67,7 @@ class Add(LanguageAction):
 
 
 def holder_of(run: Run, name: str) -> tuple[Holder, str]:
-    """What holds a value that Python names, and the value's name there."""
+    """Resolves a name from Python, such as `game.score`, to its holder and the name within it."""
     owner, dot, rest = name.partition(".")
     if dot and owner in run.world.variables_by_owner:
         return run.world.variables_by_owner[owner], rest
@@ -133,7 +133,11 @@ class AssignStep(Step):
 
 
 def _add_in_turn(variables: Variables, name: str, origin: Origin, _: Rows, amounts: Any) -> None:
-    """Unlike `sum`, `cumsum` adds in order, so it rounds as one entity after another would."""
+    """Adds a batch's amounts to a variable of the game or the scene.
+
+    Unlike `sum`, `cumsum` adds in order, so it rounds as one entity after another would. The
+    largest running total is stored first, so that an overflow on the way is still reported.
+    """
     try:
         with np.errstate(all="ignore"):
             totals = np.concatenate([[variables.get(name)], amounts]).cumsum()
@@ -184,13 +188,13 @@ class LetStep(Step):
 
     @cached_property
     def borrowed(self) -> Expression | None:
-        """Reads a list or table without copying it, if that can make no difference."""
+        """A form of `value` that does not copy its list or table. None if sharing is unsafe."""
         is_safe = self.rule.may_share(self.value.stored_in | {self.name})
         return self.value.borrowed if is_safe else None
 
     @cached_property
     def shared_types(self) -> set[type]:
-        """The types of stored value that it can take as they are."""
+        """Which of `list` and `dict` the local can hold with no conversion or copy."""
         return {each for each in (list, dict) if self.field_type.takes(type_of(each()))}
 
     def run(self, run: Run) -> None:
