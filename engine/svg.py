@@ -1,4 +1,7 @@
-"""Reads SVG drawings as shapely areas, for importers. `import engine` leaves it out: it is slow."""
+"""Reads SVG drawings as shapely areas, for importers.
+
+This module is slow to import, so `import engine` leaves it out.
+"""
 
 from engine.assets.svg.coords import (
     Area,

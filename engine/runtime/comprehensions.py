@@ -18,7 +18,11 @@ MIN_ITEMS = 64  # with fewer, NumPy's overhead makes it slower
 def comprehend_entities(
     run: Run, name: str, items: Any, make: Callable[[Run], Any], on_columns: Callable[[Batch], Any]
 ) -> Any:
-    """`comprehend`, given also the column form of `make`, which must draw no random number."""
+    """`comprehend`, but as one batch if `items` is a long list of entities.
+
+    `on_columns` is the batch version of `make`. It must draw no random number, since a batch that
+    fails is run again item by item.
+    """
     if type(items) is list and len(items) >= MIN_ITEMS and type(items[0]) is Entity:
         work = run.game.work
         try:
@@ -29,7 +33,10 @@ def comprehend_entities(
 
 
 def _on_columns(run: Run, name: str, items: list[Any], make: Callable[[Batch], Any]) -> Any:
-    """The batch holds `self` once for each item. It writes nothing, so there is nothing to undo."""
+    """Runs `make` as a batch that repeats `self`'s row once per item, with `name` as the items.
+
+    It writes nothing, so the transaction needs no commit or undo.
+    """
     count = len(items)
     run.game.count_work(count)
     transaction = Transaction(run.scene, np.full(count, run.record.row.__index__()), count)

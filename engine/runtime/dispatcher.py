@@ -1,4 +1,8 @@
-"""Delivers events to the rules that listen for them, as a batch where that is safe."""
+"""Delivers events to the rules that listen for them, as a batch where that is safe.
+
+A *batch* runs a rule for many entities at once, on columns. transactions.py explains how entities
+*drop out* of one. A *blocker* is the reason, for the profiler, why a rule ran entity by entity.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,15 +27,15 @@ from engine.world.entities import Record
 from engine.world.world import Event, by_age
 
 MAX_EVENT_CHAIN = 50_000  # events that each raise the next, within one tick
-_MAX_REDOS = 1  # for each entity of a batch
-_MAX_BACKOFF = 5  # doublings of the ticks between batches that fail
+_MAX_REDOS = 1  # writes replayed per entity; above this, a whole batch is run one by one
+_MAX_BACKOFF = 5  # a rule whose batches keep failing waits at most 2 ** this ticks to retry
 _PAIR_BLOCKER = Problem("contacts come one pair at a time")
 _order = attrgetter("order")
 
 
 @dataclass(slots=True)
 class _Backoff:
-    """Spaces out the batches of a rule whose last ones were all undone. No result depends on it."""
+    """Exponential backoff for a rule whose batches keep being undone. It affects only speed."""
 
     blocker: Problem | None
     failures: int = 0
@@ -43,7 +47,8 @@ class Dispatcher:
         self.scene = scene
         self.world = scene.world
         self.listeners = scene.program.listeners
-        self._hidden = scene.program.registry.renamed[Role.EVENT]
+        # The new name of each built-in event whose own name a plugin's event has taken.
+        self._renamed_events = scene.program.registry.renamed[Role.EVENT]
         self.scheduler = scene.resource(Scheduler)
         self.states = States(scene)
         self._backoffs: dict[Rule, _Backoff] = {}
@@ -76,7 +81,7 @@ class Dispatcher:
 
         The rules are chosen before any runs, so destroying one side cannot cancel its rules.
         """
-        event = self._hidden.get(event, event)
+        event = self._renamed_events.get(event, event)
         runs = [
             (rule, run)
             for record, other, data in sides
@@ -104,9 +109,9 @@ class Dispatcher:
             self.scheduler.wait_remainders[rule, run.record] = run.remainder
 
     def flush(self) -> None:
-        """Delivers the queued events. Those that a rule raises go before the next rule runs."""
+        """Delivers the queued events. Those a rule raises are delivered before the next rule."""
         events, states, state_entries = self.world.events, self.states, 0
-        deliveries: list[Iterator[bool]] = []
+        deliveries: list[Iterator[bool]] = []  # a stack, so delivery is depth first
         while events or deliveries or states.changed or states.entering:
             if states.changed:
                 states.leave()
@@ -129,7 +134,7 @@ class Dispatcher:
         """Runs the rules for some events. Yields after each rule that has raised more events."""
         world = self.world
         for name, receivers, other, data, origin, is_emitted in events:
-            name = name if is_emitted else self._hidden.get(name, name)
+            name = name if is_emitted else self._renamed_events.get(name, name)
             if name == "start":
                 self.scheduler.start_computed_timers(receivers or [])
             if name not in self.listeners:
@@ -151,7 +156,7 @@ class Dispatcher:
                     yield True
 
     def _in_state(self, rule: Rule, records: list[Record], data: Any) -> list[Record]:
-        """The records for which the rule's `<state>` is active, or was, for an `exit` rule."""
+        """The records that are in the rule's `<state>` or, for an `exit` rule, just left it."""
         if not rule.state:
             return records
         if rule.event == "exit":
@@ -203,7 +208,10 @@ class Dispatcher:
         data: Any,
         blocker: Problem | None = None,
     ) -> None:
-        """`blocker` is why these entities' first batch was undone, if this is their second."""
+        """Runs a rule for these entities, as a batch if possible.
+
+        `blocker` is given only on a retry: it is why their first batch was undone.
+        """
         if len(records) < MIN_BATCH_SIZE:
             return self._run_each(rule, records, other, data, blocker)
         if rule.batch_blocker:
@@ -271,7 +279,8 @@ class Dispatcher:
         """Keeps what it can of a batch, and runs the rest again."""
         transaction, other, data = batch.transaction, batch.other, batch.event
         blocker, count = transaction.blocker, batch.count
-        # Redoing one change for one stretch costs about as much as one run of a rule.
+        # A replay redoes each write once per dropped entity, at about the cost of one run of the
+        # rule each time. With too many, it is cheaper to run every entity one by one.
         if len(dropped) == count or len(dropped) * (transaction.size + 1) > count * _MAX_REDOS:
             transaction.undo()
             backoff = self._backoffs.setdefault(rule, _Backoff(blocker))

@@ -1,4 +1,4 @@
-"""Updates live text: fields such as `Score: {game.score}`, which follow what they show."""
+"""Updates live text, such as `Score: {game.score}`, when the values that it reads change."""
 
 from contextlib import suppress
 from typing import Any
@@ -17,7 +17,10 @@ from engine.world.world import World, by_age
 
 
 def _sources(world: World, traits: Traits, blueprint: Blueprint) -> list[Any] | None:
-    """The columns and groups whose versions tell when a text may change. None if they cannot."""
+    """The columns and groups that a text depends on, whose versions show when it is stale.
+
+    None if they cannot be listed, in which case the text is evaluated on every refresh.
+    """
     if traits.reads_unlisted or traits.uses_whole_self or traits.reads_world_pose:
         return None
     layout, keys = world.layout, [blueprint.variables.get(n, n) for n in traits.self_names]
@@ -56,7 +59,8 @@ class _TextBinding:
         if self._sources is None:
             return True
         world = scene.world
-        # This changes while an overlay is open, whose entities are gone when it has closed.
+        # The ticks spent under overlays, so that the text is refreshed after one closes: it may
+        # have read that overlay's entities, which are now gone.
         inputs: list[Any] = [scene.game.tick - world.tick]
         for source in self._sources:
             inputs.append(source.version)
@@ -80,13 +84,16 @@ class _TextBinding:
 
 @saved
 class LiveTextUpdater:
-    """A field stops being live once anything else sets it, or its component is removed."""
+    """Re-evaluates a scene's live text.
+
+    A field stops being live once anything else sets it, or its component is removed.
+    """
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene = scene
         self.bindings: dict[tuple[str, Expression, Any], _TextBinding] = {}
         self._by_row: dict[str, dict[int, _TextBinding]] = {}
-        self._written: dict[str, set[int]] = {}
+        self._written: dict[str, set[int]] = {}  # by column key: rows that other code has set
 
     def bind(
         self,

@@ -44,7 +44,8 @@ class Scheduler:
         self.waiting: set[tuple[Rule, Record]] = set()
         # The remainder of a `tick` rule's last wait, for its next run, later in the same tick.
         self.wait_remainders: dict[tuple[Rule, Record], float] = {}
-        # The firing timer's remainders, so that a state which it leads to starts at the exact time.
+        # The remainders of the timer now firing. The timers of any `<state>` that it enters
+        # inherit them, so that a chain of states does not drift.
         self.timer_remainders: dict[Record, float] = {}
         self._when_states: dict[Rule, Any] = {}
 
@@ -63,11 +64,12 @@ class Scheduler:
             self._schedule(rule, delay, records, remainder, min_ticks=1)
 
     def start_computed_timers(self, records: list[Record]) -> None:
+        """Starts new entities' timers whose first delay is computed, except in a `<state>`."""
         for archetype, alike in groupby(records, attrgetter("archetype")):
             timers = archetype.rules.get("timer", ())
             rules = [rule for rule in timers if rule.first_delay_is_computed and not rule.state]
             alive = [record for record in alike if record.alive] if rules else []
-            # With several, each entity's delays are computed before the next entity's.
+            # With several such rules, one entity's delays are all computed before the next's.
             for owners in [alive] if len(rules) == 1 else ([record] for record in alive):
                 for rule in rules:
                     self.start_timers(rule, owners)
@@ -101,7 +103,7 @@ class Scheduler:
     def _delays(
         self, delay: Expression, records: list[Record]
     ) -> Iterable[tuple[list[Record], float]]:
-        """Some of the entities, with their delay in seconds."""
+        """Splits the records into groups that share a delay, each with that delay in seconds."""
         if delay.constant is not NOT_CONSTANT:
             return [(records, self._delay(delay, records[0]))] if records else []
         if len(records) >= MIN_BATCH_SIZE and (delays := self._batched_delays(delay, records)):
@@ -112,7 +114,7 @@ class Scheduler:
         return Run(self.scene, record, local_values=copy_captured_locals(record)).evaluate(delay)
 
     def _batched_delays(self, delay: Expression, records: list[Record]) -> Any:
-        """None if they must be computed one at a time, which also reports any mistake."""
+        """Each record's delay in seconds, or None if they must be computed one at a time."""
         rows = [record.row for record in records if not record.captured_locals]
         if not delay.columns or len(set(rows)) < len(records):
             return None

@@ -19,7 +19,7 @@ _STAGE_SPACING = 1_000_000  # the gap between stages in esper's priority; a syst
 
 class _Scheduled(NamedTuple):
     system: Any
-    required_rows: RowGroup | None  # those with its `needs` component; with none, it is skipped
+    required_rows: RowGroup | None  # rows with its `needs` component; skipped while empty
     takes_scene: bool
 
 
@@ -58,7 +58,8 @@ class Systems:
             self._installed[id(system)] = _Scheduled(system, rows, takes_scene(spec.target.process))
             if not spec.is_built_in and stage != "frame":
                 now = {name: fingerprint(value) for name, value in _attributes(system).items()}
-                initial = spec.options.setdefault("first", now)  # class attributes outlive a scene
+                # Class attributes outlive a scene, so their baseline is taken only the first time.
+                initial = spec.options.setdefault("first", now)
                 self._initial_fingerprints[system] = initial | {
                     name: now[name] for name in vars(system)
                 }
@@ -68,7 +69,7 @@ class Systems:
         self._outside_tick = {stage: self._schedule(each) for stage, each in outside_tick.items()}
 
     def _schedule(self, systems: Iterable[Any]) -> list[_Scheduled]:
-        """A plugin may have given esper a processor of its own, which was never installed."""
+        """Each system's entry. One that a plugin added straight to esper gets a default entry."""
         return [self._installed.get(id(each)) or _Scheduled(each, None, False) for each in systems]
 
     def run_tick(self) -> None:
@@ -145,6 +146,7 @@ class Systems:
         restore_aliases(systems, state["aliases"])
 
     def _by_name(self) -> dict[str, dict[str, Any]]:
+        """The `__dict__` of each plugin's system, by the system's class name."""
         return {type(system).__qualname__: vars(system) for system in self._initial_fingerprints}
 
     def warn_if_unsaveable(self) -> None:

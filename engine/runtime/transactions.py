@@ -1,8 +1,10 @@
 """What a batch has read and written, so that it can be checked, and undone or made final.
 
-A rule means what it does for one entity after another. A batch gives the same result unless one
-entity's run changes what another's reads. That is known only once the batch has run, so it runs as
-a transaction. Entities that reach a step with no column form *drop out*, and later run one by one.
+A rule's result is defined as that of running it for each entity in turn. A batch runs it for all of
+them at once, on columns, which gives the same result unless one entity writes what another reads.
+That is known only afterwards, so a batch runs as a transaction. A value is *seen* if it was read
+other than through `self`. Entities that conflict, or that reach an action with no version for
+columns, *drop out* of the batch, and later run one by one.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -21,7 +23,7 @@ from engine.world.hierarchy import ancestors
 ALIVE = "(alive)"  # stands for a field: whether the entity has been destroyed
 ANY_FIELD = "(any field)"  # stands for all that a query such as `within` may read
 POSE_FIELDS = ("x", "y", "angle", "scale", "flip_x")
-_UNQUERIED = ("vx", "vy", "spin", "stream")  # no such query depends on these, or on a variable
+_UNQUERIED = ("vx", "vy", "spin", "stream")  # left out of ANY_FIELD, as variables are
 
 Apply = Callable[[Rows, Any], None]  # takes entities' rows, and a value for each
 
@@ -34,7 +36,7 @@ class Unbatchable(Exception):
 class _Write:
     column: Column
     index: Index
-    positions: Rows | None  # in the transaction; None for all of it
+    positions: Rows | None  # of the written entities; None for every entity
     old: Any
 
 
@@ -46,16 +48,16 @@ class Transaction:
     ) -> None:
         self.world, self.game = scene.world, scene.game
         self.index, self.count = index, count
-        self.destroys = destroys  # if not, it does not matter who is seen to be alive
-        self.dropped: Any = None  # by position, once any entity has dropped out
+        self.destroys = destroys  # whether the rule can destroy; if not, ALIVE needs no tracking
+        self.dropped: Any = None  # a mask by position; None until an entity drops out
         self.drop_count = 0
-        self.blocker: Problem | None = None  # why the first did
+        self.blocker: Problem | None = None  # why the first entity dropped out
         self.seen_variables: set[str] = set()  # such as "game.score"
         self._seen: dict[str, Any] = {}  # by field: a mask of the rows read by other entities
         self._seen_groups: dict[RowGroup, int] = {}  # with their versions
         self._writes: list[_Write] = []
         self._deferred: dict[Hashable, tuple[Apply, list[tuple[Rows, Any]]]] = {}
-        self._work = self.game.work
+        self._work = self.game.work  # the game's work counter, for `undo` to restore
         if destroys:
             for _, parents in ancestors(self.world, index):  # children go with their parent
                 self.see(ALIVE, parents)
@@ -81,7 +83,7 @@ class Transaction:
             self.see_with_ancestors(ALIVE, group.index)
 
     def write(self, column: Column, index: Index, positions: Rows | None, values: Any) -> None:
-        """Watchers are told only when the write is final."""
+        """An undoable write. The column's watchers are told only when it is committed."""
         self.keep(column, index, positions)
         column.array[index] = values
 
@@ -93,7 +95,7 @@ class Transaction:
         )
 
     def defer(self, key: Hashable, apply: Apply, positions: Rows | None, values: Any) -> None:
-        """Puts off what cannot be undone. Those with one key are applied in the entities' order."""
+        """Holds an irreversible change until commit. Changes with one key apply in entity order."""
         positions = np.arange(self.count) if positions is None else positions
         parts = self._deferred.setdefault(key, (apply, []))[1]
         parts.append((positions, np.full(len(positions), values)))
@@ -136,7 +138,7 @@ class Transaction:
             apply(self.rows[positions], values)
 
     def undo(self) -> list[tuple[Apply, Rows, Any]]:
-        """Returns what would redo the writes."""
+        """Restores the old values. Returns `(apply, positions, values)` to redo each write."""
         redo: list[tuple[Apply, Rows, Any]] = []
         for write in reversed(self._writes):
             column = write.column

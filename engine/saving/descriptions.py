@@ -2,8 +2,8 @@
 
 A *fingerprint* is a short hash of a value. A *schema* describes one blueprint: its templates, tags,
 components and position, a fingerprint of each value, and an entry for each rule and child. An
-entity's *identity* is its name. One with no name is known by the templates that it extends, after a
-`" "` so that they cannot clash with a name.
+entity's *identity* is its name. With no name, it is a space followed by the templates that the
+entity extends. The space keeps it from clashing with a name.
 """
 
 import hashlib
@@ -63,6 +63,7 @@ def loop_locals(child: Child, indices: tuple[int, ...]) -> dict[str, Any]:
 
 
 def fingerprint(data: Any) -> str:
+    """A 16-character hash of the data's JSON, or the JSON itself if that is no longer."""
     text = _as_json(data)
     return text if len(text) < 17 else hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
@@ -168,7 +169,7 @@ class GameDescriber:
             cache(self._start_positions),
             cache(self._defaults_of),
         )
-        self.identity_and_hashes, self._initial = (
+        self.identity_and_hashes, self._cached_initial_fingerprint = (
             cache(_identity_and_hashes),
             cache(self._initial_fingerprint),
         )
@@ -318,7 +319,7 @@ class GameDescriber:
             if key in blueprint.live:
                 fingerprints[key] = COMPUTED + fingerprint(_source_texts(sources[key]))
             elif key in computed:
-                fingerprints[key] = self._initial(
+                fingerprints[key] = self._cached_initial_fingerprint(
                     columns[key].field_type, computed[key], sources[key]
                 )
             elif key in blueprint.constants:
@@ -330,7 +331,10 @@ class GameDescriber:
     def variables(self, definition: Definition, declared: dict[str, Any]) -> dict[str, str]:
         """The fingerprint of each declared value of the game's or a scene's variables."""
         sources = definition.values | {k: v.value for k, v in definition.variables.items()}
-        return {name: self._initial(*declared[name], sources.get(name)) for name in declared}
+        return {
+            name: self._cached_initial_fingerprint(*declared[name], sources.get(name))
+            for name in declared
+        }
 
     def value_fingerprint(self, field_type: FieldType, stored: Any) -> str:
         if stored is None or type(stored) in (bool, int, str):  # a level repeats these very often
@@ -343,7 +347,7 @@ class GameDescriber:
     def _initial_fingerprint(
         self, field_type: FieldType, expression: Expression, source: nodes.Value | None
     ) -> str:
-        """Of the expression's value if that is constant, and otherwise of its source text."""
+        """A fingerprint of the expression's value if constant, or else of its source text."""
         if expression.traits == NO_TRAITS:
             try:
                 return self.value_fingerprint(
@@ -355,7 +359,7 @@ class GameDescriber:
 
 
 def describer_of(game: GameState) -> GameDescriber:
-    """Cached until a live edit replaces the game's program."""
+    """The game's describer, which is cached until a live edit replaces the program."""
     describer = game.resources.get(GameDescriber)
     if describer is None or describer.program is not game.program:
         describer = game.resources[GameDescriber] = GameDescriber(game)

@@ -1,8 +1,9 @@
 """Matches the schemas in a save to the game's blueprints, which may have been edited since.
 
-A *schema* is a save's description of one blueprint; the file calls them "forms". Its *features* are
-strings for its components, tags, values and rules, which are compared for similarity.
-descriptions.py makes both, and writing.py explains the keys that say where a schema comes from.
+A *schema* is a save's description of one blueprint; a save file lists them under "forms". Its
+*features* are strings for its components, tags, values and rules, which are compared for
+similarity. descriptions.py makes both, and writing.py explains the keys that say where a schema
+comes from. A rule's *description* is `[identity, attribute hashes, timer's fingerprint, waits]`.
 """
 
 import re
@@ -61,7 +62,7 @@ class _TreeTarget(NamedTuple):
 
 
 def _declared_values(old: dict[str, Any], new: dict[str, Any]) -> list[dict[str, str]]:
-    """Each schema's fingerprints of values, with those of the defaults that have been edited."""
+    """The old and the new value fingerprints, each including any default that was edited."""
     was, now = old.get("defaults", {}), new.get("defaults", {})
     edited = [key for key in was if was[key] != now.get(key, was[key])]
     return [{key: each["defaults"][key] for key in edited} | each["values"] for each in (old, new)]
@@ -110,7 +111,7 @@ class Matcher:
         return self.saved["rules"][str(number)]  # type: ignore[no-any-return]
 
     def routine(self, number: int) -> Rule | None:
-        """The routine with this number in the save. Python called it, and it was waiting."""
+        """The current routine for a saved rule number: one that Python called and was waiting."""
         names = (name for name, saved in self.saved.get("routines", {}).items() if saved == number)
         return self.program.routines.get(next(names, ""))
 
@@ -239,7 +240,7 @@ class Matcher:
             similarity = {
                 new: overlap(frozenset(saved[name]), frozenset(self.describer.templates[new]))
                 for new in catalog.templates.keys() - saved.keys()
-                if not self._has_other_tags(saved[name], catalog.templates[new].tags)
+                if not self._has_disjoint_tags(saved[name], catalog.templates[new].tags)
             }
             threshold = max([0.5, *similarity.values()])
             renamed[name] = frozenset(new for new in similarity if similarity[new] >= threshold)
@@ -251,7 +252,7 @@ class Matcher:
                     self.warn(f"This is taken to be the template that was '{name}'.", origin)
         return renamed
 
-    def _has_other_tags(self, old_features: list[str], tags: Collection[str]) -> bool:
+    def _has_disjoint_tags(self, old_features: list[str], tags: Collection[str]) -> bool:
         """Whether two templates both have tags but share none, like a friend and a foe."""
         old_tags = {tag for tag in self.saved["selectors"] if short_hash(f"#{tag}") in old_features}
         return bool(old_tags and tags) and old_tags.isdisjoint(tags)
@@ -306,7 +307,7 @@ class Matcher:
         return self.game.python_calls.blueprint(templates, schema["name"], tags, fields)
 
     def _pair_rules(self, match: Match, numbers: list[int]) -> None:
-        """Fills in the fields of a match that concern rules. `numbers` are its saved rules'."""
+        """Fills in the fields of a match that concern rules. `numbers` lists its saved rules."""
         olds = {number: self.saved_rule(number) for number in numbers}
         news = {rule: self.describer.rule(rule) for rule in rules_of(match.archetype)}
         if list(olds.values()) == list(news.values()):
@@ -345,7 +346,7 @@ class Matcher:
             return index
         olds, news = (
             [
-                _text_item(at, text)
+                _item_from_hashes(at, text)
                 for at, text in enumerate(t for k, t, _ in waits if k == step_types)
             ]
             for waits in (old_waits, new_waits)
@@ -398,7 +399,7 @@ def _spawn_item(spawn: dict[str, Any], target: Any) -> DiffItem:
     return item
 
 
-def _text_item(target: Any, attribute_hashes: str) -> DiffItem:
+def _item_from_hashes(target: Any, attribute_hashes: str) -> DiffItem:
     return DiffItem(target, attribute_hashes=attribute_hashes, list_features=attribute_hashes.split)
 
 
@@ -410,7 +411,10 @@ def _is_replaced(old: DiffItem, new: DiffItem) -> bool:
 
 def _rule_items(rules: dict[Any, list[Any]]) -> Iterator[DiffItem]:
     for target, (identity, attribute_hashes, *_) in rules.items():
-        item, (state, name, event) = _text_item(target, attribute_hashes), identity.split(":")
+        item, (state, name, event) = (
+            _item_from_hashes(target, attribute_hashes),
+            identity.split(":"),
+        )
         item.name, item.extends = name, frozenset([f"{state}:{event}"])
         item.templates = item.extends
         yield item

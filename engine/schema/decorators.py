@@ -43,7 +43,7 @@ def origin_of(element: object) -> Origin | None:
 
 
 def _is_built_in(cls: type) -> bool:
-    """The engine's classes skip the checks of signatures, which would slow every start."""
+    """Whether a class is the engine's own. Those skip signature checks, which slow start-up."""
     return cls.__module__.startswith("engine.")
 
 
@@ -211,7 +211,7 @@ def function(
 
 
 def query(*reads: str, on_batch: Callable[..., Any] | None = None) -> Callable[[F], F]:
-    """A function that looks at the world and changes nothing. A batch calls it once for all.
+    """A function that only reads the world. A batch calls it once, not once per entity.
 
     Its result depends only on which entities its selectors match, and on those that have one of
     the components in `reads`. `on_batch` is a version for arguments that differ between entities.

@@ -52,7 +52,7 @@ class FieldType:
     type = ValueType.ANY
     label = "any value"
     dtype: ClassVar[Any] = object
-    also_takes: tuple[ValueType, ...] = ()
+    also_takes: tuple[ValueType, ...] = ()  # other types of expression that may be assigned
 
     def parse(self, text: str, context: ValueContext) -> Any:
         """Converts an attribute's literal text to stored form."""
@@ -168,7 +168,7 @@ class TextType(FieldType):
 
 
 class LiveText(TextType):
-    """Text whose `{…}` parts are evaluated again on every tick. Any value is shown as text."""
+    """Text whose `{…}` parts are kept up to date in play. Any value is shown as text."""
 
     label = "live text"
     also_takes = tuple(ValueType)
@@ -371,7 +371,7 @@ class EntityType(FieldType):
 
 
 class EntityRefType(Reference):
-    """An entity, or a selector that is looked up when it is needed, and so may name a later one."""
+    """An entity, or a selector that is looked up on use, and so may name an entity made later."""
 
     type = ValueType.ANY
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from engine.errors import Invalid
 
 _PACKAGE_PREFIX = "package:"
-_folders: dict[str, Path] = {}  # by name: the packages that have been asked for
+_folders: dict[str, Path] = {}  # by package name: every folder that `package_folder` has found
 
 
 def package_folder(name: str) -> Path:
@@ -25,12 +25,12 @@ def package_folder(name: str) -> Path:
 
 
 def package_of(path: Path) -> str | None:
-    """Which of the packages that have been asked for holds a file."""
+    """The package that holds a file, among those that `package_folder` has found so far."""
     return next((name for name, at in _folders.items() if path.is_relative_to(at)), None)
 
 
 def portable_path(folder: Path, path: Path) -> str:
-    """`path` from its package, or else from the game's `folder`. Absolute on another drive."""
+    """`path` relative to its package, or else to the game's `folder`. Absolute on another drive."""
     if package := package_of(path):
         return f"{_PACKAGE_PREFIX}{package}/{path.relative_to(_folders[package]).as_posix()}"
     same_drive = path.absolute().drive.lower() == folder.absolute().drive.lower()

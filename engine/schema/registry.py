@@ -23,11 +23,12 @@ _RESERVED_TAGS = {  # by role: the built-in tags that can appear in the same pla
     Role.ACTION: ("var", "else"),
 }
 _RENAMED_ROLES = Role.COMPONENT, Role.EVENT, Role.DECLARATION
-# The features that the language itself names, as it does the core's own.
+# The language refers to this feature's elements by name, so a plugin cannot have them renamed.
 _FIXED_PACKAGE = "engine.features.input"
 
 
 def _can_hide(spec: Spec, existing: Spec) -> bool:
+    """Whether `spec` is a plugin's, and may take the name of the built-in `existing`."""
     if spec.is_built_in or not existing.is_built_in:
         return False
     module = existing.target.__module__
@@ -52,7 +53,8 @@ class Registry:
     def collect(self, members: Iterable[object]) -> None:
         """Registers the decorated classes and functions among a module's members.
 
-        A plugin's hides a built-in one of the same name, so that a new release breaks no game.
+        A plugin's spec *hides* (shadows) a built-in one of the same name, so that a name added in
+        a new release of the engine breaks no game.
         """
         for spec in filter(None, map(spec_of, members)):
             if spec.options.get("is_child_element") or spec in self._overridden:
@@ -71,7 +73,7 @@ class Registry:
             self.in_order.append(spec)
 
     def _hide(self, spec: Spec) -> None:
-        """Renames a component, event or declaration, since the engine's systems still use it."""
+        """Hides a built-in spec. One that the engine's systems still use is kept, renamed."""
         self._overridden.add(spec)
         if spec.role in _RENAMED_ROLES:
             name = self.renamed[spec.role][spec.name] = f"built_in_{spec.name}"
@@ -90,7 +92,7 @@ class Registry:
         return self[Role.ELEMENT].get(spec.name) if may_clash else None
 
     def resolve_class(self, cls: type[T]) -> type[T]:
-        """This game's version of a class from another run of one of its plugin files."""
+        """Maps a class from another import of a plugin file to this game's copy of that class."""
         package, _, stem = getattr(cls, "__module__", "").rpartition(".")
         for module in () if package.startswith("engine.") else self.plugin_modules:
             if module.__name__.endswith(f".{stem}"):

@@ -171,7 +171,7 @@ def copy_if_mutable(stored: Any) -> Any:
 
 
 def _is_flat_and_valid(items: list[Any]) -> bool:
-    """Whether a list is all finite numbers, or all entities. This takes no loop in Python."""
+    """Whether a list is all finite numbers, or all entities. It avoids a slow Python loop."""
     types = set(map(type, items))
     if types <= {float, bool}:
         return math.isfinite(sum(items))

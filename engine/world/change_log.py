@@ -6,9 +6,11 @@ from engine.world.columns import LOGGED_SHARE, Column, WrittenRows
 
 
 class ChangeLog:
-    """Unlike a watcher, it costs nothing when a whole column is written, and misses no write.
+    """The rows written in some columns since the last `take`.
 
-    It leaves out the constants that new entities start with.
+    Unlike a set in `Column.watchers`, it costs nothing when a whole column is written, and misses
+    no write: if the columns' versions count more writes than were logged, `take` returns None.
+    The constants that new entities start with do not count as writes.
     """
 
     def __init__(self, columns: Iterable[Column]) -> None:

@@ -39,7 +39,7 @@ def is_vector(value: object) -> bool:
 
 
 def is_generator(value: object) -> bool:
-    """Whether it is a `random.Random`, or NumPy's `Generator`, which is slow to import too."""
+    """Whether it is a `random.Random`, or NumPy's `Generator` (by name, to avoid a slow import)."""
     return type(value) is random.Random or type(value).__module__ == "numpy.random._generator"
 
 
@@ -152,7 +152,7 @@ class Unpacker:
 
     @cached_property
     def destroyed(self) -> Entity | None:
-        """A stand-in for any destroyed entity, since a lost target differs from having none."""
+        """A stand-in for any destroyed entity, since a reference to one differs from None."""
         if not self.records[0]:
             return None
         removed = Record(

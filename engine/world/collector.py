@@ -27,7 +27,7 @@ def gc_paused() -> Iterator[None]:
 
 @contextmanager
 def making_permanent() -> Iterator[None]:
-    """As `gc_paused`, and what was made skips the two scans that lead to the oldest generation."""
+    """`gc_paused`, then moves every object straight to the oldest generation, saving two scans."""
     with gc_paused():
         yield
         if not gc.get_freeze_count():  # else this would thaw what the program has frozen
@@ -36,15 +36,15 @@ def making_permanent() -> Iterator[None]:
 
 
 def skip_last_collections() -> None:
-    """For `atexit`. Python takes every module apart as it exits, which is a fifth of a short run.
+    """For `atexit`: skips Python's garbage collections at exit, which are a fifth of a short run.
 
-    That matters only to objects with something left to do, such as a file that is still open. So
-    it is skipped if there is none.
+    They matter only to objects whose finaliser has work to do, such as a file that is still open.
+    If there is such an object, they run as usual.
     """
     objects = gc.get_objects()
     classes = list(map(type, objects))
     try:
-        finalised = set(filter(_has_last_work, set(classes)))
+        finalised = set(filter(_needs_finalising, set(classes)))
     except TypeError:  # a metaclass has made some class unhashable
         return
     standard = {id(layer) for layer in _standard_streams()}
@@ -53,14 +53,14 @@ def skip_last_collections() -> None:
         gc.freeze()
 
 
-def _has_last_work(cls: type) -> bool:
+def _needs_finalising(cls: type) -> bool:
     if not hasattr(cls, "__del__") or cls in _HARMLESS_TYPES:
         return False
     return str(cls.__module__).partition(".")[0] not in _HARMLESS_PACKAGES
 
 
 def _standard_streams() -> Iterator[object]:
-    """Python flushes these itself."""
+    """Every layer of stdin, stdout and stderr. Python flushes these itself at exit."""
     for stream in (sys.__stdin__, sys.__stdout__, sys.__stderr__):
         buffer = getattr(stream, "buffer", None)
         yield from (stream, buffer, getattr(buffer, "raw", None))

@@ -70,14 +70,14 @@ class ColumnBlock:
             raise refusal
 
     def array(self, store: ComponentStore | None, name: str, to_set: bool = False) -> ColumnArray:
-        """A field of a component or, with no store, a name that entities have."""
+        """The array for a component's field or, with no store, for an attribute or a variable."""
         if store is None and name in self._world.transform.by_name:
             store = self._world.transform
         found = self._arrays.get((store, name))
         if not self._is_open and (to_set or not found):
             raise Invalid(f"The 'with' block of these columns has ended. Use '{name}' inside it.")
         if not found:
-            found = self._field(store, name) if store else self._entity_name(name)
+            found = self._field(store, name) if store else self._attribute_or_variable(name)
             self._arrays[store, name] = found
         return found
 
@@ -100,7 +100,7 @@ class ColumnBlock:
             may_be_numbers=False,
         )
 
-    def _entity_name(self, name: str) -> ColumnArray:
+    def _attribute_or_variable(self, name: str) -> ColumnArray:
         world, found = self._world, self.query
         if name in ("world_x", "world_y", "world_angle"):
             values = np.array(getattr(poses(world, found.index), name.removeprefix("world_")))
@@ -184,7 +184,7 @@ class EntityColumns(Columns):
 
 
 class ColumnAccess:
-    """Gives `columns` to a game and to a scene. The overloads only carry the types through."""
+    """A mixin that gives a game or a scene `columns`. The overloads are for type checkers."""
 
     def _open_columns(self, parts: Sequence[type | str]) -> ColumnBlock:
         raise NotImplementedError

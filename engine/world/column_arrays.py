@@ -26,7 +26,7 @@ class ColumnArray:
         self._is_strict = is_strict
 
     def assign(self, values: Any) -> None:
-        """Takes one value for all the entities, or one for each. NumPy would convert silently."""
+        """Sets one value for all, or one each. It checks types, which NumPy would silently cast."""
         array = self.values
         if values is array:  # after `+=`
             return
@@ -62,7 +62,7 @@ class ColumnArray:
             raise wrong_type(expected, wrong[:1].tolist()[0])
 
     def store(self) -> None:
-        """Stores the items that have changed, except where the entity itself was set meanwhile."""
+        """Writes changed items back, except where other code has set that cell meanwhile."""
 
 
 class NumberArray(ColumnArray):
@@ -75,21 +75,21 @@ class NumberArray(ColumnArray):
         may_share = may_share and len(query.rows) >= _MIN_SHARED and isinstance(query.index, slice)
         if may_share and is_unbounded(column.field_type):
             super().__init__(name, column.array[query.index], is_variable)
-            column.growth_listeners += (self._note_original,)
+            column.growth_listeners += (self._stop_sharing,)
         else:
             super().__init__(name, copy_at(column.array, query.index), is_variable)
             self._original = self.values.tobytes()
 
-    def _note_original(self) -> None:
-        """The column is moving to a larger array, which leaves `values` a mere copy."""
-        self._column.stop_calling(self._note_original)
+    def _stop_sharing(self) -> None:
+        """Called before the column grows into a new array. `values` is a copy from then on."""
+        self._column.stop_calling(self._stop_sharing)
         self._column.mark_unchecked()
         self._original = self.values.tobytes()
 
     def store(self) -> None:
         query, column, values = self._query, self._column, self.values
         if self._original is None:
-            column.stop_calling(self._note_original)
+            column.stop_calling(self._stop_sharing)
             values.flags.writeable = False  # a later write would go unchecked
             column.version += 1
             if not (values.min() >= -MAX_NUMBER and values.max() <= MAX_NUMBER):

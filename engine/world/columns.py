@@ -1,4 +1,8 @@
-"""Column storage. Each field is one array, and an entity keeps the same row in all of them."""
+"""Column storage. Each field is one array, and an entity keeps the same row in all of them.
+
+An *index* is an array of rows or a slice. A *watcher* is a set to which a column adds each row that
+is written. A *serial* numbers an entity in order of creation, and is never reused.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -46,7 +50,7 @@ def copy_at(array: NDArray[Any], index: Index) -> Any:
 
 
 def distinct(values: Any) -> Any:
-    """`np.unique`, which would spend 7 ms importing `numpy.ma` if it were asked for no counts."""
+    """`np.unique`. Asking for the counts too keeps it from spending 7 ms importing `numpy.ma`."""
     return np.unique(values, return_counts=True)[0]
 
 
@@ -117,7 +121,7 @@ class ObjectList:
 
 
 class WrittenRows:
-    """What columns tell a `ChangeLog`."""
+    """Where columns log their writes for a `ChangeLog`: which rows, and how many writes."""
 
     __slots__ = ("rows", "write_count")
 
@@ -159,12 +163,12 @@ class Column:
             self.array, self.cells = objects, objects.items
         else:
             self.array = self.cells = _empty_array(dtype)
-        # These two follow every change, except by `fill_silently` or an unchecked write.
+        # `version` goes up with every write, except `fill_silently` and unchecked writes.
         self.version = 0
         self.spawn_count = 0  # how many of its versions only gave new entities their constants
         self.logs: tuple[WrittenRows, ...] = ()
         self.unchecked = False  # a component view has written to `cells` with no range check
-        self.unchecked_columns = unchecked_columns  # its world's list of those, if it has a world
+        self.unchecked_columns = unchecked_columns  # the world's list of unchecked columns, if any
         self.watchers: list[set[int]] = []  # every written row is added to each of these sets
         self.exclusive_fields: Sequence[Column] = ()  # set to None when this column is set
         self.growth_listeners: tuple[Callable[[], None], ...] = ()  # called before `array` moves
@@ -264,9 +268,10 @@ class Column:
 
 
 def distinct_rows(columns: Iterable[Column], rows: Rows) -> tuple[Rows, Any]:
-    """One row for each combination of values, and for each row the index of the one like it.
+    """Groups rows by their values in the columns, like `np.unique` with `return_inverse`.
 
-    Objects are alike only if they are the same object, as those from one template are.
+    Returns the first row of each group, and each given row's group number. Objects are compared by
+    identity, which is enough for values that come from one template.
     """
     index, count, varying = index_of(rows), len(rows), []
     for column in columns:
@@ -329,7 +334,7 @@ class RowGroup:
             is_kept = np.ones(len(serials), bool)
             is_kept[removed] = False
             rows = rows[is_kept.take(rows)]
-            if len(rows) + len(added) != self.count:  # some have come and gone
+            if len(rows) + len(added) != self.count:  # some added rows were removed again
                 added = self._still_here(added, removed)
         self._added, self._removed = [], []
         if len(added):

@@ -28,7 +28,7 @@ _BOOL = BoolType()
 
 
 class _RemovedRow:
-    """The row of a removed entity. Indexing with it raises, so other rows need no check."""
+    """The row of a removed entity. Indexing with it raises, so accessors need no check."""
 
     def __index__(self) -> int:
         raise MissingEntity("This entity has been destroyed, and can no longer be used.")
@@ -107,16 +107,16 @@ def _accessor(position: int, field: FieldSpec) -> property:
     def get_stored(self: ComponentView) -> Any:
         return self._columns[position].cells[self._row.__index__()]
 
-    def get_other(self: ComponentView) -> Any:
+    def get_converted(self: ComponentView) -> Any:
         return field.field_type.to_python(self._columns[position].cells[self._row.__index__()])
 
-    def set_other(self: ComponentView, value: Any) -> None:
+    def set_checked(self: ComponentView, value: Any) -> None:
         self._columns[position].set(self._row.__index__(), value, self._context)
 
     is_plain = isinstance(field.field_type, Number | BoolType)  # stored as Python sees it
-    setter = set_number if is_unbounded(field.field_type) else set_other
+    setter = set_number if is_unbounded(field.field_type) else set_checked
     needs_converting = type(non_optional(field.field_type)).to_python is not FieldType.to_python
-    getter = get_plain if is_plain else get_other if needs_converting else get_stored
+    getter = get_plain if is_plain else get_converted if needs_converting else get_stored
     return property(getter, setter)
 
 

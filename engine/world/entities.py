@@ -44,7 +44,7 @@ class Archetype:
     origin: Origin | None = None
     name: str | None = None
     selectors: frozenset[str] = frozenset()
-    # Its keys in `World.groups`: selectors, and the rules whose events go to every listener.
+    # Its keys in `World.groups`: its selectors, and its rules for broadcast events.
     groups: tuple[Hashable, ...] = ()
     components: tuple[str, ...] = ("transform",)
     variables: Mapping[str, str] = field(default_factory=dict)  # name: column key
@@ -87,9 +87,8 @@ class Record:
         self.registered = False  # true once it has its initial values and systems can see it
         self.children: dict[Record, None] | None = None
         self.named_descendants: dict[str, dict[Record, None]] | None = None  # by name
-        self.captured_locals: dict[str, Any] | None = (
-            None  # of the rule or <repeat> that made it, for its own rules and `{…}` text
-        )
+        # The locals of the rule or <repeat> that made it, which its own rules and `{…}` text read.
+        self.captured_locals: dict[str, Any] | None = None
         self.disabled_rules: tuple[str, ...] = ()  # the ids of its rules that are switched off
         self._handle: Entity | None = None
 

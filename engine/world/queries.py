@@ -20,7 +20,7 @@ class Query:
         smallest, *others = sorted(groups, key=lambda group: group.count)
         self.rows, self.index = smallest.rows, smallest.index
         for group in others:
-            if group.count < world.transform.group.count:  # or it has every entity
+            if group.count < world.transform.group.count:  # a group of every entity filters nothing
                 self.rows = group.filter(self.rows)
                 self.index = index_of(self.rows)
 

@@ -54,7 +54,7 @@ class Event(NamedTuple):
     other: Record | None = None
     data: Mapping[str, Any] = {}
     origin: Origin | None = None
-    is_emitted: bool = False  # by the game, and not by the engine
+    is_emitted: bool = False  # sent by `<emit>` or `game.emit`, and not by the engine
 
 
 def _name_priority(record: Record) -> tuple[bool, int, int]:
@@ -104,7 +104,11 @@ class _LazyDict(dict[str, T]):
 
 
 class World:
-    """An entity is created, registered, destroyed and, once its events have run, removed."""
+    """A scene's entities and their columns.
+
+    An entity is *created* (given a row), *registered* (visible to selectors and systems),
+    *destroyed* (out of play, but readable) and, once its events have run, *removed* (row freed).
+    """
 
     def __init__(self, layout: WorldLayout, seed: int, rate: float) -> None:
         self.layout, self.value_context = layout, layout.value_context
@@ -240,7 +244,7 @@ class World:
     def _allocate(
         self, archetype: Archetype, initial: InitialValues, count: int, parent: Record | None
     ) -> tuple[list[Record], Index | int]:
-        """Also returns the rows, as an index into a column's array."""
+        """Returns the new records, and their rows as an index into a column's array."""
         if len(self.records) - len(self.free_rows) + count > MAX_ENTITIES:
             raise Invalid(f"A game can hold at most {MAX_ENTITIES:,} entities.")
         rows = self._take_rows(count)
@@ -492,6 +496,7 @@ class World:
         self.destroyed += destroyed
 
     def _rows_by_store(self, rows: list[int]) -> list[tuple[ComponentStore, list[int]]]:
+        """For each component that any of these rows has: its store, and the rows that have it."""
         if len(rows) == 1:
             return [(store, rows) for store in self.used_stores if store.has(rows[0])]
         if len(rows) > 12:
@@ -508,7 +513,7 @@ class World:
         ]
 
     def remove_destroyed(self) -> None:
-        """Removes the destroyed for good, and frees their rows."""
+        """Removes the destroyed entities for good, and frees their rows."""
         destroyed, self.destroyed = self.destroyed, []
         if not destroyed:
             return
@@ -519,7 +524,7 @@ class World:
             store.clear(store_rows)
         index = index_of_list(rows)
         for column in (*self.pose_deltas, *(self.transform[key] for key in ("vx", "vy", "spin"))):
-            if np.count_nonzero(column.array[index]):  # a needless write would wake its readers
+            if np.count_nonzero(column.array[index]):  # a needless write would mark it changed
                 column.fill(index, 0.0)
         self.states.array[index] = 0
         by_row, by_id = self.records, self.by_id
