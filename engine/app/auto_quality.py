@@ -18,6 +18,7 @@ _SOFTWARE = re.compile("llvmpipe|softpipe|swiftshader|software|basic render", re
 _SMOOTH, _PLAYABLE = 1 / 55, 1 / 32
 _COST_OF_HIGHER_QUALITY = 1.6  # a guess at how much longer drawing takes
 _SAMPLE_SECONDS, _MIN_FRAMES = 0.3, 5  # each decision takes the median of at least this much
+_MIN_PIXEL_RATIO = 0.39  # with fewer pixels to one of the game's, text in the world is unreadable
 _FIRST_WAIT = 3.0  # seconds of fast frames before first trying a better level
 
 
@@ -34,6 +35,7 @@ class AutoQuality:
 
     def __init__(self, level: int) -> None:
         self.level = level
+        self.pixel_ratio = 1.0  # the window's pixels to one of the game's
         self._frames: list[FrameTime] = []
         self._spare_seconds, self._wait, self._has_risen = 0.0, _FIRST_WAIT, False
 
@@ -66,7 +68,10 @@ class AutoQuality:
     def _must_drop(self, frame: FrameTime) -> bool:
         """Whether frames are slow, and drawing takes enough of them for a drop to help."""
         is_slow = frame.interval > _budget(self.level) and frame.drawing > frame.interval / 4
-        return is_slow and self.level + 1 < len(LEVELS)
+        if not is_slow or self.level + 1 == len(LEVELS):
+            return False
+        resolution = LEVELS[self.level + 1].resolution
+        return resolution == 1 or resolution * self.pixel_ratio >= _MIN_PIXEL_RATIO
 
     def _can_rise(self, frame: FrameTime) -> bool:
         if self.level == 0:

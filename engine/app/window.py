@@ -125,7 +125,7 @@ class GameLoop:
             box = Letterbox.fit(session.size, size)
             progress = self.timestep.progress if session.speed else 1
             quality, gl = self._auto_quality(), context.current()
-            game.auto_detail = quality.detail
+            game.auto_detail, quality.pixel_ratio = quality.detail, box.width / session.size[0]
             session.draw(progress, (box.width, box.height)).present(gl.screen, size)
             if game.quality == "auto":
                 if quality.needs_timing(seconds):

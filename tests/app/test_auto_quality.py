@@ -31,6 +31,7 @@ def test_a_good_card_keeps_the_best_picture_through_hitches():
 def test_resolution_is_lowered_last_and_only_to_keep_thirty_frames():
     assert levels_on("Intel HD", 0.025) == list(LEVELS[:3])
     assert levels_on("llvmpipe (LLVM 15)", 0.1) == list(LEVELS[2:6])
+    assert levels_on("llvmpipe (LLVM 15)", 1.0)[-1] == Detail("low", 0.4)
 
 
 def test_a_slow_simulation_does_not_spoil_the_picture():
