@@ -179,13 +179,13 @@ class WindowlessGame(GameQueries):
             raise Invalid(f"Cannot restore {path}. {error_reason(error)}") from error
 
     def _restore_snapshot(self, snapshot: Snapshot) -> None:
-        from engine.saving.restoring import restore_save
-        from engine.saving.writing import to_save
-
         state, keeps_persistent = self.state, self.store.is_on_disk
         if snapshot.program is state.program:
             Restorer(state, snapshot.data, keeps_persistent).restore(state.program)
         else:  # from another load of the game, whose files may have changed since
+            from engine.saving.restoring import restore_save
+            from engine.saving.writing import to_save
+
             restore_save(
                 state,
                 to_save(WindowlessGame(snapshot.program).state, snapshot.data),

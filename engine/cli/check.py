@@ -4,10 +4,7 @@ from pathlib import Path
 import click
 
 from engine.app.loading import compile_game
-from engine.cli.games import (
-    GAME_HELP,
-    many_games,
-)
+from engine.cli.games import GAME_HELP, many_games
 from engine.errors import GameError
 
 

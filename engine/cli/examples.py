@@ -4,9 +4,7 @@ import click
 from click import option
 
 from engine.cli import new
-from engine.cli.games import (
-    PATH,
-)
+from engine.cli.games import PATH
 from engine.devtools.examples import bundled, find, summary
 from engine.errors import Invalid
 

@@ -3,10 +3,7 @@ from pathlib import Path
 import click
 
 from engine.app.loading import compile_game
-from engine.cli.games import (
-    PATH,
-    file_of,
-)
+from engine.cli.games import PATH, file_of
 from engine.compiler.explanation import explanation
 
 

@@ -4,11 +4,7 @@ from pathlib import Path
 import click
 from click import option
 
-from engine.cli.games import (
-    GAME_HELP,
-    PATH,
-    one_game,
-)
+from engine.cli.games import GAME_HELP, PATH, one_game
 
 
 @click.command(epilog=GAME_HELP)

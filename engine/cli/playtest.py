@@ -6,13 +6,7 @@ import click
 from click import option
 
 from engine.app.loading import compile_game
-from engine.cli.games import (
-    GAME_HELP,
-    PATH,
-    one_game,
-    scene_option,
-    set_option,
-)
+from engine.cli.games import GAME_HELP, PATH, one_game, scene_option, set_option
 from engine.errors import Invalid
 
 

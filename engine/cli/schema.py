@@ -4,10 +4,7 @@ from pathlib import Path
 import click
 
 from engine.app.loading import built_in_registry
-from engine.cli.games import (
-    PATH,
-    file_of,
-)
+from engine.cli.games import PATH, file_of
 from engine.compiler.includes import read_game
 from engine.errors import Report
 

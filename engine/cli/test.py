@@ -9,11 +9,7 @@ from click import option
 
 from engine.app.game import Game
 from engine.app.loading import compile_game
-from engine.cli.games import (
-    GAME_HELP,
-    PATH,
-    many_games,
-)
+from engine.cli.games import GAME_HELP, PATH, many_games
 from engine.devtools.results import FailureScreenshots, Result, check_report_path, write_junit
 from engine.errors import GameError, Invalid
 from engine.language.testing import play_test

@@ -250,7 +250,8 @@ class Renderer:
         layers = zip(self.placement.layers, self.draw_lists, strict=True)
         blends = {c.blend for layer, each in layers if layer.space == "screen" for c in each.calls}
         # A plugin's pass may read the frame, and a window may have no alpha to erase.
-        has_plugin = any(not type(each).__module__.startswith("engine.") for each in self.passes)
+        passes = self.scene.program.registry[Role.PASS].values()
+        has_plugin = not all(spec.is_built_in for spec in passes)
         return not (has_plugin or blends & {"erase", "replace"})
 
     def _finish_on(self, target: Target, small_world: Target) -> None:

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 from engine.app.game import Game
 from engine.compiler.folder_imports import open_package
-from engine.errors import GameError, Invalid, Origin, Problem, Source
+from engine.errors import GameError, Invalid, Origin, Problem
 from engine.features.input.controls import KEYS, Axis, Control
 from engine.features.ui.interface import Widget
 from engine.features.ui.interface.hits import visible
@@ -125,5 +125,4 @@ def _located(error: Exception, path: Path) -> BotError:
     if isinstance(error, SyntaxError):
         lines, cause = [error.lineno], f"SyntaxError: {error.msg}"
     line = (lines and lines[-1]) or 1
-    source = Source(path, lambda: path.read_text("utf-8", "replace"))
-    return BotError(Problem(str(Problem(cause, Origin(source, line)))))
+    return BotError(Problem(str(Problem(cause, Origin.in_file(path, line)))))
