@@ -82,7 +82,8 @@ def compile_game(
         root = read_game(Path(path), registry, report, text)
         if not scratch.is_unused:
             message = "A plugin uses esper as it is imported, before there is a game."
-            plugin = [element for element in root.children if element.tag == "plugin"][-1]
+            # One that was given as `plugins` has no element.
+            plugin = [root, *(each for each in root.children if each.tag == "plugin")][-1]
             advice = "Use @engine.system, and set handlers in the system's __init__."
             report.add(plugin.origin, f"{message} {advice}")
         with registry.locating_plugin_errors():  # a plugin's file readers and checks run here

@@ -362,3 +362,9 @@ def test_a_readers_own_error_names_the_file_that_it_was_reading(maker, mistakes,
 def test_a_colour_as_a_tuple_is_told_how_to_be_written(maker, mistakes):
     maker("return loader.element('entity', loader.element('shape', box=(1, 1), fill=(9, 0, 0)))")
     assert "A colour is CSS text" in mistakes("<make/>", PLUGIN)[0]
+
+
+def test_a_plugin_given_by_name_is_told_not_to_use_esper_as_it_is_imported(write, importable):
+    write("import esper\nesper.create_entity()", "maker.py")
+    with pytest.raises(engine.GameError, match="A plugin uses esper as it is imported"):
+        engine.loads('<game><scene name="a"/></game>', plugins=["maker"])
