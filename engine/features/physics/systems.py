@@ -1,5 +1,7 @@
 """The systems of physics. `Motion` moves everything freely; `Physics` then corrects for hits."""
 
+import sys
+
 import esper
 
 from engine.features.motion import Motion
@@ -38,6 +40,29 @@ class PreparePhysics(esper.Processor):
             start_on_ground(physics, physics.colliders.proxy_at(i))
         if physics.bodies:
             physics.bodies.prepare()
+
+
+@system(stage="opening", needs=Body)
+class NoteRestoredConstraints(esper.Processor):
+    priority = sys.maxsize  # before any plugin's
+
+    def process(self, scene: SceneInstance) -> None:
+        physics = scene.resource(PhysicsWorld)
+        if scene.world.is_restored and physics.bodies and physics.bodies.shared:
+            physics.restored_constraints = set(physics.bodies.shared.constraints())
+
+
+@system(stage="opening", needs=Body)
+class DropRepeatedConstraints(esper.Processor):
+    """A restore runs `opening` systems again, but has already brought their constraints back."""
+
+    priority = -sys.maxsize  # after every plugin's
+
+    def process(self, scene: SceneInstance) -> None:
+        physics = scene.resource(PhysicsWorld)
+        restored, physics.restored_constraints = physics.restored_constraints, set()
+        if scene.world.is_restored and (bodies := physics.bodies) and bodies.shared:
+            bodies.space.remove(*(c for c in bodies.shared.constraints() if c not in restored))
 
 
 @system(stage="rules", needs=Collider, before=[TickRules])

@@ -30,6 +30,7 @@ class PhysicsWorld(CollisionWorld):
         super().__init__(scene)
         self.bodies: Bodies | None = None
         self.clearance = Clearance(self)
+        self.restored_constraints: set[object] = set()  # Python's; only while a scene opens
         # The previous outline of each mover or body whose proxy was rebuilt since physics last ran.
         # None marks a new collider.
         self.old_outlines: dict[Record, Pieces | None] = {}

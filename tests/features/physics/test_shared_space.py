@@ -225,3 +225,27 @@ def test_what_is_not_safe_is_refused(load):
     assert game.body(game["post"]).position == (150, 20)
     with pytest.raises(engine.GameError, match="only while some entity has a <body>"):
         _ = load().space
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_an_opening_systems_constraint_is_not_added_again_by_a_restore(write, load, is_cut):
+    write(
+        """import engine, esper, pymunk
+@engine.system(stage="opening")
+class Tie(esper.Processor):
+    def process(self, game):
+        game.space.add(pymunk.DampedSpring(game.body(game["a"]), game.body(game["post"]), (0, 0), (0, 0), 50, 40, 1))
+""",
+        "tie.py",
+    )
+    game = load(BALLS, TOP + '<plugin file="tie.py"/>', settings=FALLING)
+    game.step(20)
+    if is_cut:
+        game.space.remove(*game.space.constraints)
+    snapshot = game.snapshot()
+    game.step(60)
+    expected = game.state_hash()
+    game.restore(snapshot)
+    game.step(60)
+    assert len(game.space.constraints) == (not is_cut)
+    assert game.state_hash() == expected
