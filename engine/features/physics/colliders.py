@@ -89,7 +89,7 @@ def _measurements(pieces: Pieces) -> tuple[float, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _core_radius(pieces: Pieces) -> float:
+def inscribed_radius(pieces: Pieces) -> float:
     """The radius of the largest circle about the origin that fits in one of the pieces."""
     depths = (-minkowski_difference(disc(0), piece).separation(0, 0)[0] for piece in pieces)
     return max((0, *depths))
@@ -177,7 +177,7 @@ class Colliders:
             self._table = np.resize(self._table, (self.store.capacity, 23))
             self._core_radii = np.resize(self._core_radii, self.store.capacity)
         for proxy in added:
-            self._core_radii[proxy.record.row] = proxy.is_body and _core_radius(proxy.pieces)
+            self._core_radii[proxy.record.row] = proxy.is_body and inscribed_radius(proxy.pieces)
             self.by_row[proxy.record.row] = proxy
             roles = proxy.response is not None, proxy.response == "platformer", proxy.is_body
             flags = *roles, proxy.sensor, proxy.oneway, *self._contact_bits(proxy.record.archetype)

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from engine.features.physics.colliders import Pieces, Proxy
-from engine.geometry.convex import Piece
-from engine.geometry.sweep import MinkowskiDifference
+from engine.features.physics.colliders import Proxy, inscribed_radius
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.runs import NO_DATA
 from engine.saving.validation import numbers
@@ -22,7 +19,6 @@ _BODY_CONTACT_MARGIN = 0.5  # px; larger, because a resting body jitters
 _SAME_FACE = 0.9  # two normals whose dot product is above this belong to one face
 _SAME_INSTANT = 1e-9  # seconds
 _MIN_PAIRS_FOR_ARRAYS = 12
-_POINT = Piece(((0.0, 0.0),), 0.0)
 
 RecordPair = tuple[Record, Record]  # the older entity first
 
@@ -143,19 +139,12 @@ class Contacts:
                 )
 
 
-@lru_cache(maxsize=4096)
-def _core_radius(pieces: Pieces) -> float:
-    """The radius of a disc about the origin that is all inside. Negative if there is none."""
-    depths = (-MinkowskiDifference(_POINT, piece).separation(0, 0)[0] for piece in pieces)
-    return max(depths, default=-1)
-
-
 def _cores_overlap(pairs: list[RecordPair], proxies: Mapping[int, Proxy]) -> Any:
     """For each pair, whether the discs inside its colliders overlap, so that they surely touch."""
     each_row = np.array([record.row for record in chain.from_iterable(pairs)])
     rows, places = np.unique(each_row, return_inverse=True)
     cores = np.array(
-        [_core_radius(p.pieces) if (p := proxies.get(r)) else -1 for r in rows.tolist()]
+        [inscribed_radius(p.pieces) if (p := proxies.get(r)) else 0 for r in rows.tolist()]
     )
     pose, (a, b) = poses(pairs[0][0].world, rows), places.reshape(-1, 2).T
     radii = np.where((cores > 0) & (pose.scale > 0), cores * pose.scale, -np.inf)

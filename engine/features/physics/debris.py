@@ -61,10 +61,7 @@ class DebrisSweep:
         """Each pair of bodies that can collide and whose paths come near, once."""
         boxes = self.boxes.take(bodies, axis=1)
         first, second = overlaps(boxes, boxes)
-        proxies = map(self.colliders.by_row.__getitem__, self.colliders.rows[bodies].tolist())
-        family, group, mask = np.array([(p.family, p.group, p.mask) for p in proxies]).T
-        is_wanted = (first < second) & (family[first] != family[second])
-        is_wanted &= mask[first] & group[second] != 0
+        is_wanted = (first < second) & self.colliders.collide(bodies[first], bodies[second])
         return bodies[first[is_wanted]], bodies[second[is_wanted]]
 
     def _walls_near(

@@ -93,8 +93,6 @@ class TargetFinder:
                 candidates = complex_positions(world, targets)
                 itself = indices_in(world, targets, rows[indices])  # which it never picks
                 nearest = nearest_indices(positions[indices], candidates, itself)
-                # `nearest` is -1 only for an entity that is itself the sole candidate, so that
-                # index gives its own position, and an offset of 0.
                 target_positions[indices], self.rows[indices] = (
                     candidates[nearest],
                     targets[nearest],
