@@ -99,10 +99,8 @@ class MeshPool:
     def _reserve(self, count: int) -> None:
         if count > len(self.states):
             self.table.reserve(count * QUAD_TEXELS)
-            self.states, self.starts_page = (
-                _grown(self.states, count),
-                _grown(self.starts_page, count),
-            )
+            self.states = _grown(self.states, count)
+            self.starts_page = _grown(self.starts_page, count)
 
     def add_data(self, key: Hashable, make: Callable[[], Any]) -> int:
         """Stores texels for the shader to read, padded to whole quads. Returns the first quad."""

@@ -101,14 +101,13 @@ class Lighting(Pass):
         half, self._shift = complex(*self.scene.size) / 2 / zoom, 0j  # from the camera's centre
         if placement.view.projection == "isometric":
             half, self._shift = half + 1j * (half.imag + _TALLEST), 1j * _TALLEST
-        pixels = np.array([half.real, half.imag]) * 2 * zoom * placement.world_pixel_ratio
+        ratio = placement.world_pixel_ratio
+        pixels = np.array([half.real, half.imag]) * 2 * zoom * ratio
         most_texels = _MOST_TEXELS[self.renderer.quality][bool(self._planes)]
         texels_per_pixel = min(most_texels / pixels.prod(), 1) ** 0.5
         width, height = (math.ceil(side * texels_per_pixel - 1e-6) for side in pixels)
         self._half_extent, self._size = half, (1, 1) if is_uniform else (width, height)
-        self._texel_size = 1 / (
-            texels_per_pixel * placement.world_pixel_ratio * zoom
-        )  # in the world
+        self._texel_size = 1 / (texels_per_pixel * ratio * zoom)  # in the world
 
     def _views(self, layer: Layer) -> list[tuple[complex, float, float]]:
         """A layer's centre, zoom and angle in radians: now, and a tick ago."""

@@ -186,10 +186,8 @@ class Masking(Pass):
         renderer, context = self.renderer, self.renderer.context
         if not (renderer.show and self._partition and renderer.show in self.targets(self.scene)):
             return
-        target, groups = (
-            renderer.target(renderer.show, self._frame_size, "plain"),
-            self._partition.groups,
-        )
+        target = renderer.target(renderer.show, self._frame_size, "plain")
+        groups = self._partition.groups
         target.begin()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
