@@ -49,10 +49,6 @@ class Rule:
     # Each action argument's type and `constant`, to find the files and templates that it uses.
     arguments: list[tuple[FieldType, Any]] = field(default_factory=list)
 
-    @property
-    def on_columns(self) -> bool:
-        return self.batch_blocker is None
-
     def may_run_with(self, selectors: frozenset[str]) -> bool:
         """Whether it may do anything when `other` is an entity that matches these selectors."""
         return self.other_selectors is None or not self.other_selectors.isdisjoint(selectors)

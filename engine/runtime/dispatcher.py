@@ -29,6 +29,7 @@ from engine.world.world import Event, by_age
 MAX_EVENT_CHAIN = 50_000  # events that each raise the next, within one tick
 _MAX_REDOS = 1  # writes replayed per entity; above this, a whole batch is run one by one
 _MAX_BACKOFF = 5  # a rule whose batches keep failing waits at most 2 ** this ticks to retry
+_SKIPPED_WHILE_WAITING = ("tick", "timer")  # these do not restart a rule that is still waiting
 _PAIR_BLOCKER = Problem("contacts come one pair at a time")
 _order = attrgetter("order")
 
@@ -216,7 +217,7 @@ class Dispatcher:
             return self._run_each(rule, records, other, data, blocker)
         if rule.batch_blocker:
             return self._run_each(rule, records, other, data, rule.batch_blocker)
-        if rule.waits and rule.event in ("tick", "timer"):
+        if rule.waits and rule.event in _SKIPPED_WHILE_WAITING:
             records = [each for each in records if (rule, each) not in self.scheduler.waiting]
         rows = [each.row for each in records if each.alive or rule.event == "destroy"]
         index = index_of(np.array(rows, np.intp))
@@ -234,7 +235,7 @@ class Dispatcher:
             observer.unbatched(rule, len(records), blocker)
         scheduler, body = self.scheduler, rule.body
         includes_destroyed = rule.event == "destroy"
-        skips_if_waiting = rule.waits and rule.event in ("tick", "timer")
+        skips_if_waiting = rule.waits and rule.event in _SKIPPED_WHILE_WAITING
         for record in records:
             if (record.alive or includes_destroyed) and not (
                 skips_if_waiting and (rule, record) in scheduler.waiting
