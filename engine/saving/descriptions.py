@@ -165,14 +165,10 @@ class GameDescriber:
         self._nodes = {rule: node for node, rule in self.program.rules.items()}
         self.rule, self.schema = cache(self._rule), cache(self._schema)
         self._plain_fingerprint = lru_cache(maxsize=1024, typed=True)(self._value_fingerprint)
-        self.start_positions, self._defaults = (
-            cache(self._start_positions),
-            cache(self._defaults_of),
-        )
-        self.identity_and_hashes, self._cached_initial_fingerprint = (
-            cache(_identity_and_hashes),
-            cache(self._initial_fingerprint),
-        )
+        self.start_positions = cache(self._start_positions)
+        self._defaults = cache(self._defaults_of)
+        self.identity_and_hashes = cache(_identity_and_hashes)
+        self._cached_initial_fingerprint = cache(self._initial_fingerprint)
 
     def _schema(self, blueprint: Blueprint) -> dict[str, Any]:
         defaults = self._defaults(blueprint.components)

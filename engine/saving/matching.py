@@ -411,10 +411,8 @@ def _is_replaced(old: DiffItem, new: DiffItem) -> bool:
 
 def _rule_items(rules: dict[Any, list[Any]]) -> Iterator[DiffItem]:
     for target, (identity, attribute_hashes, *_) in rules.items():
-        item, (state, name, event) = (
-            _item_from_hashes(target, attribute_hashes),
-            identity.split(":"),
-        )
+        item = _item_from_hashes(target, attribute_hashes)
+        state, name, event = identity.split(":")
         item.name, item.extends = name, frozenset([f"{state}:{event}"])
         item.templates = item.extends
         yield item

@@ -368,9 +368,8 @@ class TerrainPainter(Painter):
         before, self._layer_items = self._layer_items, {}
         for number, layer in enumerate(placement.layers):
             cells = self._visible_cells.get(layer.name, ())
-            if spans := [
-                span for cell in cells for span in self._shown_spans(cell.key, layer.name)
-            ]:
+            spans = [span for cell in cells for span in self._shown_spans(cell.key, layer.name)]
+            if spans:
                 is_same = number in before and before[number][0] == spans
                 self._layer_items[number] = (
                     before[number] if is_same else (spans, self._items_of(spans))

@@ -278,7 +278,8 @@ class TerrainMap:
         if piece.fragments:
             piece.bounds = footprint.bounds
             self._mark_dirty(piece.bounds)
-            self.added_boxes += [piece.bounds] * solid
+            if solid:
+                self.added_boxes.append(piece.bounds)
 
     def carve(self, area: Any, layer: str | None, even_bedrock: bool = False) -> None:
         """Subtracts an area from one layer's terrain, or with no layer from all solid terrain."""
