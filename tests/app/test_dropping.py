@@ -1,5 +1,6 @@
 """What a game leaves behind, and what a forked process can do with it."""
 
+import ctypes
 import gc
 import os
 import subprocess
@@ -56,6 +57,7 @@ def test_a_large_world_goes_with_its_game(played):
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
 def test_many_dropped_games_take_little_memory(played):
     def megabytes():
+        ctypes.CDLL(None).malloc_trim(0)  # glibc may hold on to hundreds of MB that are free
         return (
             int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
         )
