@@ -53,6 +53,7 @@ FEATURES = (
     "gameplay.sight",
     "gameplay.navigation",
     "graphics.height.depth",
+    "graphics.sorting",
     "graphics.effects",  # before masking, which splits the draw lists that effects mark
     "graphics.masking",
     "graphics.lighting",

@@ -8,6 +8,7 @@ from engine.app.setting_values import prepare_set
 from engine.app.windowless import WindowlessGame
 from engine.errors import GameError
 from engine.render.renderer import Renderer
+from engine.render.view import Letterbox
 
 DEVICE_CALLS = (
     *("set_button", "set_stick", "set_axis", "point"),
@@ -71,6 +72,10 @@ class Session:
     def size(self) -> tuple[int, int]:
         """What the window shows, in game pixels. A subclass widens it for the inspector."""
         return self.game.size
+
+    def letterbox(self, framebuffer: tuple[int, int]) -> Letterbox:
+        """The part of a window in which all that is shown."""
+        return Letterbox.fit(self.size, framebuffer, self.game.program.settings.pixel_art)
 
     @property
     def input_proxy(self) -> Any:

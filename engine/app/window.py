@@ -1,6 +1,7 @@
 """The window and its loop."""
 
 import gc
+import math
 import sys
 from time import perf_counter
 from typing import Any
@@ -16,7 +17,7 @@ from engine.errors import Invalid
 from engine.features.audio.speaker import Speaker
 from engine.render import context
 from engine.render.passes import Detail
-from engine.render.view import Letterbox
+from engine.render.view import Letterbox, enlarged_size
 
 # These must be set before pyglet's window, input or media modules are imported.
 pyglet.options.shadow_window = False
@@ -25,6 +26,7 @@ pyglet.options.dpi_scaling = "scaled"  # the window grows with the display's sca
 
 _MIN_FRAME_SECONDS = 1 / 250  # caps the frame rate if the driver ignores vsync
 _MAX_SCREEN_FRACTION = 0.9  # the share of the screen taken by a game that is too large to fit
+_PIXEL_ART_SCREEN_FRACTION = 0.8  # the most of the screen that pixel art is enlarged to fill
 _MIN_HEIGHT_WITH_TOOLS = 600  # px; any less, and the inspector's text cannot be read
 
 
@@ -55,6 +57,19 @@ def _caption(game: WindowlessGame) -> str:
     return game.program.settings.title or game.program.path.stem
 
 
+def first_window_size(
+    size: tuple[int, int], screen: tuple[int, int], density: float, pixel_art: bool
+) -> tuple[int, int]:
+    """In points, each of which is `density` of the screen's pixels."""
+    fit = min(screen[0] / size[0], screen[1] / size[1])
+    if pixel_art and fit >= 1:
+        width, height = (int(side * _PIXEL_ART_SCREEN_FRACTION) for side in screen)
+        width, height = enlarged_size(size, (width, height))
+        return math.ceil(width / density), math.ceil(height / density)
+    shrink = 1 if fit >= density else fit / density * _MAX_SCREEN_FRACTION
+    return max(round(size[0] * shrink), 1), max(round(size[1] * shrink), 1)
+
+
 def _open_window(game: WindowlessGame) -> Any:
     try:
         screen = pyglet.display.get_display().get_default_screen()
@@ -65,14 +80,15 @@ def _open_window(game: WindowlessGame) -> Any:
             "--headless --ticks 120 --screenshot frame.png"
         ) from None
     density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
-    fit = min(screen.width / game.size[0], screen.height / game.size[1]) / density
-    shrink = 1 if fit >= 1 else fit * _MAX_SCREEN_FRACTION
+    size = first_window_size(
+        game.size, (screen.width, screen.height), density, game.program.settings.pixel_art
+    )
     try:
         config = pyglet.gl.Config(
             major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
         )
         return pyglet.window.Window(
-            *(max(round(side * shrink), 1) for side in game.size),
+            *size,
             caption=_caption(game),
             resizable=True,
             config=config,
@@ -122,11 +138,11 @@ class GameLoop:
         self.window.switch_to()
         size = self.window.get_framebuffer_size()
         if min(size) > 0:
-            box = Letterbox.fit(session.size, size)
+            box = session.letterbox(size)
             progress = self.timestep.progress if session.speed else 1
             quality, gl = self._auto_quality(), context.current()
             game.auto_detail, quality.pixel_ratio = quality.detail, box.width / session.size[0]
-            session.draw(progress, (box.width, box.height)).present(gl.screen, size)
+            session.draw(progress, (box.width, box.height)).present(gl.screen, size, box)
             if game.quality == "auto":
                 if quality.needs_timing(seconds):
                     gl.finish()
@@ -178,12 +194,15 @@ class GameLoop:
             )
             box = Letterbox.fit(view_size, (screen_size[0], min(min_height, screen_size[1])))
             wanted = max(box.width, width), max(box.height, height)
+            if self.game.program.settings.pixel_art:  # round up, since the picture rounds down
+                scale = math.ceil(box.height / view_size[1])
+                wanted = Letterbox.fit(view_size, screen_size, True)[2:]
+                wanted = min(wanted, (view_size[0] * scale, view_size[1] * scale))
         window.set_size(*(round(side / density) for side in wanted))
 
     def _to_view(self, x: float, y: float) -> tuple[float, float]:
         pixels = self.window.get_framebuffer_size()  # pyglet's mouse is in these pixels, with y up
-        view_size = self.session.size
-        return Letterbox.fit(view_size, pixels).to_view(x, pixels[1] - 1 - y, view_size)
+        return self.session.letterbox(pixels).to_view(x, pixels[1] - 1 - y, self.session.size)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         key = pyglet.window.key

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from io import BytesIO
@@ -48,32 +48,17 @@ class TextLine(NamedTuple):
     offsets: list[float]  # of each character, and then of the line's end
 
 
-class FontFace:
-    """One font file. Lengths are in ems, except in `glyph`."""
+class TextLayout:
+    """Arranges a font's characters in lines. Lengths are in ems."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with _reporting_damage(path):
-            data = contents(path)  # FreeType would map the file, and crash if it were saved over
-        sizes = min(max(_CACHE_BYTES_PER_FONT // (len(data) + 1), 2), 32)
-        self._font_at_size = lru_cache(maxsize=sizes)(partial(_load_font, path, data))
-        self._font = self._font_at_size(_MEASURING_SIZE)
-        with _reporting_damage(path):
-            self.cap_height: float = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
-        # Cached, since each overlay scene has its own atlas and so asks for the same glyphs again.
-        self.cached_glyph = lru_cache(maxsize=1024)(self.glyph)
-        self._advance = lru_cache(maxsize=8192)(_reporting_damage(path)(self._measure_advance))
+    cap_height: float
+    # Given two characters and the tracking, the distance between them. Given one, its width.
+    _advance: Callable[[str, float], float]
 
     def line(self, characters: str, tracking: float) -> TextLine:
         """Lays out one line. `tracking` is extra space between letters."""
         pairs = (characters[at : at + 2] for at in range(len(characters)))
         return TextLine(characters, [0.0, *accumulate(map(self._advance, pairs, repeat(tracking)))])
-
-    def _measure_advance(self, pair: str, tracking: float) -> float:
-        """The kerned distance from a pair's first character to its second, or to the line's end."""
-        kerned = "" if " " in pair else pair[1:]  # kerned spaces can make words run together
-        advance = self._font.getlength(pair[0] + kerned) - self._font.getlength(kerned)
-        return float(advance / _MEASURING_SIZE + tracking * (len(pair) > 1))
 
     def lay_out(self, text: str, width: float | None, tracking: float) -> list[TextLine]:
         """Breaks text into lines, and wraps them at `width` if there is one."""
@@ -90,6 +75,28 @@ class FontFace:
                 end += 1
             lines.append(self.line(characters[start:], tracking))
         return lines
+
+
+class FontFace(TextLayout):
+    """One font file. Lengths are in ems, except in `glyph`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _reporting_damage(path):
+            data = contents(path)  # FreeType would map the file, and crash if it were saved over
+        sizes = min(max(_CACHE_BYTES_PER_FONT // (len(data) + 1), 2), 32)
+        self._font_at_size = lru_cache(maxsize=sizes)(partial(_load_font, path, data))
+        self._font = self._font_at_size(_MEASURING_SIZE)
+        with _reporting_damage(path):
+            self.cap_height = -self._font.getbbox("H", anchor="ls")[1] / _MEASURING_SIZE
+        # Cached, since each overlay scene has its own atlas and so asks for the same glyphs again.
+        self.cached_glyph = lru_cache(maxsize=1024)(self.glyph)
+        self._advance = lru_cache(maxsize=8192)(_reporting_damage(path)(self._measure_advance))
+
+    def _measure_advance(self, pair: str, tracking: float) -> float:
+        kerned = "" if " " in pair else pair[1:]  # kerned spaces can make words run together
+        advance = self._font.getlength(pair[0] + kerned) - self._font.getlength(kerned)
+        return float(advance / _MEASURING_SIZE + tracking * (len(pair) > 1))
 
     def lacks(self, character: str) -> bool:
         """Whether the font draws a character as its missing-glyph box."""
@@ -121,6 +128,19 @@ class FontFace:
             ImageDraw.Draw(image).text(pen, character, 255, font, "ls")
         white = np.repeat(np.asarray(image.reduce(oversampling))[..., None], 4, axis=2)
         return white, (left - 2, top - 2, *size)
+
+    def bitmap(self, character: str, pixels: float) -> tuple[Any, int, int, int]:
+        """A glyph with no grey: its booleans, their left and top from the pen, and its advance."""
+        from PIL import Image, ImageDraw
+
+        font = self._font_at_size(pixels)
+        with _reporting_damage(self.path):
+            left, top, right, bottom = font.getbbox(character, "1", anchor="ls")
+            if max(right - left, bottom - top) > _MAX_GLYPH_SIZE * (pixels + 1):
+                raise ValueError
+            image = Image.new("1", (max(right - left, 1), max(bottom - top, 1)))
+            ImageDraw.Draw(image).text((-left, -top), character, 1, font, "ls")
+            return np.asarray(image.convert("L")) > 0, left, top, round(font.getlength(character, "1"))
 
 
 face_at = file_reader(FontFace)

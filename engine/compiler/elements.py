@@ -48,6 +48,8 @@ class GameElement:
         600,
     )
     """The size of the view, in pixels."""
+    pixel_art: bool = False
+    """Draws the picture at that size, with hard edges, and enlarges it by a whole number."""
     background: Color = "black"
     """The colour behind everything, unless a scene sets its own."""
     rate: Annotated[float, Number(1, 1000)] = 60
@@ -161,6 +163,10 @@ class Layer:
     """Tiles the layer endlessly, every so many pixels across and down. 0 does not repeat."""
     drift: Pair = (0, 0)
     """Pixels a second by which a layer that repeats slides along: for clouds."""
+    sort: Literal["z", "y"] = "z"
+    """With `y`, of two entities with the same `z`, the one lower down is drawn in front."""
+    sharp: bool = False
+    """Makes it a screen layer above the others, which pixel art draws at the window's resolution."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -169,6 +175,8 @@ class Layer:
             d and not r for d, r in zip(drift, repeat, strict=True)
         ):
             raise Invalid("A layer can drift only in a direction in which it has a 'repeat'.")
+        if fields.get("sharp") is True and fields.get("space") == "world":
+            raise Invalid("A sharp layer is fixed to the screen, so its 'space' cannot be 'world'.")
 
     @property
     def moves_with_world(self) -> bool:

@@ -21,7 +21,8 @@ def read_game(path: Path, registry: Registry, report: Report, text: str | None =
     """
     root = _read(path, "game", report, text)
     root.children = merge_with_libraries(
-        list(_with_includes(root, [path.resolve()], set(), report))
+        list(_with_includes(root, [path.resolve()], set(), report)),
+        is_pixel_art=root.attributes.get("pixel_art", "").strip().lower() == "true",
     )
     failures = Report()
     for element in root.children:

@@ -25,7 +25,16 @@ def _identity(element: Element) -> tuple[str, str]:
     return element.tag, element.attributes.get("name", "").strip()
 
 
-def merge_with_libraries(elements: list[Element]) -> list[Element]:
+def _choose_attributes(element: Element, is_pixel_art: bool) -> None:
+    """In pixel art, a library's `pixel_size` takes the place of its `size`, and so on."""
+    for each in element.walk():
+        for name in [name for name in each.attributes if name.startswith("pixel_")]:
+            value = each.attributes.pop(name)
+            if is_pixel_art:
+                each.attributes[name.removeprefix("pixel_")] = value
+
+
+def merge_with_libraries(elements: list[Element], is_pixel_art: bool) -> list[Element]:
     """Merges each of the game's top-level elements over a library's of the same tag and name.
 
     Templates merge only if the game includes the library directly. Otherwise the game's `button` or
@@ -38,6 +47,8 @@ def merge_with_libraries(elements: list[Element]) -> list[Element]:
     kept, renamed = [], {}
     for element in elements:
         library, (tag, name) = library_of(element.origin), _identity(element)
+        if library:
+            _choose_attributes(element, is_pixel_art)
         override = declared_by_game.get((tag, name)) if library and name else None
         if override and tag == "template":
             alias = element.attributes["name"] = f"{library}_library_{name}"

@@ -123,7 +123,8 @@ class Program:
         declared: dict[str, Layer] = self.declared[Layer]
         layers = [Layer(name="main")] * ("main" not in declared) + list(declared.values())
         layers += [Layer(name="hud", space="screen")] * ("hud" not in declared)
-        return sorted(layers, key=lambda layer: layer.space == "screen")
+        layers = [Layer(**vars(e) | {"space": "screen"}) if e.sharp else e for e in layers]
+        return sorted(layers, key=lambda layer: (layer.space == "screen", layer.sharp))
 
     @cached_property
     def world_layout(self) -> WorldLayout:

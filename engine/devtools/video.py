@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engine.app.session import Session
 from engine.errors import Invalid
+from engine.render.view import enlarged_size
 
 _RATES = {".mp4": 60, ".gif": 25}  # frames a second; a GIF's delays are in hundredths of a second
 _EVEN = "pad=ceil(iw/2)*2:ceil(ih/2)*2"  # H.264 needs an even width and height
@@ -29,11 +30,13 @@ def export_video(session: Session, path: Path, ticks: int) -> None:
     from rich.progress import track
 
     ffmpeg, rate, game = ffmpeg_for(path), _RATES[path.suffix.lower()], session.game
-    frames = _frames(session, rate)
+    # Video players blur what they enlarge, and H.264 halves the resolution of colour.
+    size = enlarged_size(game.size) if game.program.settings.pixel_art else game.size
+    frames = _frames(session, rate, size[0] // game.size[0])
     frames = iter(
         track(frames, path.name, ticks * game.dt * rate + 1, console=Console(stderr=True))
     )
-    raw = "-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "{}x{}".format(*game.size), "-r", str(rate)
+    raw = "-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "{}x{}".format(*size), "-r", str(rate)
     with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".") as folder:
         output, lossless, palette = (f"{folder}/{n}" for n in (f"v{path.suffix}", "v.nut", "p.png"))
         if rate == _RATES[".mp4"]:
@@ -43,11 +46,12 @@ def export_video(session: Session, path: Path, ticks: int) -> None:
             _run(ffmpeg, frames, *raw, "-i", "-", "-c:v", "ffv1", lossless)
             _run(ffmpeg, iter(()), "-i", lossless, "-vf", "palettegen", palette)
             dithered = "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"
+            dithered = "paletteuse=dither=none" if game.program.settings.pixel_art else dithered
             _run(ffmpeg, iter(()), "-i", lossless, "-i", palette, "-lavfi", dithered, output)
         Path(output).replace(path)
 
 
-def _frames(session: Session, rate: int) -> Iterator[bytes]:
+def _frames(session: Session, rate: int, scale: int) -> Iterator[bytes]:
     game, count = session.game, 0
     while True:
         frame_tick = count * game.program.settings.rate / rate  # in ticks
@@ -55,7 +59,7 @@ def _frames(session: Session, rate: int) -> Iterator[bytes]:
             if session.is_over:
                 return
             session.step()
-        yield game.screenshot(progress=1 - (game.elapsed - frame_tick)).tobytes()
+        yield game.screenshot(1 - (game.elapsed - frame_tick), scale).tobytes()
         count += 1
 
 

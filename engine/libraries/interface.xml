@@ -1,3 +1,4 @@
+<!-- In a pixel art game, pixel_size takes the place of size, and so on. -->
 <library>
   <var name="ui_accent" value="#5cc8ff"/>
   <var name="ui_ink" value="#eef1ff"/>
@@ -9,34 +10,34 @@
   <!-- The base of every other template here. -->
   <template name="element" layer="{none if parent else 'hud'}"><rect/></template>
 
-  <template name="column" extends="element"><layout gap="8"/></template>
-  <template name="row" extends="element"><layout direction="row" gap="8" align="center"/></template>
+  <template name="column" extends="element"><layout gap="8" pixel_gap="2"/></template>
+  <template name="row" extends="element"><layout direction="row" gap="8" pixel_gap="2" align="center"/></template>
   <template name="spacer" extends="element"><rect grow="1"/></template>
   <template name="panel" extends="column">
-    <rect padding="20" blocks="true"/>
-    <shape corner="16" fill="{game.ui_paper}" stroke="#ffffff24" stroke_width="1.5"/>
+    <rect padding="20" pixel_padding="6" blocks="true"/>
+    <shape corner="16" pixel_corner="3" fill="{game.ui_paper}" stroke="#ffffff24" stroke_width="1.5" pixel_stroke="#4a5070" pixel_stroke_width="1"/>
   </template>
-  <template name="menu" extends="panel" z="10"><rect anchor="center" width="320" padding="24"/><menu/></template>
-  <template name="title_menu" extends="menu"><rect width="340"/><shape remove="true"/></template>
+  <template name="menu" extends="panel" z="10"><rect anchor="center" width="320" padding="24" pixel_width="112" pixel_padding="6"/><menu/></template>
+  <template name="title_menu" extends="menu"><rect width="340" pixel_width="120"/><shape remove="true"/></template>
 
-  <template name="label" extends="element"><text size="18" fill="{game.ui_ink}"/></template>
-  <template name="heading" extends="label"><rect padding="0 6"/><text size="34" weight="bold"/></template>
-  <template name="caption" extends="label"><text size="14" weight="medium" opacity="0.6"/></template>
-  <template name="title" extends="label"><rect padding="0 10"/><text size="72" weight="black" fill="{game.ui_accent}"/></template>
+  <template name="label" extends="element"><text size="18" pixel_size="10" fill="{game.ui_ink}"/></template>
+  <template name="heading" extends="label"><rect padding="0 6" pixel_padding="0"/><text size="34" pixel_size="20" weight="bold"/></template>
+  <template name="caption" extends="label"><text size="14" pixel_size="10" weight="medium" opacity="0.6"/></template>
+  <template name="title" extends="label"><rect padding="0 10" pixel_padding="0 4"/><text size="72" pixel_size="30" weight="black" fill="{game.ui_accent}"/></template>
   <template name="stat" extends="label">
     <var name="caption" type="text"/>
-    <rect width="120" height="60"/><text size="28" weight="medium"/>
-    <entity extends="caption"><rect anchor="top" offset="0 -4"/><text value="{parent.caption}" size="12" tracking="0.12"/></entity>
+    <rect width="120" height="60" pixel_width="48" pixel_height="32"/><text size="28" pixel_size="10" weight="medium"/>
+    <entity extends="caption"><rect anchor="top" offset="0 -4" pixel_offset="0 0"/><text value="{parent.caption}" size="12" tracking="0.12" pixel_size="10" pixel_tracking="0"/></entity>
   </template>
   <template name="image" extends="element"><sprite/></template>
 
   <!-- What buttons, toggles, sliders and fields share. -->
   <template name="widget" extends="label">
-    <rect height="42" padding="16 0"/><widget/>
-    <shape corner="9" fill="#ffffff10"/><text weight="medium"/>
+    <rect height="42" padding="16 0" pixel_height="14" pixel_padding="4 0"/><widget/>
+    <shape corner="9" pixel_corner="2" fill="#ffffff10"/><text weight="medium"/>
     <entity name="glow">
       <rect anchor="center" cover="1 1"/>
-      <shape corner="{parent.shape.corner}" stroke="{game.ui_accent}" fill="{self.shape.stroke[:7]}30" stroke_width="2" opacity="0"/>
+      <shape corner="{parent.shape.corner}" stroke="{game.ui_accent}" fill="{self.shape.stroke[:7]}30" stroke_width="2" pixel_stroke_width="1" opacity="0"/>
     </entity>
     <on id="light" event="look">
       <tween name="glow.shape.opacity" to="0.55 if self.widget.pressed else event.lit * 1" seconds="{0 if event.first else 0.1}"/>
@@ -49,14 +50,14 @@
 
   <!-- A caption on the left, and children on the right. -->
   <template name="setting" extends="widget">
-    <layout direction="row" gap="16" align="center" justify="end"/><text align="left"/>
+    <layout direction="row" gap="16" pixel_gap="4" align="center" justify="end"/><text align="left"/>
   </template>
 
   <template name="toggle" extends="setting">
     <toggle/>
     <entity name="track">
-      <rect width="44" height="24"/><shape corner="12"/>
-      <entity name="knob"><rect anchor="left" margin="3"/><shape circle="9" fill="{game.ui_ink}"/></entity>
+      <rect width="44" height="24" pixel_width="16" pixel_height="8"/><shape corner="12" pixel_corner="4"/>
+      <entity name="knob"><rect anchor="left" margin="3" pixel_margin="1"/><shape circle="9" pixel_circle="3" fill="{game.ui_ink}"/></entity>
     </entity>
     <on id="show" event="look">
       <let name="seconds" to="0 if event.first else 0.12"/><set name="knob.shape.opacity" to="self.text.opacity"/>
@@ -68,9 +69,9 @@
   <template name="slider" extends="setting">
     <slider/>
     <entity name="track">
-      <rect width="150" height="6"/><shape corner="3" fill="#80808080"/>
+      <rect width="150" height="6" pixel_width="50" pixel_height="2"/><shape corner="3" fill="#80808080"/>
       <entity name="level"><rect anchor="left" cover="0 1"/><shape corner="3" fill="{game.ui_accent}"/></entity>
-      <entity name="knob"><rect anchor="left"/><shape circle="9" fill="{game.ui_ink}"/></entity>
+      <entity name="knob"><rect anchor="left"/><shape circle="9" pixel_circle="3" fill="{game.ui_ink}"/></entity>
     </entity>
     <on id="show" event="look">
       <set name="level.rect.cover" to="[event.part, 1]"/><set name="knob.rect.anchor" to="[event.part, 0.5]"/>
@@ -79,7 +80,7 @@
   </template>
 
   <template name="bar" extends="element">
-    <rect height="14" padding="80 0"/><bar/><shape corner="7" fill="#80808060"/>
+    <rect height="14" padding="80 0" pixel_height="6" pixel_padding="24 0"/><bar/><shape corner="7" pixel_corner="1" fill="#80808060"/>
     <entity name="level"><rect anchor="left" cover="0 1"/><shape corner="{parent.shape.corner}" fill="{game.ui_accent}"/></entity>
     <on id="show" event="look">
       <tween name="level.rect.cover" to="[event.part, 1]" seconds="{0 if event.first else 0.15}" ease="out"/>
@@ -89,11 +90,11 @@
   <template name="field" extends="setting">
     <field/>
     <entity name="well">
-      <rect height="30" padding="75 0" grow="1"/><shape corner="6" fill="#00000058"/><mask/>
+      <rect height="30" padding="75 0" pixel_height="12" pixel_padding="24 0" grow="1"/><shape corner="6" pixel_corner="1" fill="#00000058"/><mask/>
       <entity name="line">
-        <rect anchor="left" margin="8"/><layout direction="row" align="center"/>
+        <rect anchor="left" margin="8" pixel_margin="2"/><layout direction="row" align="center"/>
         <entity name="before" extends="label"><text align="right"/></entity>
-        <entity name="caret"><rect width="2" height="20"/><shape fill="{game.ui_accent}"/></entity>
+        <entity name="caret"><rect width="2" height="20" pixel_width="1" pixel_height="10"/><shape fill="{game.ui_accent}"/></entity>
         <entity name="after" extends="label"><text align="left"/></entity>
       </entity>
     </entity>
@@ -101,15 +102,15 @@
       <let name="at" to="self.field.caret * self.widget.focused"/>
       <set name="before.text.value" to="self.field.value[:at]"/><set name="after.text.value" to="self.field.value[at:]"/>
       <set name="caret.visible" to="self.widget.focused"/>
-      <set name="line.rect.offset" to="[min(0, well.rect.actual_width - 20 - text_width(before)), 0]"/>
+      <set name="line.rect.offset" to="[min(0, well.rect.actual_width - 20 - text_width(before)), 0]" pixel_to="[min(0, well.rect.actual_width - 6 - text_width(before)), 0]"/>
     </on>
   </template>
 
   <template name="list" extends="column">
-    <rect height="200" padding="14 6"/><layout gap="4"/><scroll/><mask corner="10"/><shape corner="10" fill="#00000040"/>
+    <rect height="200" padding="14 6" pixel_height="64" pixel_padding="6 2"/><layout gap="4" pixel_gap="2"/><scroll/><mask corner="10" pixel_corner="2"/><shape corner="10" pixel_corner="2" fill="#00000040"/>
     <entity name="scrollbar" z="1">
-      <rect anchor="right" width="14" cover="0 1" margin="0 6"/><widget focusable="false"/><slider bind="parent.scroll.at"/>
-      <entity name="knob"><rect anchor="top" width="6"/><shape corner="3" fill="{game.ui_ink}"/></entity>
+      <rect anchor="right" width="14" cover="0 1" margin="0 6" pixel_width="6" pixel_margin="0 2"/><widget focusable="false"/><slider bind="parent.scroll.at"/>
+      <entity name="knob"><rect anchor="top" width="6" pixel_width="2"/><shape corner="3" fill="{game.ui_ink}"/></entity>
       <on event="look">
         <set name="knob.rect.anchor" to="[0.5, event.part]"/>
         <set name="knob.shape.opacity" to="0.8 if event.lit or self.widget.pressed else 0.35"/>

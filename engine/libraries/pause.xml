@@ -1,3 +1,4 @@
+<!-- In a pixel art game, pixel_size takes the place of size, and so on. -->
 <library>
   <include library="interface"/>
 
@@ -20,7 +21,7 @@
   <on event="press" control="pause" if="scene.pausable"><push scene="pause"/></on>
 
   <!-- These menus suit a view of any size. -->
-  <template name="dialog" extends="menu" scale="{min(game.width / 640, game.height / 600)}">
+  <template name="dialog" extends="menu" scale="{min(game.width / 640, game.height / 600)}" pixel_scale="{max(min(game.width // 320, game.height // 180), 1)}">
     <on id="close" event="cancel"><pop/></on>
   </template>
 
@@ -42,17 +43,17 @@
   </scene>
 
   <template name="volume_slider" extends="slider">
-    <rect height="38"/><slider step="0.05"/><entity name="track"><rect width="240"/></entity>
+    <rect height="38" pixel_height="14"/><slider step="0.05"/><entity name="track"><rect width="240" pixel_width="{min(game.width // 6 * 2, 100)}"/></entity>
     <on event="changed"><call routine="apply_volumes"/><play sound="ui_move" pan="0"/></on>
   </template>
 
   <template name="rebinder" extends="setting">
     <var name="input" type="text"/>
-    <rect height="34" padding="12 0"/><text value="{input_label(self.input)}" size="16"/>
+    <rect height="34" padding="12 0" pixel_height="14" pixel_padding="4 0"/><text value="{input_label(self.input)}" size="16" pixel_size="10"/>
     <entity extends="label">
-      <text value="{'Press a key, or Esc' if parent.widget.listening else keys_of(parent.input)}" size="16" fill="{game.ui_accent}"/>
+      <text value="{'Press a key, or Esc' if parent.widget.listening else keys_of(parent.input)}" size="16" pixel_size="10" fill="{game.ui_accent}"/>
     </entity>
-    <entity extends="caption"><rect width="100"/><text value="{keys_of(parent.input, 'pad')}" align="right"/></entity>
+    <entity extends="caption"><rect width="100" pixel_width="{60 * (game.width ge 280)}"/><text value="{keys_of(parent.input, 'pad')}" pixel_value="{keys_of(parent.input, 'pad') if game.width ge 280 else ''}" align="right"/></entity>
     <on event="click">
       <set name="self.widget.listening" to="true"/>
       <wait until="not self.widget.listening" seconds="5"/><set name="self.widget.listening" to="false"/>
@@ -64,17 +65,17 @@
 
   <scene name="pause_settings" background="#00000090" pausable="false">
     <entity name="settings_menu" extends="dialog">
-      <rect width="520" padding="24 18"/><layout gap="6"/>
-      <entity extends="heading"><text value="Settings" size="28"/></entity>
+      <rect width="520" padding="24 18" pixel_width="{min(game.width - 4, 272)}" pixel_padding="6 4"/><layout gap="6" pixel_gap="2"/>
+      <entity extends="heading"><text value="Settings" size="28" pixel_size="10"/></entity>
       <entity extends="volume_slider"><text value="Volume"/><slider bind="game.master_volume"/></entity>
       <entity extends="volume_slider"><text value="Music"/><slider bind="game.music_volume"/></entity>
       <entity extends="volume_slider"><text value="Effects"/><slider bind="game.effects_volume"/></entity>
       <entity extends="toggle">
-        <rect height="38"/><text value="Full screen"/><toggle bind="game.full_screen"/>
+        <rect height="38" pixel_height="14"/><text value="Full screen"/><toggle bind="game.full_screen"/>
         <on event="changed"><fullscreen on="{event.value}"/></on>
       </entity>
       <entity extends="list">
-        <rect height="{min(len(inputs()), 5.5) * 38 + 8}"/>
+        <rect height="{min(len(inputs()), 5.5) * 38 + 8}" pixel_height="{min(len(inputs()), max((min(game.height, 180) - 108) // 16, 1)) * 16 + 2}"/>
         <repeat count="{len(inputs())}" as="i"><entity extends="rebinder"><var name="input" value="{inputs()[i]}"/></entity></repeat>
       </entity>
       <entity extends="row">

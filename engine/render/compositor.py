@@ -97,7 +97,8 @@ class Compositor:
                 after=renderer.finished_frame(),
                 style=get_args(TransitionName).index(name),
                 progress=min(max((self.game.elapsed - 1 + progress - start) / (end - start), 0), 1),
-                size=renderer.screen.size,
+                size=renderer.size if renderer.grid else renderer.screen.size,
+                is_pixel_art=bool(renderer.grid),
             )
             renderer.copy(mixed)
         self._last_drawn = renderer

@@ -25,6 +25,11 @@ class Placement:
         self.stacking = scene.resource(Stacking)
         self.layers, self.order = self.stacking.layers, self.stacking.order
         self.view = scene.resource(View)
+        # By layer: whether it is drawn at the frame's own resolution, and not at the world's.
+        self.is_pixel_art = scene.program.settings.pixel_art
+        self.is_sharp = np.array(
+            [each.sharp if self.is_pixel_art else each.space == "screen" for each in self.layers]
+        )
         # By entity row. Each holds the last tick's change too, so that frames can interpolate.
         self.positions = DataTexture(context, np.float32)  # x, y, change of x, change of y
         self.rotations_scales = DataTexture(context, np.float32)  # angle, its change, x, y scales
@@ -136,8 +141,8 @@ class Placement:
         """Rendered pixels per game pixel, on each entity's layer."""
         if self.resolution == 1:
             return self.pixel_ratio
-        is_world = np.array([layer.space == "world" for layer in self.layers])
-        return np.where(is_world, self.world_pixel_ratio, self.pixel_ratio)[self.order(rows)[0]]
+        ratios = np.where(self.is_sharp, self.pixel_ratio, self.world_pixel_ratio)
+        return ratios[self.order(rows)[0]]
 
     def magnifications(self, rows: Rows) -> Any:
         """How much each entity's scale and the camera's zoom enlarge it."""

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from itertools import compress
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
@@ -18,12 +20,13 @@ from engine.render.meshes import ShaderFeature
 from engine.render.on_demand import class_of, is_needed
 from engine.render.painters import Painter, has_draw_method
 from engine.render.passes import Detail, Pass, Quality
+from engine.render.pixel_grid import PixelGrid
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import QuadRenderer, RenderMode
 from engine.render.textures import Depth, Target
-from engine.render.view import LayerRepeats, Letterbox, Projection
+from engine.render.view import LayerRepeats, Letterbox, Projection, whole
 from engine.runtime.scene import SceneInstance
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows
@@ -58,12 +61,16 @@ class Renderer:
         self.scene = scene
         self.size = scene.size
         self.placement = Placement(context, scene)
+        is_pixel_art = self.placement.is_pixel_art
+        self.grid = PixelGrid(context, self.placement, self.size) if is_pixel_art else None
+        # What a frame is drawn from. Pixel art replaces both with rounded ones.
+        self.view, self._positions = self.placement.view, self.placement.positions
         self.pool, self.atlas = MeshPool(context), Atlas(context)
         self.quad_renderer = QuadRenderer(context)
         self.draw_lists = [DrawList(context) for _ in self.placement.layers]
         self.screen = Target(context, self.size)  # the finished frame
         self.picture = self.screen  # the frame so far
-        # The size of what is being drawn. A slow machine draws the world smaller than `screen`.
+        # The size of what is being drawn. Pixel art and slow machines draw a world that is smaller.
         self.frame_size = self.world_size = self.screen.size
         self._small_world: Target | None = None  # drawn, and waiting to be enlarged
         self.beneath: Target | None = None  # the frame of the scene that this one covers
@@ -130,11 +137,15 @@ class Renderer:
         self.context.gc()
         if pixels != self.screen.size:
             self.screen = Target(self.context, pixels)
-        width, height = (math.ceil(side * detail.resolution) for side in pixels)
-        self.frame_size = self.world_size = width, height
         placement = self.placement
         self.quality, placement.resolution = detail
         placement.pixel_ratio = pixels[0] / self.size[0]
+        width, height = (math.ceil(side * detail.resolution) for side in pixels)
+        if self.grid:
+            subpixels = self._subpixels(detail.resolution)
+            width, height = (side * subpixels for side in self.size)
+            placement.resolution = width / pixels[0]
+        self.frame_size = self.world_size = width, height
         placement.is_still = is_still
         with self._timed("Placement"):
             placement.update()
@@ -162,6 +173,16 @@ class Renderer:
             max(2 * self.pool.size, _POOL_LIMIT),
             max(2 * len(self.atlas.pages), _ATLAS_PAGE_LIMIT),
         )
+
+    def _subpixels(self, resolution: float) -> int:
+        """How many pixels of `world_size` pixel art has for each of the game's, along a side.
+
+        More than one lets the camera glide, and keeps the detail of a scene that shows through.
+        """
+        scale, remainder = divmod(self.screen.size[0], self.size[0])
+        if remainder or not (self.placement.view.glides or self.beneath):
+            return 1
+        return max((n for n in range(1, int(scale * resolution) + 1) if scale % n == 0), default=1)
 
     def _timed(self, step: str) -> AbstractContextManager[None]:
         observer = self.scene.game.observer
@@ -210,6 +231,10 @@ class Renderer:
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
         self.rewind, self._small_world = 1 - progress, None
+        if self.grid:
+            with self._timed("Placement"):
+                self.view = self.grid.snap(self.rewind, self.world_size[0] // self.size[0])
+                self._positions = self.grid.positions
         with self.scene.program.registry.locating_plugin_errors():
             self.frame_size = self.world_size
             picture = self.target("world") if self.wants_headroom else self.finished_world()
@@ -225,6 +250,9 @@ class Renderer:
             with self._timed("Layers"):
                 self._draw_layers("world")
             self._call_passes(Pass.after_world)
+            if self.grid:
+                with self._timed("Layers"):
+                    self._draw_layers("screen")
             self.frame_size = self.screen.size
             if self._can_finish_in_window():
                 self._small_world = self.picture
@@ -232,7 +260,7 @@ class Renderer:
             if self.picture is not self.screen:
                 self.copy(self.picture)
             with self._timed("Layers"):
-                self._draw_layers("screen")
+                self._draw_layers("screen", is_sharp=True)
             self._call_passes(Pass.after_screen)
             if self.picture is not self.screen:
                 self.copy(self.picture)
@@ -244,11 +272,11 @@ class Renderer:
                 self.screen.begin(0, 0, 0, 1)
 
     def _can_finish_in_window(self) -> bool:
-        """Whether `present` can enlarge the world and add the screen layers, which saves a copy."""
+        """Whether `present` can enlarge the world and add the sharp layers, which saves a copy."""
         if self.world_size == self.screen.size or self.show:
             return False
-        layers = zip(self.placement.layers, self.draw_lists, strict=True)
-        blends = {c.blend for layer, each in layers if layer.space == "screen" for c in each.calls}
+        sharp_lists = compress(self.draw_lists, self.placement.is_sharp)
+        blends = {call.blend for each in sharp_lists for call in each.calls}
         # A plugin's pass may read the frame, and a window may have no alpha to erase.
         passes = self.scene.program.registry[Role.PASS].values()
         has_plugin = not all(spec.is_built_in for spec in passes)
@@ -257,7 +285,7 @@ class Renderer:
     def _finish_on(self, target: Target, small_world: Target) -> None:
         self.copy(small_world, target)
         with self._timed("Layers"):
-            self._draw_layers("screen")
+            self._draw_layers("screen", is_sharp=True)
 
     def finished_frame(self) -> Target:
         """The `screen`, with whatever `draw` had left for `present` to do."""
@@ -274,7 +302,7 @@ class Renderer:
     def copy(self, source: Target, target: Target | None = None) -> None:
         """Copies to `target`, or else to the screen. The destination becomes `picture`."""
         target = target or self.screen
-        is_smooth = source.size != target.size
+        is_smooth = source.size > target.size if self.grid else source.size != target.size
         uniforms = {"source": source.sampled(is_smooth), "gain": source.headroom / target.headroom}
         self.cover(target, glsl("copy.frag"), **uniforms)
         self.picture = target
@@ -293,15 +321,17 @@ class Renderer:
         red, green, blue, alpha = (byte / 255 for byte in packed.to_bytes(4, "little"))
         return red * alpha, green * alpha, blue * alpha, alpha
 
-    def _draw_layers(self, space: str) -> None:
-        """Draws the "world" layers or the "screen" layers."""
+    def _draw_layers(self, space: str, is_sharp: bool = False) -> None:
+        """Draws the "world" layers, or some of the "screen" layers; see `Placement.is_sharp`."""
         context, picture, blends = self.context, self.picture, set[str]()
         picture.framebuffer.use()
         for number, layer in enumerate(self.placement.layers):
-            if layer.space == space and self.draw_lists[number].size:
+            if (layer.space, self.placement.is_sharp[number]) != (space, is_sharp):
+                continue
+            if self.draw_lists[number].size:
                 self._draw_layer(number, picture, RenderMode.COLORS)
                 blends.update(call.blend for call in self.draw_lists[number].calls)
-            if layer.space == space and self._draws_between_layers:
+            if self._draws_between_layers:
                 context.enable_only(context.BLEND)
                 context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
                 self._call_passes(Pass.after_layer, layer.name)
@@ -329,6 +359,16 @@ class Renderer:
         pages = {call.page for draw_list in lists for call in draw_list.calls}
         return {plane for page in pages if page >= 0 for plane in self.atlas.pages[page]}
 
+    @contextmanager
+    def on_whole_pixels(self) -> Iterator[None]:
+        """Within this, a gliding camera is at the nearest whole pixel."""
+        view = self.view
+        self.view = replace(view, subpixels=1) if view.subpixels > 1 else view
+        try:
+            yield
+        finally:
+            self.view = view
+
     def draw_surfaces(self, target: Target, render_mode: RenderMode) -> None:
         """Draws the normals or the shade of the lit layers."""
         self._call_passes(Pass.before_layers, render_mode)
@@ -343,6 +383,7 @@ class Renderer:
             "view": self.view_of(layer),
             "layer_index": number,
             "is_level": layer.moves_with_world,
+            "is_sharp": bool(self.placement.is_sharp[number]),
         }
         uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
         draw_list, is_lit, repeats = self.draw_lists[number], layer.takes_light, math.prod(counts)
@@ -351,11 +392,15 @@ class Renderer:
         )
 
     def repeats_of(self, layer: Layer) -> LayerRepeats:
-        return LayerRepeats.of(layer, self.view_of(layer), self.size, self.scene.time - self.lag)
+        repeats = LayerRepeats.of(layer, self.view_of(layer), self.size, self.scene.time - self.lag)
+        if steps := self.view.subpixels:  # a layer drifts by whole steps too
+            first = whole(complex(*repeats.first) * steps) / steps
+            return repeats._replace(first=(first.real, first.imag))
+        return repeats
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
         """A layer's centre, zoom and angle in this frame: the `view` of view.glsl."""
-        centre, zoom, angle = self.placement.view.layer_camera(layer, self.size, self.rewind)
+        centre, zoom, angle = self.view.layer_camera(layer, self.size, self.rewind)
         return *centre, zoom, math.radians(angle)
 
     def camera_matrix(self, layer: str = "main") -> Any:
@@ -367,15 +412,15 @@ class Renderer:
         if layer not in numbers:
             raise unknown("layer", str(layer), numbers)
         chosen, basis = placement.layers[numbers[layer]], np.array([1, 1j, 0])
-        pixels = placement.view.project(chosen, self.size, basis, 0, self.rewind)
+        pixels = self.view.project(chosen, self.size, basis, 0, self.rewind)
         pixels[:2] -= pixels[2]
         to_clip = np.array([[2 / self.size[0], 0, -1], [0, -2 / self.size[1], 1], [0, 0, 1]])
         return to_clip @ [pixels.real, pixels.imag, (0, 0, 1)]
 
     def screen_positions(self, rows: Rows) -> tuple[Any, Any]:
         """Entities' positions in game pixels from the top left, and their magnifications."""
-        placement, view = self.placement, self.placement.view
-        table, numbers = placement.positions.array[rows], placement.order(rows)[0]
+        placement, view = self.placement, self.view
+        table, numbers = self._positions.array[rows], placement.order(rows)[0]
         positions = (table[:, :2] - table[:, 2:] * self.rewind) @ (1, 1j)
         heights, zooms = placement.stacking.heights(rows, view.height_field), np.ones(len(rows))
         for number in set(numbers.tolist()):
@@ -421,13 +466,13 @@ class Renderer:
         placement = self.placement
         light = self.light_map if is_lit and render_mode is RenderMode.COLORS else None
         uniforms = self.uniforms | self._view_uniforms(frame_size) | uniforms
-        uniforms |= {"quads": self.pool.table, "positions": placement.positions}
+        uniforms |= {"quads": self.pool.table, "positions": self._positions}
         uniforms["vertices"] = self.pool.vertices.table
         uniforms |= {"rotations_scales": placement.rotations_scales, "heights": placement.heights}
         uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.scene.time - self.lag
         uniforms["frame_texel"] = 1 / frame_size[0], 1 / frame_size[1]
         if light:
-            is_stretched = self.shows_height or light.size != frame_size
+            is_stretched = self.shows_height or light.size != (self.size if self.grid else frame_size)
             uniforms["light_map"] = light.sampled(is_stretched)
         view, context = placement.view, self.context
         projection = view.projection
@@ -436,13 +481,17 @@ class Renderer:
         context.enable_only(context.BLEND | context.DEPTH_TEST * bool(has_depth))
         context.depth_func = "<="
         flags: dict[str, int] = {"LIT": bool(light), "IN_MASK_ATLAS": "view" not in uniforms}
+        flags["PIXEL_ART"] = bool(self.grid)
+        flags["ENLARGED"] = bool(self.grid) and frame_size[0] > self.size[0]
         flags["PROJECTION"] = get_args(Projection).index(projection)
         self.quad_renderer.draw(draw_list, self.atlas, render_mode, repeats, uniforms, **flags)
         context.enable_only(context.BLEND)
 
-    def present(self, framebuffer: Any, size: tuple[int, int]) -> None:
+    def present(
+        self, framebuffer: Any, size: tuple[int, int], box: Letterbox | None = None
+    ) -> None:
         """Copies the frame to the middle of a window's framebuffer, between black bars."""
-        box = Letterbox.fit(self.size, size)
+        box = box or Letterbox.fit(self.size, size, bool(self.grid))
         # moderngl does not notice that a window has been resized.
         framebuffer.scissor = framebuffer.viewport = (0, 0, *size)
         framebuffer.use()

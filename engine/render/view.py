@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -16,6 +16,17 @@ MIN_PERSPECTIVE_W = 0.125  # the least perspective divisor, so nothing grows mor
 _EIGHTH_TURN = cmath.rect(1, math.pi / 4)
 _LONGEST_STEP = 2048
 _MOST_COPIES = 32  # of a repeating layer, along each axis
+# Pixel art rounds up only from 0.63. A sprite of an odd size rests at a half, give or take the slop
+# of physics, and must not flicker there.
+_ROUNDING = 0.37 + 0.37j
+
+
+def whole(points: Any) -> Any:
+    """Rounds a complex number, or an array of them, to whole pixels."""
+    if isinstance(points, np.ndarray):
+        return np.floor((points + _ROUNDING).view(float)).view(complex)
+    point = points + _ROUNDING
+    return complex(point.real // 1, point.imag // 1)
 
 
 class HeightField(Hashable, Protocol):
@@ -43,6 +54,14 @@ def clamp_to_bounds(
     return per_axis[0], per_axis[1]
 
 
+class CameraTarget(NamedTuple):
+    """The entity that a camera follows."""
+
+    row: int
+    position: complex
+    last_move: complex
+
+
 @dataclass
 class View:
     """The camera, as set by a system of the `frame` stage. Points here are complex numbers.
@@ -60,6 +79,40 @@ class View:
     projection: Projection = "flat"
     camera_height: float = 1e9  # in a top-down view
     height_field: HeightField | None = None
+    # Only for pixel art:
+    subpixels: int = 0  # each layer scrolls in this many steps for a pixel; with 0, freely
+    glides: bool = False  # the camera would like more than one step
+    target: CameraTarget | None = None
+
+    @property
+    def is_isometric(self) -> bool:
+        return self.projection == "isometric"
+
+    def at(self, rewind: float) -> "View":
+        """The view at one moment of the last tick, with no motion."""
+        centre, target = self.centre, self.target
+        if centre:
+            centre = centre[0] - self.last_move[0] * rewind, centre[1] - self.last_move[1] * rewind
+        if target:
+            target = CameraTarget(target.row, target.position - target.last_move * rewind, 0j)
+        angle = self.angle - self.last_turn * rewind
+        return replace(
+            self, centre=centre, last_move=(0, 0), angle=angle, last_turn=0, target=target
+        )
+
+    def to_picture(self, layer: Layer, offset: complex, rewind: float = 0) -> complex:
+        """From an offset along the ground of a world layer, to one in game pixels."""
+        is_tilted = self.is_isometric and layer.moves_with_world
+        angle = self.angle - self.last_turn * rewind - 45 * is_tilted
+        offset *= cmath.rect(self.zoom, -math.radians(angle))
+        return complex(offset.real, offset.imag / (1 + is_tilted))
+
+    def from_picture(self, layer: Layer, offset: complex, rewind: float = 0) -> complex:
+        """The inverse of `to_picture`."""
+        is_tilted = self.is_isometric and layer.moves_with_world
+        angle = self.angle - self.last_turn * rewind - 45 * is_tilted
+        offset = complex(offset.real, offset.imag * (1 + is_tilted))
+        return offset / cmath.rect(self.zoom, -math.radians(angle))
 
     def shows_height(self, layer: Layer) -> bool:
         """Whether height affects where things are drawn on this layer."""
@@ -87,6 +140,9 @@ class View:
             offset *= _EIGHTH_TURN
             offset = complex(offset.real, offset.imag / 2)
         centre = middle + offset * layer.parallax
+        if steps := self.subpixels:  # the layer's origin goes on a corner of a pixel
+            corner = whole((self.to_picture(layer, centre, rewind) - middle) * steps) / steps
+            centre = self.from_picture(layer, corner + middle, rewind)
         return (centre.real, centre.imag), self.zoom, angle
 
     def project(
@@ -111,6 +167,11 @@ class View:
             offset = offset * np.maximum(1 - z / self.camera_height, MIN_PERSPECTIVE_W)
         return complex(*centre) + offset / cmath.rect(zoom, -math.radians(angle))
 
+    @property
+    def rounding_slack(self) -> float:
+        """How far pixel art may draw the camera from its true place, in the world's pixels."""
+        return 2 + 2 / self.zoom if self.subpixels else 0
+
     def visible_bounds(self, layer: Layer, size: tuple[int, int], tallest: float) -> Any:
         """Left, top, right and bottom around all that is in view, throughout the last tick."""
         middle = complex(*size) / 2
@@ -121,9 +182,8 @@ class View:
         heights = np.array([[0], [tallest]]) if self.shows_height(layer) else 0
         points = self.unproject(layer, size, corners, heights).ravel()
         x, y = points.real.tolist(), points.imag.tolist()
-        margin = (
-            min(math.hypot(*self.last_move) * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
-        )
+        travel = math.hypot(*self.last_move) + self.rounding_slack
+        margin = min(travel * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
         return np.array([min(x) - margin, min(y) - margin, max(x) + margin, max(y) + margin])
 
 
@@ -154,6 +214,12 @@ class LayerRepeats(NamedTuple):
         return cls(*zip(*per_axis, strict=True))
 
 
+def enlarged_size(size: tuple[int, int], room: tuple[int, int] = (1280, 800)) -> tuple[int, int]:
+    """The largest whole multiple of a pixel art game's size that fits, or else the size itself."""
+    scale = max(min(room[0] // size[0], room[1] // size[1]), 1)
+    return size[0] * scale, size[1] * scale
+
+
 class Letterbox(NamedTuple):
     """The largest area with the game's proportions, centred in a framebuffer, in its pixels."""
 
@@ -163,8 +229,12 @@ class Letterbox(NamedTuple):
     height: int
 
     @classmethod
-    def fit(cls, size: tuple[int, int], framebuffer: tuple[int, int]) -> "Letterbox":
+    def fit(
+        cls, size: tuple[int, int], framebuffer: tuple[int, int], pixel_art: bool = False
+    ) -> "Letterbox":
+        """Pixel art is enlarged only by a whole number. It still shrinks to fit."""
         scale = min(framebuffer[0] / size[0], framebuffer[1] / size[1])
+        scale = math.floor(scale) if pixel_art and scale > 1 else scale
         width, height = (max(round(side * scale), 1) for side in size)
         return cls((framebuffer[0] - width) // 2, (framebuffer[1] - height) // 2, width, height)
 

@@ -11,7 +11,7 @@ from engine.features.graphics.height.landscape import hills_of
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
-from engine.render.view import Projection, View, clamp_to_bounds
+from engine.render.view import CameraTarget, Projection, View, clamp_to_bounds
 from engine.runtime.batches import Batch
 from engine.runtime.scene import SceneInstance
 from engine.runtime.transactions import ANY_FIELD
@@ -53,6 +53,8 @@ class Camera:
     """Turns the view with the camera's own entity."""
     shake: Amount = 0
     """Set it to jolt the view by that many pixels. It dies away by itself."""
+    glide: bool = False
+    """In pixel art, moves the view by the window's pixels, and not by the game's larger ones."""
     center: Pair | None = None
     """A trailing view's centre. The engine sets it; set it to `none` to cut to the entity."""
     moved: Pair = (0, 0)
@@ -109,6 +111,18 @@ def _shake_offset(scene: SceneInstance, amplitude: float, tick: int) -> tuple[fl
     return amplitude * math.sin(time * 91), amplitude * math.sin(time * 73 + 1)
 
 
+def _target(followed: Record) -> CameraTarget:
+    """What pixel art holds steady: the entity, or the outermost ancestor that carries it along."""
+    if followed.parent and followed.archetype.components.keys() <= {"transform", "camera"}:
+        followed = followed.parent  # the camera is only attached to it
+    targets = []
+    for each in followed.self_and_ancestors():
+        now, before = (complex(*pose_of(each, rewind)[:2]) for rewind in (0, 1))
+        if now != before or each is followed:
+            targets.append(CameraTarget(each.row, now, now - before))
+    return targets[-1]
+
+
 def view_of(scene: SceneInstance, shaken: bool = False) -> View:
     """The view through the newest camera, with its last tick's motion for interpolation."""
     cameras = scene.world.store(Camera)
@@ -117,6 +131,7 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
         projection=settings["view"],
         camera_height=settings["eye_height"],
         height_field=hills_of(scene.world),
+        subpixels=int(scene.program.settings.pixel_art),
     )
     if not cameras.group.count:
         return view
@@ -138,6 +153,8 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
     view.angle = _angle(scene, row)
     view.last_turn = view.angle - _angle(scene, row, rewind=1)
     view.bounds = None if view.projection == "isometric" else camera.bounds
+    if view.subpixels:
+        view.target, view.glides = _target(followed), camera.glide
     # A raised entity is drawn higher up the screen, so centre on the ground behind it.
     if view.projection == "isometric":
         rows, heights_of = np.array([followed.row]), scene.resource(Stacking).heights

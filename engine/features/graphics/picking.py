@@ -16,6 +16,7 @@ from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
 from engine.features.graphics.shapes import Shape
+from engine.features.graphics.sorting import YOrder
 from engine.features.graphics.sprites import Sprite, sprite_size
 from engine.features.graphics.text import Text, text_size
 from engine.features.terrain import Terrain, TerrainMap
@@ -187,7 +188,7 @@ class PointerRay:
 
     def _hit_tests(self, record: Record) -> Iterator[tuple[Any, Callable[[Pointer], bool]]]:
         """Each drawable of an entity, and a function that says whether it is under the pointer."""
-        for component, outline, centre in _drawables(record):
+        for component, outline, centre in _drawables(self.scene, record):
             yield component, partial(_outline_contains, outline, centre)
         for store in self._canvas_stores:
             if store.has(record.row):
@@ -230,7 +231,7 @@ def _contains(area: Any, x: float, y: float) -> bool:
     return bool(shapely.intersects_xy(area, x, y))
 
 
-def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
+def _drawables(scene: SceneInstance, record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
     """The drawables whose fields give their outline, with that outline and its local centre."""
     world, row = record.world, record.row
     for component_type, fields in ((Shape, SHAPE_OUTLINE_FIELDS), (Block, OUTLINE_FIELDS)):
@@ -242,7 +243,7 @@ def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
             size = measure(image)
             yield image, rectangle(size), complex(*np.subtract(0.5, image.anchor) * size)
     if (store := world.store(Text)).has(row):
-        text, size = store.views[row], text_size(record)
+        text, size = store.views[row], text_size(scene, record)
         side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
         box = text.span or (size[0] if text.anchor else 0), size[1]
         anchor_x, anchor_y = text.anchor or (0.5, 0.5)
@@ -254,6 +255,7 @@ class _BoundingRadii:
     """By row: the radius round an entity's origin that holds all its `_drawables`."""
 
     def __init__(self, scene: SceneInstance) -> None:
+        self.scene = scene
         self.world = world = scene.world
         self._radii: Any = np.zeros(0)  # NaN until it is measured
         self._changed = world.store(Shape).watch(*SHAPE_OUTLINE_FIELDS)
@@ -267,7 +269,7 @@ class _BoundingRadii:
         self._radii[list(self._changed)] = np.nan
         self._changed.clear()
         for row in rows[np.isnan(self._radii[rows])].tolist():
-            drawables = _drawables(self.world.records[row])
+            drawables = _drawables(self.scene, self.world.records[row])
             radii = [abs(centre) + _bounding_radius(outline) for _, outline, centre in drawables]
             self._radii[row] = max(radii, default=0)
         return self._radii[rows]
@@ -342,7 +344,7 @@ def picked(scene: SceneInstance, selector: Selector) -> Entity | None:
 
 
 def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
-    """The candidate that is drawn on top under the pointer: by layer, then z, then height."""
+    """The candidate that is drawn on top under the pointer: by layer, z, and height or y."""
     ray, owners = PointerRay(scene), _owners_by_row(scene, candidates)
     rows = np.fromiter(owners, np.intp)
     scene.resource(TerrainMap).place_pieces()
@@ -351,7 +353,7 @@ def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
     wall_layer = ray.stacking.order(np.array([wall.record.row]))[0][0] if wall.record else None
     if wall_layer is None and ray.view.height_field:
         wall_layer = ray.stacking.order(scene.world.store(Landscape).group.rows[-1:])[0][0]
-    hits = []
+    hits, (flat_depths, ranks) = [], scene.resource(YOrder).keys(rows)
     heights = ray.stacking.heights(rows, ray.view.height_field)
     is_candidate = ray.may_hit(rows, layer_numbers, heights)
     if wall.record:
@@ -365,6 +367,6 @@ def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
             if not (
                 is_spatial and wall_layer is not None and (order, height) < (wall_layer, wall.z)
             ):
-                depth = -math.inf if is_wall else depths[index]
-                hits.append((order, depth, height * is_spatial, index))
+                depth = -math.inf if is_wall else (depths if is_spatial else flat_depths)[index]
+                hits.append((order, depth, height if is_spatial else ranks[index], index))
     return owners[rows[max(hits)[3]]] if hits else None

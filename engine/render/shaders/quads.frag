@@ -2,6 +2,7 @@
 #define VARYING in
 #include "tables.glsl"
 #include "quads/varyings.glsl"
+#include "quads/pixel_art.frag"
 #include "quads/image.frag"
 #include "quads/gradient.frag"
 #include "quads/box.frag"
@@ -26,8 +27,8 @@ vec4 base_color(vec2 point, out float coverage) {
     color.rgb = color.rgb * (1.0 - silhouette_color.a) + silhouette_color.rgb * color.a;
 #endif
 #if HAS_POLYGONS
-    coverage = edge_coverage;
-    color *= edge_coverage;
+    coverage = is_on_grid() ? step(0.5, edge_coverage) : edge_coverage;
+    color *= coverage;
 #endif
 #if HAS_BOXES
     if (mode == BOX) color = box_color(point, coverage);
@@ -37,6 +38,8 @@ vec4 base_color(vec2 point, out float coverage) {
 #endif
 #if HAS_TRIANGLES && HAS_IMAGES
     vec4 texel = texture(colors, point);  // outside the branch, or its mip level would be undefined
+    vec2 image_size = vec2(textureSize(colors, 0));
+    if (is_on_grid()) texel = textureLod(colors, (floor(point * image_size) + 0.5) / image_size, 0.0);
     if (mode == TRIANGLE && mode_data.x > 0.0) color *= texel;  // a mesh's image has its own page
 #endif
 #if HAS_LINES
@@ -51,6 +54,9 @@ vec4 base_color(vec2 point, out float coverage) {
 #include "quads/custom.frag"
 
 void main() {
+#if ENLARGED
+    move_to_cell_centre();
+#endif
     float coverage;
     vec4 color = base_color(uv, coverage);
 #if HAS_CUSTOM_SHADER

@@ -22,6 +22,7 @@
 #include "quads/line.vert"
 #include "quads/group.vert"
 #include "quads/custom.vert"
+#include "quads/pixel_art.vert"
 
 void main() {
     int entry_index = gl_VertexID >> 2, copy = 0;
@@ -61,6 +62,10 @@ void main() {
     // 2. The mode's own code finds the corner in the entity's coordinates, and sets its varyings.
     vec2 zoom = zoom_of(layer.view) * pixel_ratio;
     v.pixels_per_unit = max(v.transform.scale.y * zoom.x, 1e-9);
+#if PIXEL_ART
+    start_pixel_art(layer);
+    v.pixels_per_unit /= cell_size;
+#endif
     mode = mode_of(v.header);
     bool is_face = mode == FACE;
 #if HAS_IMAGES
@@ -75,6 +80,9 @@ void main() {
 #endif
     v.local = v.corner.xy;
     uv = v.corner.zw;
+#if PIXEL_ART
+    grow_image(v);
+#endif
 #if HAS_NORMALS || HAS_CUSTOM_SHADER
     v.uv_per_unit = texels_per_unit(v.quad);
 #endif
@@ -146,9 +154,15 @@ void main() {
     locate_in_light_map(projected, layer, is_billboard ? origin : origin + offset);
 #endif
 #endif
-    // Keeps pixel art's edges off pixel centres, where drivers break ties differently.
-    if (mode == PIXELS || mode == TRIANGLE) projected.pixel -= 1.0 / 64.0;
-    if (mode == GLYPH) snap_glyph(projected, v, offset * zoom);
+    if (is_on_grid()) {
+#if PIXEL_ART
+        snap_to_grid(projected, v, layer, entry_mode == PARTICLE, is_billboard);
+#endif
+    } else {
+        // Keeps pixel art's edges off pixel centres, where drivers break ties differently.
+        if (mode == PIXELS || mode == TRIANGLE) projected.pixel -= 1.0 / 64.0;
+        if (mode == GLYPH) snap_glyph(projected, v, offset * zoom);
+    }
 #if HAS_GROUPS
     if (mode == GROUP) {
         place_group(projected, v, entry, layer, is_billboard);

@@ -2,7 +2,8 @@
 uniform sampler2D before, after;
 uniform int style;       // an index into TransitionName
 uniform float progress;  // from 0 to 1
-uniform vec2 size;       // of the frame, in pixels
+uniform vec2 size;       // of the frame, in pixels; for pixel art, in the game's
+uniform bool is_pixel_art;
 in vec2 at;
 out vec4 color;
 
@@ -16,6 +17,7 @@ void main() {
     float eased = smoothstep(0.0, 1.0, progress);
     float openness = smoothstep(0.0, 1.0, abs(2.0 * progress - 1.0));  // 1 at each end, and 0 halfway
     vec3 current = progress < 0.5 ? read(before, 0.0) : read(after, 0.0);
+    vec2 point = is_pixel_art ? (floor(at * size) + 0.5) / size : at;
     vec3 mixed;
     if (style == FADE) {
         mixed = current * openness;
@@ -24,11 +26,13 @@ void main() {
     } else if (style == WIPE) {
         const float EDGE_WIDTH = 0.08;
         float edge = eased * (1.0 + EDGE_WIDTH);
-        mixed = mix(read(after, 0.0), read(before, 0.0), smoothstep(edge - EDGE_WIDTH, edge, at.x));
+        mixed = mix(read(after, 0.0), read(before, 0.0), smoothstep(edge - EDGE_WIDTH, edge, point.x));
     } else if (style == SLIDE) {
+        if (is_pixel_art) eased = round(eased * size.x) / size.x;
         mixed = at.x + eased < 1.0 ? read(before, eased) : read(after, eased - 1.0);
     } else {
-        mixed = current * clamp(openness * (length(size) / 2.0 + 1.0) - length((at - 0.5) * size), 0.0, 1.0);
+        float inside = openness * (length(size) / 2.0 + 1.0) - length((point - 0.5) * size);
+        mixed = current * (is_pixel_art ? step(0.5, inside) : clamp(inside, 0.0, 1.0));
     }
     color = vec4(mixed, 1.0);
 }

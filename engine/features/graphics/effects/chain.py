@@ -13,6 +13,7 @@ from engine.features.graphics.effects.uniforms import UniformBinding
 from engine.render.passes import Pass, render_pass
 from engine.render.programs import glsl, run
 from engine.render.textures import Target
+from engine.render.view import LEVEL_LAYER
 from engine.runtime.scene import SceneInstance
 from engine.world.components import ComponentStore
 
@@ -126,7 +127,11 @@ class Effects(Pass):
         renderer.context.enable_only(0)
         source = renderer.picture
         gains = source.headroom, 1 / target.headroom
-        self._draw(stages, {"picture_": source.sampled(is_smooth), "gains_": gains})
+        uniforms = {"picture_": source.sampled(is_smooth), "gains_": gains}
+        if renderer.grid:
+            origin = renderer.view.project(LEVEL_LAYER, renderer.size, 0j, 0)
+            uniforms["grid_"] = origin.real % 1, origin.imag % 1, 1
+        self._draw(stages, uniforms)
         renderer.picture = target
 
     def _effect_stage(self, effect: ScreenEffect, store: ComponentStore, row: int) -> Stage:
@@ -173,7 +178,7 @@ class Effects(Pass):
             }
         values = np.concatenate([stage.values for stage in stages])
         uniforms |= {f"value{at}_": tuple(value) for at, value in enumerate(values.tolist())}
-        run(self._shaders[snippets], 3, uniforms | {"size_": self.scene.size})
+        run(self._shaders[snippets], 3, {"size_": self.scene.size, "grid_": (0, 0, 0)} | uniforms)
 
 
 def _compile(context: Any, snippets: tuple[Snippet, ...]) -> Any:

@@ -101,9 +101,11 @@ class Lighting(Pass):
         half, self._shift = complex(*self.scene.size) / 2 / zoom, 0j  # from the camera's centre
         if placement.view.projection == "isometric":
             half, self._shift = half + 1j * (half.imag + _TALLEST), 1j * _TALLEST
-        ratio = placement.world_pixel_ratio
+        # Pixel art has a texel for each of its pixels. With fewer, light would swim as it scrolls.
+        ratio = 1 if placement.is_pixel_art else placement.world_pixel_ratio
         pixels = np.array([half.real, half.imag]) * 2 * zoom * ratio
-        most_texels = _MOST_TEXELS[self.renderer.quality][bool(self._planes)]
+        quality = "high" if placement.is_pixel_art else self.renderer.quality
+        most_texels = _MOST_TEXELS[quality][bool(self._planes)]
         texels_per_pixel = min(most_texels / pixels.prod(), 1) ** 0.5
         width, height = (math.ceil(side * texels_per_pixel - 1e-6) for side in pixels)
         self._half_extent, self._size = half, (1, 1) if is_uniform else (width, height)
@@ -183,6 +185,15 @@ class Lighting(Pass):
     def before_world(self) -> None:
         if not self.is_needed:
             return
+        renderer, size = self.renderer, self.scene.size
+        centre = complex(*renderer.view_of(LEVEL_LAYER)[:2])
+        with renderer.on_whole_pixels():
+            self._draw_light_map()
+            glide = centre - complex(*renderer.view_of(LEVEL_LAYER)[:2])
+        shift = renderer.view.to_picture(LEVEL_LAYER, glide)
+        renderer.uniforms["light_map_shift"] = shift.real / size[0], -shift.imag / size[1]
+
+    def _draw_light_map(self) -> None:
         renderer, size = self.renderer, self._size
         x, y, zoom, angle = renderer.view_of(LEVEL_LAYER)
         centre = complex(x, y) + self._shift * np.exp(1j * angle)

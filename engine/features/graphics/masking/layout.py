@@ -54,7 +54,7 @@ def item_boxes(
         position = x - step_x * rewind + 1j * (y - step_y * rewind)
         middle = (position + offset * rotation - centre) * to_view
         cos, sin = abs((rotation * to_view).real), abs((rotation * to_view).imag)
-        margin = entity_arc + abs(middle) * camera_arc
+        margin = entity_arc + abs(middle) * camera_arc + placement.view.rounding_slack
         extent = np.array([half_x * cos + half_y * sin, half_x * sin + half_y * cos]) + margin
         point = np.array([middle.real, middle.imag])
         ends.append(np.vstack([point - extent, point + extent]) * zoom.real)
@@ -83,6 +83,7 @@ def _projected_boxes(
         w = np.maximum(1 - z / view.camera_height, MIN_PERSPECTIVE_W)
         scale = 1 / w if view.projection == "topdown" else 1
         margin = abs(middle) * min(math.radians(view.last_turn) ** 2 / 4, 4)  # for a turning camera
+        margin += view.rounding_slack * view.zoom
         point, extent = np.array([middle.real, middle.imag]), radii * view.zoom * scale + margin
         ends.append(np.vstack([point - extent, point + extent]))
     return _union(*ends)

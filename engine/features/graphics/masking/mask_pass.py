@@ -16,6 +16,7 @@ from engine.features.graphics.masking.fading import TranslucentDrawings
 from engine.features.graphics.masking.groups import Groups
 from engine.features.graphics.masking.layout import group_boxes
 from engine.features.graphics.masking.partition import Partition
+from engine.features.graphics.sorting import YOrder
 from engine.geometry.boxes import pack
 from engine.render.drawlist import DrawList
 from engine.render.item_cache import ItemCache
@@ -76,7 +77,7 @@ class Masking(Pass):
         inputs = layers, outlines, faded, pool, versions
         if self._partition is None or inputs != self._partition_inputs:
             groups = Groups(self.scene.world, placement.stacking)
-            self._partition = Partition(groups, layers, outlines, faded, pool, placement)
+            self._partition = Partition(groups, layers, outlines, faded, pool, placement, self.scene.resource(YOrder))
             self._partition_inputs = inputs
             level_count = groups.levels.max(initial=-1) + 1
             self._draw_lists[level_count:] = [
@@ -94,7 +95,7 @@ class Masking(Pass):
             return
         placement, groups = renderer.placement, partition.groups
         # The atlas is drawn at the world's resolution, unless it holds something of the HUD.
-        has_hud = any(placement.layers[n].space == "screen" for n in partition.layers_used)
+        has_hud = placement.is_sharp[list(partition.layers_used)].any()
         self._frame_size = renderer.screen.size if has_hud else renderer.world_size
         renderer.uniforms["mask_frame_size"] = self._frame_size
         inputs = partition, placement.version, self.masks["invert"].version, self._frame_size
@@ -144,12 +145,12 @@ class Masking(Pass):
             (
                 *renderer.view_of(layer),
                 layer.takes_light,
-                layer.moves_with_world,
+                2 if is_sharp else layer.moves_with_world,
                 *layer.repeat,
                 *shift,
                 *counts,
             )
-            for layer, (shift, counts) in zip(layers, repeats, strict=True)
+            for layer, is_sharp, (shift, counts) in zip(layers, renderer.placement.is_sharp, repeats, strict=True)
         ]
         copies = max(math.prod(repeats[number].counts) for number in self._partition.layers_used)
         self._layer_table.write(np.array(records, float))

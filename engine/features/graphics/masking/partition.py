@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.features.graphics.masking.groups import UNMASKED, Groups
+from engine.features.graphics.sorting import YOrder
 from engine.render.drawlist import DrawList
 from engine.render.meshes import BLENDS, CORNERS, OPAQUE_BLEND, Mesh, QuadMode
 from engine.render.painters import EMISSIVE, UPRIGHT, DrawItems, EntryField
@@ -45,8 +46,9 @@ class Partition:
         faded: dict[DrawItems, list[int]],
         pool: MeshPool,
         placement: Placement,
+        y_order: YOrder,
     ) -> None:
-        self.groups, self.pool, self._placement = groups, pool, placement
+        self.groups, self.pool, self._placement, self._y_order = groups, pool, placement, y_order
         self.layers: list[list[DrawItems]] = [[] for _ in layers]
         self._group_quads = [  # by blend
             pool.add_mesh((QuadMode.GROUP, blend), blend, lambda: Mesh(_GROUP_QUAD))[0]
@@ -92,7 +94,7 @@ class Partition:
         """The item that shows each mask's finished group. `_sort` picks its quad, by blend."""
         groups, placement, count = self.groups, self._placement, self.groups.mask_count
         rows = groups.rows[:count]
-        serials = groups.world.serials.array[rows]
+        depths, serials = groups.depths, groups.world.serials.array[rows]
         entries = np.zeros((count, 4), np.uint32)
         entries[:, EntryField.ROW], entries[:, EntryField.GROUP] = rows + UPRIGHT, np.arange(count)
         has_height = np.take(
@@ -100,7 +102,12 @@ class Partition:
         )
         if has_height.any():  # a group is sorted as an upright sprite is
             serials = serials + has_height * placement.height_sort_keys(rows, True)
-        items = DrawItems(entries, np.ones(count, np.uint32), groups.depths, serials, rows)
+        by_y = np.take([layer.sort == "y" for layer in placement.layers], groups.layers) & ~has_height
+        if by_y.any():
+            by_y &= ~groups.clips_layers[:count]
+            head_depths, ranks = self._y_order.keys(rows)
+            depths, serials = np.where(by_y, head_depths, depths), np.where(by_y, ranks, serials)
+        items = DrawItems(entries, np.ones(count, np.uint32), depths, serials, rows)
         return _SlottedItems(items, groups.parent_slots[:count], groups.layers, groups.layers)
 
     def _sort(self, parts: list[_SlottedItems]) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.features.graphics.camera import view_of
 from engine.features.graphics.masking import Mask
+from engine.features.graphics.sorting import YOrder
 from engine.features.ui.interface.layout import size_of
 from engine.features.ui.interface.rects import Rect, Scroll, get, try_get
 from engine.features.ui.interface.widgets import Widget
@@ -22,8 +23,8 @@ def visible(scene: SceneInstance, rows: Rows) -> Rows:
 
 
 def front_to_back(scene: SceneInstance, rows: Rows) -> list[Record]:
-    layers, depths, _ = scene.resource(Stacking).order(rows)
-    order = np.lexsort((scene.world.serials.array[rows], depths, layers))
+    depths, ranks = scene.resource(YOrder).keys(rows)
+    order = np.lexsort((ranks, depths, scene.resource(Stacking).order(rows)[0]))
     return [scene.world.records[row] for row in rows[order[::-1]].tolist()]
 
 

@@ -43,11 +43,11 @@ def _from_axes(axis: int, main: float, cross: float) -> Vec2:
     return (cross, main) if axis else (main, cross)
 
 
-def _text_size(record: Record) -> Vec2:
+def _text_size(scene: SceneInstance, record: Record) -> Vec2:
     """Rounded up to even numbers, so that centres fall on whole pixels."""
     if not try_get(record, Text):
         return 0, 0
-    width, height = text_size(record)
+    width, height = text_size(scene, record)
     return math.ceil(width / 2) * 2, math.ceil(height / 2) * 2
 
 
@@ -67,7 +67,7 @@ def _picture_size(record: Record, rect: Rect) -> Vec2:
 
 class LayoutEngine:
     def __init__(self, scene: SceneInstance) -> None:
-        self.world, self.view_size = scene.world, scene.size
+        self.scene, self.world, self.view_size = scene, scene.world, scene.size
         self.rects = rects = scene.world.store(Rect)
         # Sets of rows, filled by column watchers. A changed rect makes its parent dirty too.
         self._rect_changed = rects.watch(*rects.spec.attributes)
@@ -132,7 +132,7 @@ class LayoutEngine:
     ) -> tuple[float, float]:
         """Along the main axis: the length of the entity's own text, and that of all its content."""
         axis = axis_of(layout)
-        text_length = 0 if axis else _text_size(record)[0]
+        text_length = 0 if axis else _text_size(self.scene, record)[0]
         text_length += layout.gap * bool(text_length and flow)
         gaps = layout.gap * max(len(flow) - 1, 0)
         children = sum(self._preferred[child.row][axis] for child in flow)
@@ -141,7 +141,7 @@ class LayoutEngine:
     def _measure(self, record: Record) -> Vec2:
         """The preferred size: `width` and `height` if set, or else what fits the content."""
         rect = get(record, Rect)
-        contents = [_text_size(record), _picture_size(record, rect)]
+        contents = [_text_size(self.scene, record), _picture_size(record, rect)]
         if layout := try_get(record, Layout):
             flow, axis = self._children(record)[0], axis_of(layout)
             can_shrink = rect.grow > 0 and try_get(record, Scroll) is not None

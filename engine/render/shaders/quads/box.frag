@@ -4,8 +4,10 @@
 float box_coverage(vec2 point, vec2 half_size, float radius) {
     vec2 folded = abs(point);
     vec2 per_axis = clamp(half_size + 0.5 - folded, 0.0, 1.0) - clamp(0.5 - half_size - folded, 0.0, 1.0);
+    if (is_on_grid()) per_axis = step(folded, half_size);
 #if HAS_CORNERS
     float rounded = 0.5 + radius - length(max(folded - half_size + radius, 0.0));
+    if (is_on_grid()) rounded = step(0.62, rounded);  // a half would leave small circles square
     if (radius >= 0.5) return clamp(rounded, 0.0, per_axis.x * per_axis.y);
 #endif
     return per_axis.x * per_axis.y;

@@ -17,9 +17,9 @@ bool is_textured() { return true; }
 // From a value of `uv` to atlas texels.
 vec2 atlas_position(vec2 point) {
 #if HAS_POLYGONS
-    if (mode > GLYPH) return texture_corner() + fract(point) * texture_size();
+    if (mode > GLYPH) point = texture_corner() + fract(point) * texture_size();
 #endif
-    return mode == PIXELS ? floor(point) + 0.5 : point;
+    return mode == PIXELS || is_on_grid() ? floor(point) + 0.5 : point;
 }
 
 #if HAS_INDEXES

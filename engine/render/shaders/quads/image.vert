@@ -14,12 +14,15 @@ vec2 texels_per_unit(int quad) {
 }
 
 int mip_level(ImageHeader image, float pixels_per_unit) {
+    if (is_on_grid()) return 0;
     return int(clamp(log2(image.texels_per_unit / pixels_per_unit) + 0.3, 0.0, image.last_mip_level));
 }
 
 void select_mip_level(inout Vertex v) {
     ImageHeader image = image_header(v.header);
     int level = mode <= PIXELS ? mip_level(image, v.pixels_per_unit) : 0;
+    // Pixel art stays square on a sharp layer too, wherever it is enlarged.
+    if (PIXEL_ART == 1 && mode == SMOOTH && v.pixels_per_unit >= image.texels_per_unit) mode = PIXELS;
     if (level > 0) mode = SMOOTH;  // shrunken pixel art would shimmer without filtering
     v.quad += level;
 #if HAS_INDEXES

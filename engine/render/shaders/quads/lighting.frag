@@ -26,14 +26,22 @@ vec3 apply_light(vec3 light, vec4 color) {
 }
 
 #if PROJECTION == FLAT
-uniform vec2 frame_texel;  // one over the frame's size
+uniform vec2 frame_texel;      // one over the frame's size
+uniform vec2 light_map_shift;  // it stays on whole pixels of the level while the camera glides
 
 // The light map covers the frame, and normal maps have already been applied to it.
 vec3 incoming_light() {
+    vec2 pixel = gl_FragCoord.xy;
+#if ENLARGED
+    pixel += to_cell_centre;
+#endif
 #if IN_MASK_ATLAS
-    vec2 point = (gl_FragCoord.xy - slot_offset) * frame_texel * vec2(1.0, -1.0) + vec2(0.0, 1.0);
+    vec2 point = (pixel - slot_offset) * frame_texel * vec2(1.0, -1.0) + vec2(0.0, 1.0);
 #else
-    vec2 point = gl_FragCoord.xy * frame_texel;
+    vec2 point = pixel * frame_texel;
+#endif
+#if ENLARGED
+    point += light_map_shift;
 #endif
     return textureLod(light_map, point, 0.0).rgb;
 }

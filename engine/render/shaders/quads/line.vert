@@ -57,7 +57,9 @@ bool build_line(inout Vertex v, Part part, int index, Entry entry, Layer layer) 
     vec2 start = vec2(part.cap_and_join.x, 0.0), end = start;
     if (part.is_closed || segment > 0) start = join_end(seen[1] - seen[0], along, reaches.x, part.cap_and_join.y);
     if (part.is_closed || segment < segments - 1) end = join_end(along, seen[3] - seen[2], reaches.y, part.cap_and_join.y);
-    mode_data = vec4(span, radii, 0.0);
+    vec2 on_screen = forward;  // its direction
+    if (!is_tilted) on_screen = rotated(forward * sign(v.transform.scale), radians(v.transform.angle - v.transform.last_turn * rewind) - angle_of(layer.view));
+    mode_data = vec4(span, radii, max(abs(on_screen.x), abs(on_screen.y)));
     extra_mode_data = vec4(start, end);
 
     bool is_end = v.corner_index >= 2;

@@ -55,8 +55,16 @@ void build_polygon(inout Vertex v, Polygon polygon, Entry entry, vec4 view) {
         float is_outer_corner = float(mode == FRINGE && v.corner_index >= 2);
         vec2 mitre = v.corner.zw;
         vec2 outwards = has_hard_edges ? vec2(0.0) : mitre * (is_outer_corner - solidity / 2.0) / v.pixels_per_unit;
-        v.local += outwards;
         edge_coverage = solidity * (1.0 - is_outer_corner);
+        if (is_on_grid() && !has_hard_edges) {
+            // The edge is hard, where the coverage passes a half, and a thin polygon is widened.
+            // In an enlarged frame, the fringe must hold every cell that the edge crosses.
+            float edge = (1.0 - solidity) / 2.0, reach = ENLARGED == 1 ? 0.75 : 0.0;
+            float pixels = is_outer_corner > 0.0 ? edge + reach : max(edge - reach, -polygon.thickness * v.pixels_per_unit / 2.0);
+            outwards = mitre * pixels / v.pixels_per_unit;
+            edge_coverage = mode == FRINGE ? 0.5 + edge - pixels : 1.0;
+        }
+        v.local += outwards;
         fill = polygon.is_stroke ? unpack_color(entry.stroke) : fill * polygon.tint;
 
         int code = polygon.texture_code;

@@ -46,6 +46,16 @@ flat VARYING float takes_light;
 flat VARYING vec2 slot_offset;       // from a pixel of the frame to its texel in the atlas
 flat VARYING float is_in_mask;       // the quad is part of a mask, and not of what that clips
 #endif
+#if PIXEL_ART
+flat VARYING float on_grid;          // 0 on a sharp layer
+bool is_on_grid() { return on_grid > 0.0; }
+#else
+bool is_on_grid() { return false; }
+#endif
+#if ENLARGED
+noperspective VARYING vec2 grid_point;  // in cells; see pixel_art.vert
+flat VARYING vec4 image_bounds;      // an image's first and last values of `uv`
+#endif
 #if HAS_CUSTOM_SHADER
 VARYING vec2 local_point;            // in the entity's coordinates
 flat VARYING vec4 local_bounds;      // the quad's left, top, right and bottom, in the same

@@ -1,0 +1,119 @@
+"""Rounds the camera and the entities of a pixel art game to whole pixels, for each frame.
+
+Only the picture is rounded, and never the simulation. Points here are complex numbers.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine.render.placement import Placement
+from engine.render.textures import DataTexture
+from engine.render.view import LEVEL_LAYER, View, whole
+from engine.world.hierarchy import ancestors
+
+_STILL = 1e-6  # pixels; a smaller move is rounding error
+_AT_REST = 0.01  # pixels in a tick
+_LONGEST_PAUSE = 12  # ticks between two frames, beyond which they are not seen as one motion
+
+
+class _Follow(NamedTuple):
+    """A camera and the entity that it follows, along one axis, in steps of the picture."""
+
+    camera: float
+    target: float
+    drawn_camera: float
+    drawn_target: float
+
+    def after(self, before: "_Follow", slack: float) -> "_Follow":
+        """Redraws the camera so that nothing steps against its true motion since the last frame.
+
+        Rounded separately, the two would step in different frames, and the target would shake.
+        """
+        camera_move = self.camera - before.camera
+        move_on_screen = self.target - before.target - camera_move
+        step = self.drawn_camera - before.drawn_camera
+        target_step = self.drawn_target - before.drawn_target
+        step = target_step - _in_direction(target_step - step, move_on_screen)
+        drawn = before.drawn_camera + _in_direction(step, camera_move)
+        return self._replace(drawn_camera=drawn) if abs(drawn - self.camera) <= slack else self
+
+
+def _in_direction(step: float, move: float) -> float:
+    """The step if it goes the same way as the move, and otherwise 0."""
+    return step if abs(move) > _STILL and step * move > 0 else 0
+
+
+class PixelGrid:
+    def __init__(self, context: Any, placement: Placement, size: tuple[int, int]) -> None:
+        self._placement, self._size = placement, size
+        self.positions = DataTexture(context, np.float32)  # as `Placement.positions`, but at rest
+        self._last_settings: object = None
+        self._last_tick = 0
+        self._last_follow: tuple[_Follow, ...] = ()  # across and down
+
+    def snap(self, rewind: float, subpixels: int) -> View:
+        """Writes this frame's `positions`, and returns its view. Neither has motion left to rewind.
+
+        A gliding camera moves in `subpixels` steps for each pixel.
+        """
+        moving = self._placement.view
+        view = replace(moving.at(rewind), subpixels=subpixels if moving.glides else 1)
+        positions = self._rounded_positions(rewind, view)
+        if moving.target:
+            view = self._follow(view, moving.target.last_move, positions)
+        self.positions.reserve(count := len(positions))
+        self.positions.array.view(np.complex64)[:count, 0] = positions
+        self.positions.upload(0, count)
+        return view
+
+    def _rounded_positions(self, rewind: float, view: View) -> Any:
+        """By row. A child is rounded relative to its topmost ancestor, so that they step as one."""
+        placement, world = self._placement, self._placement.world
+        table = placement.positions.array.view(np.complex64)[: len(world.records)]
+        exact = table[:, 0] - table[:, 1].astype(complex) * rewind
+        rounded, nested = whole(exact), world.nested.rows
+        if len(nested):
+            tops = nested.copy()
+            for at, parents in ancestors(world, nested):
+                tops[at] = parents
+            rounded[nested] = rounded[tops] + whole(exact[nested] - exact[tops])
+        # The axes of an isometric level are not the picture's, so the shader rounds there.
+        is_exact = placement.is_sharp | (placement.stacking.is_level & view.is_isometric)
+        if is_exact.any():
+            rows = world.transform.group.rows
+            rows = rows[is_exact[placement.order(rows)[0]]]
+            rounded[rows] = exact[rows]
+        return rounded
+
+    def _follow(self, view: View, target_move: complex, positions: Any) -> View:
+        """Puts the camera, and the entity that it follows, where neither seems to shake."""
+        assert view.centre and view.target
+        world, steps, position = self._placement.world, view.subpixels, view.target.position
+        # Under a gliding camera the target glides too, and goes back to the grid when it stops.
+        placed = position if view.is_isometric else whole(position)
+        if steps > 1:
+            placed = complex(
+                (position if abs(target_move.real) > _AT_REST else placed).real,
+                (position if abs(target_move.imag) > _AT_REST else placed).imag,
+            )
+        camera, target, placed = (
+            view.to_picture(LEVEL_LAYER, point) * steps
+            for point in (complex(*view.centre), position, placed)
+        )
+        half = complex(*self._size) / 2 * steps  # with an odd size, the centre is inside a pixel
+        points = np.array([camera, target, whole(camera - half) + half, whole(placed)])
+        across, down = _Follow(*points.real.tolist()), _Follow(*points.imag.tolist())
+        settings = view.zoom, view.angle, steps
+        if settings == self._last_settings and 0 <= world.tick - self._last_tick <= _LONGEST_PAUSE:
+            slack = 1 + max(view.zoom, 1)
+            across, down = map(_Follow.after, (across, down), self._last_follow, (slack, slack))
+        self._last_settings, self._last_tick = settings, world.tick
+        self._last_follow = across, down
+
+        drawn = complex(across.drawn_target, down.drawn_target)
+        family = [record.row for record in world.records[view.target.row].subtree()]
+        positions[family] += view.from_picture(LEVEL_LAYER, drawn / steps) - positions[view.target.row]
+        centre = view.from_picture(LEVEL_LAYER, complex(across.drawn_camera, down.drawn_camera) / steps)
+        return replace(view, centre=(centre.real, centre.imag))
