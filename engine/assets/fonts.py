@@ -140,7 +140,12 @@ class FontFace(TextLayout):
                 raise ValueError
             image = Image.new("1", (max(right - left, 1), max(bottom - top, 1)))
             ImageDraw.Draw(image).text((-left, -top), character, 1, font, "ls")
-            return np.asarray(image.convert("L")) > 0, left, top, round(font.getlength(character, "1"))
+            return (
+                np.asarray(image.convert("L")) > 0,
+                left,
+                top,
+                round(font.getlength(character, "1")),
+            )
 
 
 face_at = file_reader(FontFace)

@@ -21,7 +21,9 @@ _ACCENTS = {
     "\N{COMBINING DIAERESIS}": "#..#",
     "\N{COMBINING DOT ABOVE}": "#",
 }
-Bitmap = tuple[Any, int, int, int]  # an array of booleans; its left and top from the pen; the advance
+Bitmap = tuple[
+    Any, int, int, int
+]  # an array of booleans; its left and top from the pen; the advance
 
 
 def _bits(rows: list[str]) -> Any:
@@ -51,7 +53,9 @@ def _drawn_bitmap(character: str) -> Bitmap | None:
         parts = _bits(_ACCENTS[accents[0]].split()), np.zeros((1, 1), bool), bits[blank_rows:]
         width = max(part.shape[1] for part in parts)
         spares = (width - part.shape[1] for part in parts)
-        padded = (np.pad(p, ((0, 0), (n // 2, n - n // 2))) for p, n in zip(parts, spares, strict=True))
+        padded = (
+            np.pad(p, ((0, 0), (n // 2, n - n // 2))) for p, n in zip(parts, spares, strict=True)
+        )
         bits, top = np.vstack(list(padded)), top + blank_rows - len(parts[0]) - 1
     return bits, 0, top, bits.shape[1] + 1
 
@@ -84,7 +88,9 @@ class PixelFace(TextLayout):
         if character.isspace():
             return np.zeros((0, 0), bool), 0, 0, _SPACE
         bitmap = _drawn_bitmap(character)
-        bits, left, top, advance = bitmap or default_face("regular", False).bitmap(character, self.pixels)
+        bits, left, top, advance = bitmap or default_face("regular", False).bitmap(
+            character, self.pixels
+        )
         if self._is_bold and character in "MWmw":  # three stems leave no room for `_emboldened`
             bits, advance = bits.repeat([2, 1, 1, 1, 2], axis=1), advance + 2
         elif self._is_bold:

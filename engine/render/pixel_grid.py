@@ -48,7 +48,8 @@ def _in_direction(step: float, move: float) -> float:
 class PixelGrid:
     def __init__(self, context: Any, placement: Placement, size: tuple[int, int]) -> None:
         self._placement, self._size = placement, size
-        self.positions = DataTexture(context, np.float32)  # as `Placement.positions`, but at rest
+        # By row: x, y, and 1 for an entity that moves with the camera's target.
+        self.positions = DataTexture(context, np.float32)
         self._last_settings: object = None
         self._last_tick = 0
         self._last_follow: tuple[_Follow, ...] = ()  # across and down
@@ -61,10 +62,15 @@ class PixelGrid:
         moving = self._placement.view
         view = replace(moving.at(rewind), subpixels=subpixels if moving.glides else 1)
         positions = self._rounded_positions(rewind, view)
-        if moving.target:
-            view = self._follow(view, moving.target.last_move, positions)
         self.positions.reserve(count := len(positions))
-        self.positions.array.view(np.complex64)[:count, 0] = positions
+        table = self.positions.array.view(np.complex64)[:count]
+        table[:, 1] = 0
+        if target := moving.target:
+            view, drawn = self._follow(view, target.last_move)
+            family = [each.row for each in self._placement.world.records[target.row].subtree()]
+            positions[family] += drawn - positions[target.row]
+            table[family, 1] = 1
+        table[:, 0] = positions
         self.positions.upload(0, count)
         return view
 
@@ -87,14 +93,14 @@ class PixelGrid:
             rounded[rows] = exact[rows]
         return rounded
 
-    def _follow(self, view: View, target_move: complex, positions: Any) -> View:
-        """Puts the camera, and the entity that it follows, where neither seems to shake."""
+    def _follow(self, view: View, target_move: complex) -> tuple[View, complex]:
+        """The view, and where to draw the entity that it follows, so that neither shakes."""
         assert view.centre and view.target
         world, steps, position = self._placement.world, view.subpixels, view.target.position
         # Under a gliding camera the target glides too, and goes back to the grid when it stops.
         placed = position if view.is_isometric else whole(position)
         if steps > 1:
-            placed = complex(
+            position = placed = complex(
                 (position if abs(target_move.real) > _AT_REST else placed).real,
                 (position if abs(target_move.imag) > _AT_REST else placed).imag,
             )
@@ -113,7 +119,8 @@ class PixelGrid:
         self._last_follow = across, down
 
         drawn = complex(across.drawn_target, down.drawn_target)
-        family = [record.row for record in world.records[view.target.row].subtree()]
-        positions[family] += view.from_picture(LEVEL_LAYER, drawn / steps) - positions[view.target.row]
-        centre = view.from_picture(LEVEL_LAYER, complex(across.drawn_camera, down.drawn_camera) / steps)
-        return replace(view, centre=(centre.real, centre.imag))
+        centre = view.from_picture(
+            LEVEL_LAYER, complex(across.drawn_camera, down.drawn_camera) / steps
+        )
+        view = replace(view, centre=(centre.real, centre.imag))
+        return view, view.from_picture(LEVEL_LAYER, drawn / steps)

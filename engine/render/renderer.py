@@ -421,7 +421,7 @@ class Renderer:
         """Entities' positions in game pixels from the top left, and their magnifications."""
         placement, view = self.placement, self.view
         table, numbers = self._positions.array[rows], placement.order(rows)[0]
-        positions = (table[:, :2] - table[:, 2:] * self.rewind) @ (1, 1j)
+        positions = (table[:, :2] - table[:, 2:] * (0 if self.grid else self.rewind)) @ (1, 1j)
         heights, zooms = placement.stacking.heights(rows, view.height_field), np.ones(len(rows))
         for number in set(numbers.tolist()):
             at, layer = numbers == number, placement.layers[number]
@@ -472,7 +472,9 @@ class Renderer:
         uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.scene.time - self.lag
         uniforms["frame_texel"] = 1 / frame_size[0], 1 / frame_size[1]
         if light:
-            is_stretched = self.shows_height or light.size != (self.size if self.grid else frame_size)
+            is_stretched = self.shows_height or light.size != (
+                self.size if self.grid else frame_size
+            )
             uniforms["light_map"] = light.sampled(is_stretched)
         view, context = placement.view, self.context
         projection = view.projection

@@ -113,7 +113,7 @@ def _shake_offset(scene: SceneInstance, amplitude: float, tick: int) -> tuple[fl
 
 def _target(followed: Record) -> CameraTarget:
     """What pixel art holds steady: the entity, or the outermost ancestor that carries it along."""
-    if followed.parent and followed.archetype.components.keys() <= {"transform", "camera"}:
+    if followed.parent and set(followed.archetype.components) <= {"transform", "camera"}:
         followed = followed.parent  # the camera is only attached to it
     targets = []
     for each in followed.self_and_ancestors():

@@ -231,7 +231,9 @@ def _contains(area: Any, x: float, y: float) -> bool:
     return bool(shapely.intersects_xy(area, x, y))
 
 
-def _drawables(scene: SceneInstance, record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
+def _drawables(
+    scene: SceneInstance, record: Record
+) -> Iterator[tuple[Any, Outline | None, complex]]:
     """The drawables whose fields give their outline, with that outline and its local centre."""
     world, row = record.world, record.row
     for component_type, fields in ((Shape, SHAPE_OUTLINE_FIELDS), (Block, OUTLINE_FIELDS)):

@@ -107,6 +107,8 @@ class YSorting(Pass):
         return keyed.take(np.lexsort((ranks, depths)))
 
 
-@on_demand(Role.PASS, also=lambda scene, _: any(e.sort == "y" for e in scene.resource(Stacking).layers))
+@on_demand(
+    Role.PASS, also=lambda scene, _: any(e.sort == "y" for e in scene.resource(Stacking).layers)
+)
 def y_sorting() -> type:
     return YSorting

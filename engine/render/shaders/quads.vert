@@ -156,7 +156,7 @@ void main() {
 #endif
     if (is_on_grid()) {
 #if PIXEL_ART
-        snap_to_grid(projected, v, layer, entry_mode == PARTICLE, is_billboard);
+        snap_to_grid(projected, v, entry, layer, entry_mode == PARTICLE, is_billboard);
 #endif
     } else {
         // Keeps pixel art's edges off pixel centres, where drivers break ties differently.

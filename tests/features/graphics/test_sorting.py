@@ -22,7 +22,9 @@ def on_top(game):
 
 @pytest.mark.parametrize("inside", ["", '<mask circle="50"/>'])
 def test_the_lower_entity_is_in_front_as_they_move(load, inside):
-    game = load(square("red", 'y="10"', inside) + square("lime", 'y="5" vy="60"'), TOP, 'size="64 64"')
+    game = load(
+        square("red", 'y="10"', inside) + square("lime", 'y="5" vy="60"'), TOP, 'size="64 64"'
+    )
     assert on_top(game) == "red"
     game.step(10)
     assert on_top(game) == "lime"
@@ -38,7 +40,10 @@ def test_the_lower_entity_is_in_front_as_they_move(load, inside):
         (square("red", 'y="5"', square("blue", 'y="9" z="3"')) + square("lime", 'y="9"'), "lime"),
         (square("red", 'y="9"', square("blue", 'y="-9"')) + square("lime", 'y="5"'), "blue"),
         (square("red", 'y="9"', square("blue", 'y="9" z="-1"')) + square("lime", 'y="5"'), "red"),
-        (square("red", 'y="5"', square("blue", 'y="9" layer="main"')) + square("lime", 'y="9"'), "blue"),
+        (
+            square("red", 'y="5"', square("blue", 'y="9" layer="main"')) + square("lime", 'y="9"'),
+            "blue",
+        ),
     ],
 )
 def test_z_comes_first_and_children_stay_with_their_parent(load, scene, expected):
@@ -47,15 +52,30 @@ def test_z_comes_first_and_children_stay_with_their_parent(load, scene, expected
 
 def test_the_pieces_on_a_grid_are_sorted_one_by_one(load):
     pieces = square("red", "", '<cell row="1"/>') + square("lime", "", '<cell row="0"/>')
-    game = load(f'<entity x="10" y="10"><grid size="2 2" cell="8 8"/>{pieces}</entity>', TOP, 'size="64 64"')
+    game = load(
+        f'<entity x="10" y="10"><grid size="2 2" cell="8 8"/>{pieces}</entity>', TOP, 'size="64 64"'
+    )
     assert on_top(game) == "red"
 
 
 def test_terrain_is_beneath_and_particles_are_above(load):
-    top = TOP + '<material name="m" fill="lime"/><particles name="p" speed="0" size="6" color="blue"/>'
-    scene = '<entity x="40" y="40"><emitter particles="p" warm="true"/></entity>' + square("red", 'x="20" y="20"')
-    picture = pixels(load(scene + '<entity y="60"><terrain material="m" box="200 200"/></entity>', top, 'size="64 64"'))
-    assert [tuple(picture[at, at]) for at in (20, 40, 60)] == [COLORS[c] for c in ("red", "blue", "lime")]
+    top = (
+        TOP
+        + '<material name="m" fill="lime"/><particles name="p" speed="0" size="6" color="blue"/>'
+    )
+    scene = '<entity x="40" y="40"><emitter particles="p" warm="true"/></entity>' + square(
+        "red", 'x="20" y="20"'
+    )
+    picture = pixels(
+        load(
+            scene + '<entity y="60"><terrain material="m" box="200 200"/></entity>',
+            top,
+            'size="64 64"',
+        )
+    )
+    assert [tuple(picture[at, at]) for at in (20, 40, 60)] == [
+        COLORS[c] for c in ("red", "blue", "lime")
+    ]
 
 
 def test_a_changing_crowd_looks_as_if_each_z_were_its_y(load):
@@ -67,7 +87,7 @@ def test_a_changing_crowd_looks_as_if_each_z_were_its_y(load):
         game = load(scene, top, 'size="64 64"')
         for _ in range(8):
             game.step()
-            for dot in game.find("dot") if rule else ():
+            for dot in game.all("dot") if rule else ():
                 dot.z = dot.y
             yield pixels(game)
 

@@ -77,7 +77,9 @@ class Masking(Pass):
         inputs = layers, outlines, faded, pool, versions
         if self._partition is None or inputs != self._partition_inputs:
             groups = Groups(self.scene.world, placement.stacking)
-            self._partition = Partition(groups, layers, outlines, faded, pool, placement, self.scene.resource(YOrder))
+            self._partition = Partition(
+                groups, layers, outlines, faded, pool, placement, self.scene.resource(YOrder)
+            )
             self._partition_inputs = inputs
             level_count = groups.levels.max(initial=-1) + 1
             self._draw_lists[level_count:] = [
@@ -150,7 +152,9 @@ class Masking(Pass):
                 *shift,
                 *counts,
             )
-            for layer, is_sharp, (shift, counts) in zip(layers, renderer.placement.is_sharp, repeats, strict=True)
+            for layer, is_sharp, (shift, counts) in zip(
+                layers, renderer.placement.is_sharp, repeats, strict=True
+            )
         ]
         copies = max(math.prod(repeats[number].counts) for number in self._partition.layers_used)
         self._layer_table.write(np.array(records, float))

@@ -102,7 +102,9 @@ class Partition:
         )
         if has_height.any():  # a group is sorted as an upright sprite is
             serials = serials + has_height * placement.height_sort_keys(rows, True)
-        by_y = np.take([layer.sort == "y" for layer in placement.layers], groups.layers) & ~has_height
+        by_y = (
+            np.take([layer.sort == "y" for layer in placement.layers], groups.layers) & ~has_height
+        )
         if by_y.any():
             by_y &= ~groups.clips_layers[:count]
             head_depths, ranks = self._y_order.keys(rows)

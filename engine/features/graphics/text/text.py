@@ -214,7 +214,9 @@ class TextPainter(EntityPainter):
         raster_scales = np.resize(self.raster_scales, self.store.capacity)[rows].tolist()
         return [
             (*_face_and_size(font, weight, italic, size, scale == _ON_GRID), *rest, scale)
-            for (font, weight, italic, size, *rest), scale in zip(super().mesh_keys(rows), raster_scales, strict=True)
+            for (font, weight, italic, size, *rest), scale in zip(
+                super().mesh_keys(rows), raster_scales, strict=True
+            )
         ]
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:

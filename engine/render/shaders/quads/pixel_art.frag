@@ -9,8 +9,8 @@ float cell_edge_coverage;
 vec4 cell_vertex_color;
 
 void move_to_cell_centre() {
-    vec2 cells_per_pixel = vec2(dFdx(grid_point.x), dFdy(grid_point.y));
-    to_cell_centre = is_on_grid() && mode != GROUP ? (0.5 - fract(grid_point)) / cells_per_pixel : vec2(0.0);
+    vec2 within_cell = fract((gl_FragCoord.xy - cell_grid.xy) / cell_grid.z);
+    to_cell_centre = is_on_grid() && mode != GROUP ? (0.5 - within_cell) * cell_grid.z : vec2(0.0);
     cell_uv = AT_CELL_CENTRE(uv);
 #if HAS_POLYGONS
     cell_edge_coverage = AT_CELL_CENTRE(edge_coverage);

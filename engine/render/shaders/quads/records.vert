@@ -43,6 +43,7 @@ struct Transform {
 
 Transform read_transform(int row) {
     vec4 position = fetch(positions, row), rotation_scale = fetch(rotations_scales, row);
+    if (PIXEL_ART == 1) position.zw = vec2(0.0);  // pixel_grid.py has already rewound it
     return Transform(position.xy, position.zw, rotation_scale.x, rotation_scale.y, rotation_scale.zw);
 }
 

@@ -53,7 +53,7 @@ bool is_on_grid() { return on_grid > 0.0; }
 bool is_on_grid() { return false; }
 #endif
 #if ENLARGED
-noperspective VARYING vec2 grid_point;  // in cells; see pixel_art.vert
+flat VARYING vec3 cell_grid;         // a corner of a cell as a gl_FragCoord, and a cell's size
 flat VARYING vec4 image_bounds;      // an image's first and last values of `uv`
 #endif
 #if HAS_CUSTOM_SHADER
