@@ -8,7 +8,18 @@ import click
 from engine.app import process
 from engine.errors import GameError, unknown
 
-COMMANDS = ("new", "examples", "run", "check", "explain", "test", "playtest", "schema", "pack")
+COMMANDS = (
+    "new",
+    "examples",
+    "run",
+    "check",
+    "explain",
+    "test",
+    "playtest",
+    "bake",
+    "schema",
+    "pack",
+)
 
 
 class _Commands(click.Group):

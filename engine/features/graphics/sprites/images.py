@@ -66,10 +66,10 @@ def map_paths(files: Iterable[File | None]) -> MapPaths:
 def check_maps(fields: Mapping[str, Any], image: Path) -> None:
     for name in MAPS.keys() & fields.keys():
         if fields[name] not in (..., None):
-            _read_map(fields[name].path, image)
+            read_map(fields[name].path, image)
 
 
-def _read_map(path: Path, image: Path) -> "Image":
+def read_map(path: Path, image: Path) -> "Image":
     (width, height), (image_width, image_height) = read_image(path).size, read_image(image).size
     if (width, height) != (image_width, image_height):
         raise Invalid(
@@ -131,7 +131,7 @@ class AtlasImage:
             planes = {"indexes": _palette_indices(colors, palette)}
         for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
             if path:
-                pixels = self._pack_frames(_read_map(path, self.path))[0]
+                pixels = self._pack_frames(read_map(path, self.path))[0]
                 transparency = 1 - pixels[..., 3:] / 255
                 values = pixels[..., : len(neutral)] + transparency * neutral
                 planes[plane] = np.minimum(values + 0.5, 255).astype(np.uint8)
