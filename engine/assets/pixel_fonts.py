@@ -42,15 +42,16 @@ def _drawn_glyphs() -> dict[str, Any]:
 
 def _drawn_bitmap(character: str) -> Bitmap | None:
     """A character of the built-in font, or one of its letters with an accent on top."""
-    letter, *accents = unicodedata.normalize("NFD", character)
+    decomposed = unicodedata.normalize("NFD", character)
+    letter, accents = decomposed[0], decomposed[1:]
     letter = "\N{LATIN SMALL LETTER DOTLESS I}" if accents and letter == "i" else letter
     bits = _drawn_glyphs().get(letter)
-    if bits is None or "".join(accents) not in ("", *_ACCENTS):
+    if bits is None or accents not in ("", *_ACCENTS):
         return None
     top = -_CAP_HEIGHT
     if accents:
         blank_rows = int(bits.any(axis=1).argmax())
-        parts = _bits(_ACCENTS[accents[0]].split()), np.zeros((1, 1), bool), bits[blank_rows:]
+        parts = _bits(_ACCENTS[accents].split()), np.zeros((1, 1), bool), bits[blank_rows:]
         width = max(part.shape[1] for part in parts)
         spares = (width - part.shape[1] for part in parts)
         padded = (

@@ -166,7 +166,7 @@ class Layer:
     sort: Literal["z", "y"] = "z"
     """With `y`, of two entities with the same `z`, the one lower down is drawn in front."""
     sharp: bool = False
-    """Makes it a screen layer above the others, which pixel art draws at the window's resolution."""
+    """Puts it on the screen, above the others. Pixel art draws it at the window's resolution."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:

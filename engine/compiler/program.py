@@ -123,7 +123,8 @@ class Program:
         declared: dict[str, Layer] = self.declared[Layer]
         layers = [Layer(name="main")] * ("main" not in declared) + list(declared.values())
         layers += [Layer(name="hud", space="screen")] * ("hud" not in declared)
-        layers = [Layer(**vars(e) | {"space": "screen"}) if e.sharp else e for e in layers]
+        for layer in layers:
+            layer.space = "screen" if layer.sharp else layer.space
         return sorted(layers, key=lambda layer: (layer.space == "screen", layer.sharp))
 
     @cached_property

@@ -54,6 +54,7 @@ class PixelGrid:
         self._last_tick = 0
         self._last_follow: tuple[_Follow, ...] = ()  # across and down
 
+    @np.errstate(all="ignore")  # things too far away to see may overflow
     def snap(self, rewind: float, subpixels: int) -> View:
         """Writes this frame's `positions`, and returns its view. Neither has motion left to rewind.
 

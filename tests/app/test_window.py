@@ -163,6 +163,26 @@ def test_resizing_and_full_screen_keep_the_whole_picture_between_black_bars(scre
         check(1280, 720, 6.4)
 
 
+@pytest.mark.parametrize("dpi", [96, 120])
+def test_pixel_art_is_enlarged_by_whole_numbers_in_any_window(screen, write, dpi):
+    screen.set_dpi(dpi)
+    picture = pixels(engine.load(write(BOARD.replace("<game", '<game pixel_art="true"'))))
+
+    def check(width, height, scale):
+        top, left = (height - 100 * scale) // 2, (width - 200 * scale) // 2
+        enlarged = picture.repeat(scale, axis=0).repeat(scale, axis=1)
+        eventually(lambda: screen.shows(np.pad(enlarged, ((top, top), (left, left), (0, 0)))))
+        screen.xdotool("mousemove", left + 120 * scale, top + 40 * scale, "click", 1)
+        assert process.stdout.readline() == "120 40\n"
+
+    with screen.running("Board", "game.xml", quality="auto") as process:
+        check(1000, 500, 5)
+        screen.xdotool("windowsize", screen.window, 790, 400)
+        check(790, 400, 3)
+        screen.xdotool("key", "F11")
+        check(1280, 720, 6)
+
+
 def test_holding_a_key_and_then_losing_focus_is_one_press_and_one_release(screen, write):
     with screen.running("Board", write(BOARD)) as process:
         screen.xdotool("keydown", "space", "sleep", 1)  # long enough for the key to repeat
