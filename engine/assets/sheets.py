@@ -1,20 +1,23 @@
-"""Reads sprite sheets: where each frame is on an image, from a grid or from a JSON or XML file."""
+"""Reads sprite sheets: where each frame is on an image, from a grid, the image or another file."""
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from engine.assets.animated import read_animated
 from engine.assets.clips import MAX_FRAMES, FrameClip, FrameSet, clips_by_name, ping_pong
 from engine.assets.images import MAX_IMAGE_SIDE, Frame, Region, checked_region, read_image
+from engine.assets.slices import Slice, read_slices, sliced
 from engine.document import MalformedXml, read_xml
-from engine.errors import Invalid, unreadable
+from engine.errors import Invalid, suggest, unreadable
 from engine.file_cache import contents, file_reader, track
 from engine.schema.field_types import NO_CONTEXT, File, FileType, ValueContext, WholeNumber
 
 _FORMATS = "Aseprite's or TexturePacker's JSON, or a <TextureAtlas>"
+MAX_TAGGED_FRAMES = 1_000_000  # in all of a file's tags
 
 
 @dataclass(eq=False)
@@ -22,6 +25,36 @@ class SpriteSheet:
     frame_set: FrameSet
     frames: Sequence[Frame]
     image: Path
+    slices: Mapping[str, Slice] = field(default_factory=dict)
+    _sliced: dict[str, "SpriteSheet"] = field(default_factory=dict)
+
+    def sliced(self, name: str) -> "SpriteSheet":
+        """The same frames and clips, showing only what is inside one of Aseprite's slices."""
+        if name not in self._sliced:
+            title = self.frame_set.title
+            if name not in self.slices:
+                raise Invalid(f"'{title}' has no slice '{name}'.{suggest(name, self.slices)}")
+            try:
+                frames = sliced(self.frames, self.slices[name])
+            except Invalid as error:
+                raise Invalid(f"The slice '{name}' of '{title}' {error}.") from None
+            self._sliced[name] = SpriteSheet(self.frame_set, frames, self.image)
+        return self._sliced[name]
+
+
+@file_reader
+def image_sheet(image: Path, region: Region | None) -> SpriteSheet:
+    """The frames that an image file has of its own. A still image has one."""
+    if not (animated := read_animated(image)):
+        return grid_sheet(image, region, None, 0)
+    region, count = checked_region(image, region), len(animated.pictures)
+    frames = [Frame(region, region[2:], picture=number) for number in range(count)]
+    frame_set = FrameSet(image.name, [""] * count, milliseconds=animated.milliseconds)
+    try:
+        frame_set.clips = _clips_from_tags(animated.tags, frame_set)
+    except Invalid as error:
+        raise Invalid(f"In '{image.name}': {error}") from None
+    return SpriteSheet(frame_set, frames, image, read_slices(animated.slices))
 
 
 @file_reader
@@ -48,7 +81,7 @@ def read_sheet(path: Path, image: Path | None) -> SpriteSheet:
     """`image`, if given, overrides the image that the file names."""
     try:
         read = _from_xml if path.suffix.lower() == ".xml" else _from_json
-        frame_set, frames, image_name = read(path)
+        frame_set, frames, image_name, slices = read(path)
     except MalformedXml as error:
         cause = f"{error.cause}, on line {error.origin.line}"
         raise Invalid(f"'{path.name}' is not {_FORMATS}: {cause}.") from None
@@ -69,7 +102,7 @@ def read_sheet(path: Path, image: Path | None) -> SpriteSheet:
         raise Invalid(f"The frames of '{path.name}' add up to more than the largest image.")
     for frame in frames:
         checked_region(image, frame.region)
-    return SpriteSheet(frame_set, frames, image)
+    return SpriteSheet(frame_set, frames, image, slices)
 
 
 def _image_of(sheet: Path, name: str) -> Path:
@@ -111,7 +144,7 @@ def _stem(name: str) -> str:
     return re.sub(r"\.[A-Za-z]\w*$", "", name)
 
 
-def _from_json(path: Path) -> tuple[FrameSet, list[Frame], str]:
+def _from_json(path: Path) -> tuple[FrameSet, list[Frame], str, dict[str, Slice]]:
     document = json.loads(contents(path))
     if "textures" in document:  # as TexturePacker writes it for Phaser
         if len(document["textures"]) != 1:
@@ -130,9 +163,21 @@ def _from_json(path: Path) -> tuple[FrameSet, list[Frame], str]:
         duration = float(entry.get("duration", 100))
         durations.append(WholeNumber(1, 65_535).accept(duration, NO_CONTEXT))
     frame_set = FrameSet(path.name, names, milliseconds=durations)
-    tags = {str(tag["name"]): _clip_from_tag(tag, frame_set) for tag in meta.get("frameTags", ())}
-    frame_set.clips = tags or clips_by_name(names)
-    return frame_set, frames, str(meta.get("image", path.with_suffix(".png").name))
+    frame_set.clips = _clips_from_tags(meta.get("frameTags", ()), frame_set) or clips_by_name(names)
+    image = str(meta.get("image", path.with_suffix(".png").name))
+    return frame_set, frames, image, read_slices(meta.get("slices", ()))
+
+
+def _clips_from_tags(tags: Sequence[dict[str, Any]], frame_set: FrameSet) -> dict[str, FrameClip]:
+    clips, total = {}, 0
+    for tag in tags:
+        try:
+            clip = clips[str(tag["name"])] = _clip_from_tag(tag, frame_set)
+        except Invalid as error:
+            raise Invalid(f"{error} That is in the tag '{tag['name']}'.") from None
+        if (total := total + len(clip.frames)) > MAX_TAGGED_FRAMES:
+            raise Invalid(f"Its tags have over {MAX_TAGGED_FRAMES:,} frames in all.")
+    return clips
 
 
 def _clip_from_tag(tag: dict[str, Any], frame_set: FrameSet) -> FrameClip:
@@ -152,7 +197,7 @@ def _clip_from_tag(tag: dict[str, Any], frame_set: FrameSet) -> FrameClip:
     return FrameClip((ping_pong(frames) * repeats)[:length], loop=False)
 
 
-def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:
+def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str, dict[str, Slice]]:
     root = read_xml(path, max_depth=64)
     names, frames = [], []
     # The Starling and Sparrow format
@@ -173,4 +218,4 @@ def _from_xml(path: Path) -> tuple[FrameSet, list[Frame], str]:
         frames.append(_frame(box, corner, size, is_turned))
         names.append(_stem(entry["n"]))
     image = root.get("imagePath", path.with_suffix(".png").name)
-    return FrameSet(path.name, names, clips_by_name(names)), frames, image
+    return FrameSet(path.name, names, clips_by_name(names)), frames, image, {}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.assets.animated import read_picture
 from engine.assets.images import Frame, ImageFile, Region, read_image
 from engine.errors import Invalid
 from engine.geometry.boxes import pack
@@ -123,21 +124,22 @@ class AtlasImage:
     def _planes(self) -> tuple[dict[str, Any], tuple[list[Any], Any]]:
         """The pixels for each plane of the atlas; and the frames' regions, and any palette."""
         image = read_image(self.path)
-        colors, mip_regions = self._pack_frames(image)
+        colors, mip_regions = self._pack_frames(self.path)
         planes, palette = {"colors": colors}, None
         # Storing palette indices instead of colours wins back some of the memory that maps cost.
-        if any(self.maps) and image.info["has_palette"]:
+        if any(self.maps) and image.info["has_palette"] and self.frames[0].picture is None:
             palette = np.array([color for _, color in image.getcolors() or ()], np.uint8)
             planes = {"indexes": _palette_indices(colors, palette)}
         for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
             if path:
-                pixels = self._pack_frames(_read_map(path, self.path))[0]
+                _read_map(path, self.path)
+                pixels = self._pack_frames(path)[0]
                 transparency = 1 - pixels[..., 3:] / 255
                 values = pixels[..., : len(neutral)] + transparency * neutral
                 planes[plane] = np.minimum(values + 0.5, 255).astype(np.uint8)
         return planes, (mip_regions, palette)
 
-    def _pack_frames(self, source: "Image") -> tuple[Any, list[Any]]:
+    def _pack_frames(self, source: Path) -> tuple[Any, list[Any]]:
         """One array with the mipmaps of all frames, and each frame's regions within it."""
         blocks = {frame: self._mipmap_block(source, frame) for frame in dict.fromkeys(self.frames)}
         heights, widths = np.transpose([block.shape[:2] for block, _ in blocks.values()])
@@ -148,17 +150,15 @@ class AtlasImage:
             mip_regions[frame] = np.add(levels, (x, y, 0, 0))
         return sheet, [mip_regions[frame] for frame in self.frames]
 
-    def _mipmap_block(self, source: "Image", frame: Frame) -> tuple[Any, list[Region]]:
+    def _mipmap_block(self, source: Path, frame: Frame) -> tuple[Any, list[Region]]:
         """The frame at full size, half size and so on, in one array, and each level's region.
 
         Each level has a border of one pixel, so that filtering never samples a neighbour.
         """
         from PIL import Image
 
-        left, top, width, height = frame.region
-        images = [source.crop((left, top, left + width, top + height))]
-        if frame.is_turned:
-            images, width, height = [images[0].transpose(Image.Transpose.ROTATE_90)], height, width
+        images = [_frame_pixels(source, frame)]
+        width, height = images[0].size
         while max(images[-1].size) > 1:
             half = ((images[-1].width + 1) // 2, (images[-1].height + 1) // 2)
             images.append(images[-1].resize(half, Image.Resampling.BOX))
@@ -172,6 +172,23 @@ class AtlasImage:
             padded = np.pad(np.asarray(image), ((1, 1), (1, 1), (0, 0)), border)
             block[y - 1 : y + level_height + 1, x - 1 : x + level_width + 1] = padded
         return block, mip_regions
+
+
+def _frame_pixels(path: Path, frame: Frame) -> "Image":
+    from PIL import Image
+
+    def crop(image: Image.Image, left: int, top: int, width: int, height: int) -> Image.Image:
+        return image.crop((left, top, left + width, top + height))
+
+    image = crop(read_picture(path, frame.picture), *frame.region)
+    if frame.is_turned:
+        image = image.transpose(Image.Transpose.ROTATE_90)
+    if frame.window:
+        image = crop(image, *frame.window)
+    if frame.copies != (1, 1):
+        tiled = np.tile(np.asarray(image), (*frame.copies[::-1], 1))
+        image = Image.frombytes(image.mode, tiled.shape[1::-1], tiled.tobytes())
+    return image
 
 
 def _palette_indices(pixels: Any, palette: Any) -> Any:

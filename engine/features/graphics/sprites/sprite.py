@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from engine.assets.clips import FrameSet, FrameType, HasFrames
-from engine.assets.images import ImageFile, ImageRegion, Region
-from engine.assets.sheets import SpriteSheet, grid_sheet, read_sheet
+from engine.assets.images import ImageFile, ImageRegion, Region, is_aseprite
+from engine.assets.sheets import SpriteSheet, grid_sheet, image_sheet, read_sheet
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, check_animation
 from engine.features.graphics.animation.playback import Timelines
@@ -24,21 +24,30 @@ from engine.schema.spec import OneOf
 from engine.world.columns import Rows
 from engine.world.components import component
 
-SHEET_FIELDS = ("image", "sheet", "region", "grid", "spacing")
+SHEET_FIELDS = ("image", "sheet", "region", "grid", "spacing", "slice")
 _LAYOUT = OneOf("layout")
 FrameSize = Annotated[tuple[int, int], ItemsType(WholeNumber(1), 2, "width and height")]
 
 
 def _sheet(
-    image: Any, sheet: Any, region: Region | None, grid: Any, spacing: int | None
+    image: Any, sheet: Any, region: Region | None, grid: Any, spacing: int | None, slice_name: Any
 ) -> SpriteSheet:
     """The sheet for the values of `SHEET_FIELDS`. `image` and `sheet` are `File`s or paths."""
     image, sheet = (file and Path(getattr(file, "path", file)) for file in (image, sheet))
-    if sheet:
-        return read_sheet(sheet, image)
-    if not image:
+    if slice_name and (region or grid):
+        raise Invalid("A 'slice' is a region itself, and goes with no 'region' or 'grid'.")
+    if sheet and not is_aseprite(sheet):
+        found = read_sheet(sheet, image)
+    elif not (image := sheet or image):
         raise Invalid("<sprite> needs 'image' or 'sheet'.")
-    return grid_sheet(image, region, grid, spacing or 0)
+    elif grid:
+        return grid_sheet(image, region, grid, spacing or 0)
+    else:
+        found = image_sheet(image, region)
+        if slice_name is None and not region and len(found.slices) == 1:
+            [(name, keys)] = found.slices.items()
+            slice_name = name if any(key.border for key in keys) else None  # the file is a panel
+    return found.sliced(slice_name) if slice_name else found
 
 
 @component
@@ -48,7 +57,7 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
     frame_set_fields: ClassVar[tuple[str, ...]] = SHEET_FIELDS
 
     image: ImageFile | None = None
-    """A PNG, JPEG, GIF, BMP, WebP or TGA file."""
+    """A PNG, JPEG, GIF, BMP, WebP, TGA or Aseprite file. It may be animated."""
     region: ImageRegion | None = None
     """The part of the image to use. All of it when absent."""
     grid: Annotated[FrameSize | None, _LAYOUT] = None
@@ -57,6 +66,8 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
     """Pixels between the frames of a grid."""
     sheet: Annotated[Annotated[FileName, FileType("sheet file")] | None, _LAYOUT] = None
     """Aseprite's or TexturePacker's JSON, or an XML atlas. `image` overrides the image it names."""
+    slice: str | None = None
+    """The Aseprite slice to show. When absent, a file's only slice if that has a centre."""
     frame: Annotated[Any, FrameType()] = 0
     """The frame to show while there is no `<animation>`."""
     size: Size | None = None
@@ -83,8 +94,10 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
         if fields.get("frame", ...) is not ...:
             sheet.frame_set.number(fields["frame"])
         if "animation" in components:
-            if fields.keys().isdisjoint(["grid", "sheet"]):
-                raise Invalid("To be animated, a <sprite> needs a 'grid' or a 'sheet'.")
+            if fields.keys().isdisjoint(["grid", "sheet"]) and not sheet.frame_set.milliseconds:
+                raise Invalid(
+                    "To be animated, a <sprite> needs a 'grid' or a 'sheet', or an animated image."
+                )
             check_animation(sheet.frame_set, components["animation"])
 
 
@@ -119,8 +132,8 @@ class SpritePainter(EntityPainter):
         return zip(self.animations.has_each(rows).tolist(), *fields.values(), strict=True)
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
-        is_animated, *layout = key[:6]
-        frame, size, anchor, smooth, flip_y, *maps = key[6:]
+        is_animated, *layout = key[:7]
+        frame, size, anchor, smooth, flip_y, *maps = key[7:]
         sheet = _sheet(*layout)
         shown = sheet.frames[sheet.frame_set.number(frame)]
         frames = tuple(sheet.frames) if is_animated else (shown,)

@@ -23,7 +23,7 @@ _CONTENT_FIELDS: dict[type, tuple[str, ...]] = {
     Layout: ("direction", "gap", "align", "justify"),
     Scroll: ("at",),
     Text: ("value", "size", "wrap", "line_height", "tracking", "weight", "italic", "font"),
-    Sprite: ("image", "sheet", "region", "grid", "frame"),
+    Sprite: ("image", "sheet", "region", "grid", "slice", "frame"),
     Drawing: ("file",),
     Shape: OUTLINE_FIELDS,
     Mask: OUTLINE_FIELDS,
