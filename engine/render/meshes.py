@@ -23,6 +23,7 @@ LONGEST_MITRE = 2  # in edge widths; a sharper corner is cut short
 QUAD_TEXELS = 5
 NO_TEXTURE = -1
 USE_STROKE = -1  # as a polygon's tint: take the entry's stroke colour, and not its fill
+TAKES_SILHOUETTE = 0.5  # added to an image's mode: the entry's stroke colour is laid over it
 
 
 class QuadMode(IntEnum):
@@ -45,7 +46,7 @@ class QuadMode(IntEnum):
 
 
 class ImageHeader(NamedTuple):
-    mode: float
+    mode: float  # a QuadMode, plus TAKES_SILHOUETTE for a sprite
     texels_per_unit: float
     last_mip_level: float = 0
     first_palette_color: float = 0
@@ -69,7 +70,7 @@ class FlipbookHeader(NamedTuple):
     mode: float
     quads_per_frame: float
     last_frame: float
-    unused: float = 0
+    skipped_quads: float = 0  # between the proxy and its first frame
 
 
 class MorphHeader(NamedTuple):
@@ -83,7 +84,7 @@ class HeaderField:
     """The fields of those headers that code indexes, as in `quads[:, 0, HeaderField.MODE]`."""
 
     MODE, TINT, THICKNESS, TEXTURE = range(4)
-    STROKE_WIDTH = 2
+    TEXELS_PER_UNIT, STROKE_WIDTH = 1, 2
 
 
 class FaceMapping(IntEnum):
@@ -109,6 +110,7 @@ class ShaderFeature(IntFlag):
     GRADIENTS = auto()
     GRADIENT_ROWS = auto()  # a gradient whose grid has more than one row
     FRAMES = auto()
+    SILHOUETTES = auto()  # on sprites. MORPHS include those of drawings
     MORPHS = auto()
     PARTICLES = auto()
     FACES = auto()
@@ -154,10 +156,20 @@ def proxy_quads(headers: Any, points: Any) -> Any:
     return quads
 
 
-def flipbook_quads(frames: Any) -> Any:
-    """A FRAMED proxy, followed by `frames`: an array of quads by frame and mip level."""
-    header = FlipbookHeader(QuadMode.FRAMED, frames.shape[1], len(frames) - 1)
-    return np.concatenate([proxy_quads([header], frames[:, 0, 1:, :2]), *frames])
+def image_mesh(quads: Any, page: int) -> Mesh:
+    """`quads` is an array by piece, frame and mip level. Only a nine-slice panel has many pieces.
+
+    Unless there is just one piece and frame, a FRAMED proxy for each piece comes before them all.
+    """
+    pieces, frames, levels = quads.shape[:3]
+    if pieces == frames == 1:
+        return Mesh(quads[0, 0], page, draw_count=1)
+    headers = [
+        FlipbookHeader(QuadMode.FRAMED, levels, frames - 1, pieces - 1 + n * (frames * levels - 1))
+        for n in range(pieces)
+    ]
+    proxies = proxy_quads(headers, quads[:, :, 0, 1:, :2])
+    return Mesh(np.concatenate([proxies, quads.reshape(-1, QUAD_TEXELS, 4)]), page, pieces)
 
 
 def packed_tints(colors: Any) -> tuple[Any, Any]:

@@ -16,6 +16,7 @@ TEXTS = ("", " ", "a", "é\u0301ß", "a\nb\tc", "'\"&<", "W" * 3000, "a b " * 50
 # files.
 WORDS = {
     "image file": ["coin.png", "stones.png"],
+    "pairs of colours": ["red=blue", "white none black #ff000080", "none=red", ""],
     "sheet file": ["frog.json"],
     "SVG file": ["jellyfish.svg", "balloon.svg"],
     "GLSL file": ["plain.glsl"],

@@ -21,7 +21,7 @@ import engine
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
 from engine.features.audio.sounds import Sound
-from fuzzing import damage, expressions, fields
+from fuzzing import aseprite, damage, expressions, fields
 
 ROOT = Path(__file__).resolve().parents[2]
 GAMES = ROOT / "games"
@@ -102,6 +102,20 @@ def image(seed, chance):
     _show(f'<entity><sprite image="odd{seed}.png"/></entity>')
 
 
+def animated_image(seed, chance):
+    if chance.random() < 0.6:
+        name, data = f"odd{seed}.aseprite", aseprite.of_every_part(chance)
+    else:
+        with Image.open("coin.png") as coin:
+            first, *rest = (coin.crop((x, 0, x + 16, 16)) for x in (0, 16, 32))
+        name = f"odd{seed}.{chance.choice(['gif', 'png', 'webp'])}"
+        first.save(name, save_all=True, append_images=rest, duration=50)
+        data = Path(name).read_bytes()
+    Path(name).write_bytes(damage.of_bytes(data, chance))
+    look = chance.choice(["", 'size="40 30"', 'size="40 30" tiled="true" swap="red=tan"'])
+    _show(f'<entity><sprite image="{name}" {look}/><animation/></entity>')
+
+
 def sheet(seed, chance):
     frog = json.loads(Path("frog.json").read_bytes())
     Path("odd.json").write_text(json.dumps(damage.of_data(frog, chance)))
@@ -164,7 +178,10 @@ def recording(seed, chance):
 
 TRIALS = {
     trial.__name__: trial
-    for trial in (field, expression, game_file, drawing, image, sheet, font, sound, save, recording)
+    for trial in (
+        *(field, expression, game_file, drawing, image, animated_image),
+        *(sheet, font, sound, save, recording),
+    )
 }
 
 

@@ -16,7 +16,7 @@ from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
 from engine.features.graphics.shapes import Shape
-from engine.features.graphics.sprites import Sprite, sprite_size
+from engine.features.graphics.sprites import Sprite, sprite_anchor, sprite_size
 from engine.features.graphics.text import Text, text_size
 from engine.features.terrain import Terrain, TerrainMap
 from engine.features.terrain.terrain_map import placed_area
@@ -240,7 +240,8 @@ def _drawables(record: Record) -> Iterator[tuple[Any, Outline | None, complex]]:
         if (store := world.store(image_type)).has(row):
             image = store.views[row]
             size = measure(image)
-            yield image, rectangle(size), complex(*np.subtract(0.5, image.anchor) * size)
+            anchor = sprite_anchor(image) if image_type is Sprite else image.anchor
+            yield image, rectangle(size), complex(*np.subtract(0.5, anchor) * size)
     if (store := world.store(Text)).has(row):
         text, size = store.views[row], text_size(record)
         side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
@@ -258,7 +259,7 @@ class _BoundingRadii:
         self._radii: Any = np.zeros(0)  # NaN until it is measured
         self._changed = world.store(Shape).watch(*SHAPE_OUTLINE_FIELDS)
         for store in map(world.store, (Block, Sprite, Drawing, Text)):
-            for name in store.by_name.keys() - {"fill", "tint", "opacity"}:
+            for name in store.by_name.keys() - {"fill", "tint", "silhouette", "opacity"}:
                 store[name].watchers.append(self._changed)
 
     def of(self, rows: Rows) -> Any:

@@ -8,7 +8,7 @@ from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite, sprite_size
-from engine.features.graphics.sprites.sprite import SHEET_FIELDS
+from engine.features.graphics.sprites.sprite import PANEL_FIELDS, SHEET_FIELDS
 from engine.geometry.outline import Outline, Polygon
 from engine.render.outlines import (
     CHOOSE_ONE,
@@ -66,6 +66,6 @@ def watch_drawable_outlines(world: World) -> list[set[int]]:
     return [
         shapes.watch(*SHAPE_OUTLINE_FIELDS),
         world.store(Block).watch(*OUTLINE_FIELDS),
-        sprites.watch(*SHEET_FIELDS, "frame", "size"),
+        sprites.watch(*SHEET_FIELDS, *PANEL_FIELDS, "frame", "size"),
         world.store(Drawing).watch("file", "size"),
     ]

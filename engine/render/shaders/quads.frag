@@ -22,7 +22,7 @@ vec4 base_color(vec2 point, out float coverage) {
 #if HAS_GRADIENTS
     if (has_gradient()) color *= gradient_color(point);
 #endif
-#if HAS_MORPHS
+#if HAS_MORPHS || HAS_SILHOUETTES
     color.rgb = color.rgb * (1.0 - silhouette_color.a) + silhouette_color.rgb * color.a;
 #endif
 #if HAS_POLYGONS

@@ -73,6 +73,10 @@ void main() {
 #if HAS_MORPHS
     apply_morph(v, polygon, morph, entry);
 #endif
+#if HAS_MORPHS || HAS_SILHOUETTES
+    bool takes_silhouette = entry_mode == MORPH || (mode <= PIXELS && fract(v.header.x) > 0.0);
+    silhouette_color = takes_silhouette ? unpack_color(entry.stroke) : vec4(0.0);
+#endif
     v.local = v.corner.xy;
     uv = v.corner.zw;
 #if HAS_NORMALS || HAS_CUSTOM_SHADER

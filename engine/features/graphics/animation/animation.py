@@ -11,6 +11,7 @@ from engine.schema.spec import INTERNAL, ChildElements
 from engine.world.components import component
 
 Rate = Annotated[float, Number(0.001, 1000)]
+MAX_CLIP_SECONDS = 3600  # by the file's times. Playback may need a slot for each millisecond
 
 
 @element
@@ -89,6 +90,11 @@ def resolve_clips(frame_set: FrameSet, clips: tuple[Clip, ...]) -> dict[str, Fra
                 raise unknown_clip(clip.next, names)
         except Invalid as error:
             raise error.at(origin_of(clip)) from None
+    if times := frame_set.milliseconds:
+        for name, each in resolved.items():
+            if not each.fps and sum(map(times.__getitem__, each.frames)) > MAX_CLIP_SECONDS * 1000:
+                what = f"The clip '{name}'" if name else f"'{frame_set.title}'"
+                raise Invalid(f"{what} can last at most {MAX_CLIP_SECONDS:,} seconds.")
     return resolved
 
 

@@ -11,9 +11,10 @@ import numpy as np
 from engine.assets.animated import read_picture
 from engine.assets.images import Frame, ImageFile, Region, read_image
 from engine.errors import Invalid
+from engine.features.graphics.sprites.palettes import Swaps, swapped
 from engine.geometry.boxes import pack
 from engine.render.atlas import Atlas
-from engine.render.meshes import ImageHeader, Mesh, QuadMode, flipbook_quads, image_quads
+from engine.render.meshes import ImageHeader, Mesh, QuadMode, image_mesh, image_quads
 from engine.render.pool import MeshPool, StateField
 from engine.schema.decorators import shared_fields
 from engine.schema.field_types import File
@@ -88,6 +89,7 @@ class AtlasImage:
     frames: tuple[Frame, ...]
     maps: MapPaths = ()
     repeats: bool = False
+    swaps: Swaps = ()
 
     @classmethod
     def whole(cls, path: Path, maps: MapPaths = (), repeats: bool = False) -> "AtlasImage":
@@ -97,6 +99,11 @@ class AtlasImage:
 
     def figure(self, atlas: Atlas, scale_x: float, scale_y: float, smooth: bool = True) -> Mesh:
         """A quad for each frame and mip level. A negative `scale_y` turns the image upside down."""
+        quads, page = self.quads(atlas, scale_x, scale_y, smooth)
+        return image_mesh(quads[None], page)
+
+    def quads(self, atlas: Atlas, scale_x: float, scale_y: float, smooth: bool) -> tuple[Any, int]:
+        """An array of quads by frame and mip level, and their atlas page."""
         placed, (mip_regions, palette) = atlas.get(self, self._planes)
         first_color = 0 if palette is None else atlas.palette(palette)
         mode = QuadMode.SMOOTH if smooth else QuadMode.PIXELS
@@ -109,9 +116,7 @@ class AtlasImage:
             header = ImageHeader(mode, density, len(levels) - 1, first_color)
             levels = np.resize(levels, (stride, 4)) + np.array([placed.x, placed.y, 0, 0])
             quads.append(image_quads(header, area, levels))
-        return Mesh(
-            flipbook_quads(np.array(quads)) if quads[1:] else quads[0], placed.page, draw_count=1
-        )
+        return np.array(quads), placed.page
 
     def texture(
         self, pool: MeshPool, atlas: Atlas, scale_x: float, scale_y: float
@@ -124,11 +129,12 @@ class AtlasImage:
     def _planes(self) -> tuple[dict[str, Any], tuple[list[Any], Any]]:
         """The pixels for each plane of the atlas; and the frames' regions, and any palette."""
         image = read_image(self.path)
-        colors, mip_regions = self._pack_frames(self.path)
+        colors, mip_regions = self._pack_frames(self.path, self.swaps)
         planes, palette = {"colors": colors}, None
         # Storing palette indices instead of colours wins back some of the memory that maps cost.
         if any(self.maps) and image.info["has_palette"] and self.frames[0].picture is None:
             palette = np.array([color for _, color in image.getcolors() or ()], np.uint8)
+            palette = swapped(palette, self.swaps)
             planes = {"indexes": _palette_indices(colors, palette)}
         for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
             if path:
@@ -139,9 +145,12 @@ class AtlasImage:
                 planes[plane] = np.minimum(values + 0.5, 255).astype(np.uint8)
         return planes, (mip_regions, palette)
 
-    def _pack_frames(self, source: Path) -> tuple[Any, list[Any]]:
+    def _pack_frames(self, source: Path, swaps: Swaps = ()) -> tuple[Any, list[Any]]:
         """One array with the mipmaps of all frames, and each frame's regions within it."""
-        blocks = {frame: self._mipmap_block(source, frame) for frame in dict.fromkeys(self.frames)}
+        blocks = {
+            frame: self._mipmap_block(_frame_pixels(source, frame, swaps))
+            for frame in dict.fromkeys(self.frames)
+        }
         heights, widths = np.transpose([block.shape[:2] for block, _ in blocks.values()])
         corners, (width, height) = pack(widths, heights, 0)
         sheet, mip_regions = np.zeros((height, width, 4), np.uint8), {}
@@ -150,15 +159,14 @@ class AtlasImage:
             mip_regions[frame] = np.add(levels, (x, y, 0, 0))
         return sheet, [mip_regions[frame] for frame in self.frames]
 
-    def _mipmap_block(self, source: Path, frame: Frame) -> tuple[Any, list[Region]]:
+    def _mipmap_block(self, source: "Image") -> tuple[Any, list[Region]]:
         """The frame at full size, half size and so on, in one array, and each level's region.
 
         Each level has a border of one pixel, so that filtering never samples a neighbour.
         """
         from PIL import Image
 
-        images = [_frame_pixels(source, frame)]
-        width, height = images[0].size
+        images, (width, height) = [source], source.size
         while max(images[-1].size) > 1:
             half = ((images[-1].width + 1) // 2, (images[-1].height + 1) // 2)
             images.append(images[-1].resize(half, Image.Resampling.BOX))
@@ -174,7 +182,7 @@ class AtlasImage:
         return block, mip_regions
 
 
-def _frame_pixels(path: Path, frame: Frame) -> "Image":
+def _frame_pixels(path: Path, frame: Frame, swaps: Swaps) -> "Image":
     from PIL import Image
 
     def crop(image: Image.Image, left: int, top: int, width: int, height: int) -> Image.Image:
@@ -185,9 +193,9 @@ def _frame_pixels(path: Path, frame: Frame) -> "Image":
         image = image.transpose(Image.Transpose.ROTATE_90)
     if frame.window:
         image = crop(image, *frame.window)
-    if frame.copies != (1, 1):
-        tiled = np.tile(np.asarray(image), (*frame.copies[::-1], 1))
-        image = Image.frombytes(image.mode, tiled.shape[1::-1], tiled.tobytes())
+    if swaps or frame.copies != (1, 1):
+        pixels = np.tile(swapped(np.asarray(image), swaps), (*frame.copies[::-1], 1))
+        image = Image.frombytes(image.mode, pixels.shape[1::-1], pixels.tobytes())
     return image
 
 

@@ -2,29 +2,43 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
 from engine.assets.clips import FrameSet, FrameType, HasFrames
-from engine.assets.images import ImageFile, ImageRegion, Region, is_aseprite
+from engine.assets.images import Frame, ImageFile, ImageRegion, Region, is_aseprite
 from engine.assets.sheets import SpriteSheet, grid_sheet, image_sheet, read_sheet
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, check_animation
 from engine.features.graphics.animation.playback import Timelines
 from engine.features.graphics.sprites.images import MAPS, AtlasImage, LightingMaps, check_maps
+from engine.features.graphics.sprites.palettes import ColorPairs, read_palette
+from engine.features.graphics.sprites.panels import BorderWidths, NineSlice
 from engine.render.atlas import Atlas
-from engine.render.meshes import Mesh
-from engine.render.painters import AnchoredDrawable, EntityPainter, painter
+from engine.render.meshes import TAKES_SILHOUETTE, HeaderField, Mesh, ShaderFeature, image_mesh
+from engine.render.painters import AnchoredDrawable, EntityPainter, painter, with_opacity
 from engine.render.pool import MeshPool
 from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
-from engine.schema.field_types import Color, FileName, FileType, ItemsType, Size, WholeNumber
+from engine.schema.field_types import (
+    Color,
+    FileName,
+    FileType,
+    ItemsType,
+    Number,
+    Size,
+    WholeNumber,
+)
 from engine.schema.spec import OneOf
-from engine.world.columns import Rows
+from engine.world.columns import Rows, copy_at
 from engine.world.components import component
 
 SHEET_FIELDS = ("image", "sheet", "region", "grid", "spacing", "slice")
+PANEL_FIELDS = ("border", "border_scale", "tiled")
+_PALETTE_FIELDS = ("palette", "palette_row", "swap")
+_CENTRE = (0.5, 0.5)
 _LAYOUT = OneOf("layout")
 FrameSize = Annotated[tuple[int, int], ItemsType(WholeNumber(1), 2, "width and height")]
 
@@ -72,8 +86,24 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
     """The frame to show while there is no `<animation>`."""
     size: Size | None = None
     """The size to stretch it to. When absent, the frame's own size."""
+    border: BorderWidths | None = None
+    """Pixels at its edges that `size` does not stretch. When absent, a slice's centre decides."""
+    border_scale: Annotated[float, Number(0.001, 1000)] = 1
+    """How much its borders and tiles are enlarged."""
+    tiled: bool = False
+    """Fills `size` by repeating what lies between the borders, and not by stretching it."""
+    pivot: bool = True
+    """A slice's pivot takes the place of the default `anchor`. False ignores the pivot."""
     tint: Color = "white"
     """A colour to multiply it by."""
+    silhouette: Color = "none"
+    """A colour that replaces the sprite's own. A translucent colour is laid over them."""
+    swap: ColorPairs = ()
+    """Colours to replace, as in `red=blue #ffe0c0=#805030`. They override `palette`."""
+    palette: ImageFile | None = None
+    """An image with the sprite's colours in its top row, and replacements in each row below."""
+    palette_row: Annotated[int, WholeNumber(0)] = 1
+    """The row of `palette` to use. 0 gives the sprite's own colours."""
     smooth: bool = True
     """False keeps pixels square and exact, for pixel art."""
     flip_y: bool = False
@@ -91,8 +121,16 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
             raise Invalid("A sheet has regions of its own. Choose one with 'frame'.")
         sheet = _sheet(*values)
         check_maps(fields, sheet.image)
-        if fields.get("frame", ...) is not ...:
-            sheet.frame_set.number(fields["frame"])
+        if (palette := fields.get("palette")) not in (None, ...):
+            row = fields.get("palette_row", 1)
+            read_palette(palette.path, 0 if row is ... else row)
+        if (frame := fields.get("frame", 0)) is not ...:
+            shown = sheet.frames[sheet.frame_set.number(frame)]
+            if fields.get("border") not in (None, ...):
+                for each in sheet.frames if "animation" in components else [shown]:
+                    NineSlice(fields["border"], 1, False).check(each)
+            if shown.pivot and fields.get("anchor") == _CENTRE and "pivot" not in fields:
+                raise Invalid('The slice has a pivot. To centre it instead, write pivot="false".')
         if "animation" in components:
             if fields.keys().isdisjoint(["grid", "sheet"]) and not sheet.frame_set.milliseconds:
                 raise Invalid(
@@ -101,20 +139,57 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
             check_animation(sheet.frame_set, components["animation"])
 
 
-def frame_size(sprite: Sprite) -> tuple[float, float]:
+def _shown(sprite: Sprite) -> Frame:
     sheet = _sheet(*(getattr(sprite, name) for name in SHEET_FIELDS))
-    return sheet.frames[sheet.frame_set.number(sprite.frame)].size
+    return sheet.frames[sheet.frame_set.number(sprite.frame)]
+
+
+def frame_size(sprite: Sprite) -> tuple[float, float]:
+    """Its size when it has no `size`."""
+    return _own_size(_shown(sprite), _nine_slice(sprite))
 
 
 def sprite_size(sprite: Sprite) -> tuple[float, float]:
     return sprite.size or frame_size(sprite)
 
 
+def sprite_anchor(sprite: Sprite) -> tuple[float, float]:
+    """Its `anchor`, or its slice's pivot as one."""
+    pivot = _pivot(_shown(sprite), sprite.anchor, sprite.pivot, sprite.flip_y)
+    return pivot or sprite.anchor
+
+
+def border_size(sprite: Sprite) -> tuple[float, float] | None:
+    """The size of a nine-slice or tiled sprite's borders alone. None for any other sprite."""
+    nine_slice, frame = _nine_slice(sprite), _shown(sprite)
+    return nine_slice.least_size(frame) if nine_slice.applies_to(frame) else None
+
+
+def _nine_slice(sprite: Sprite) -> NineSlice:
+    return NineSlice(sprite.border, sprite.border_scale, sprite.tiled)
+
+
+def _own_size(frame: Frame, nine_slice: NineSlice) -> tuple[float, float]:
+    scale = nine_slice.scale if nine_slice.applies_to(frame) else 1
+    return frame.size[0] * scale, frame.size[1] * scale
+
+
+def _pivot(frame: Frame, anchor: Any, is_wanted: bool, flip_y: bool) -> tuple[float, float] | None:
+    """The frame's pivot in fractions of its size, if that is what places it."""
+    if not (frame.pivot and is_wanted and anchor == _CENTRE):
+        return None
+    x, y = frame.pivot[0] / frame.size[0], frame.pivot[1] / frame.size[1]
+    return x, 1 - y if flip_y else y
+
+
 @painter
 class SpritePainter(EntityPainter):
     component = Sprite
-    mesh_fields = (*SHEET_FIELDS, "frame", "size", "anchor", "smooth", "flip_y", *MAPS)
-    color_fields = ("tint",)
+    mesh_fields = (
+        *(*SHEET_FIELDS, *PANEL_FIELDS, *_PALETTE_FIELDS),
+        *("frame", "size", "anchor", "pivot", "smooth", "flip_y", *MAPS),
+    )
+    color_fields = ("tint", "silhouette")
 
     def __init__(self, scene: SceneInstance) -> None:
         super().__init__(scene)
@@ -122,30 +197,60 @@ class SpritePainter(EntityPainter):
         self.animations["clips"].watchers.append(self.stale)
         self.key_columns = [self.store[name] for name in ("blend", *self.mesh_fields)]
         self.key_columns.append(self.animations.present)
+        # The shader does without silhouettes until a sprite has had one.
+        self._has_silhouettes, self._silhouette_version = False, -1
 
     def mesh_keys(self, rows: Rows) -> Iterable[tuple[Any, ...]]:
         fields = {name: self.store[name].array[rows].tolist() for name in self.mesh_fields}
         # Key files by full path, since two folders may hold the same name.
-        for name in ("image", "sheet", *MAPS):
+        for name in ("image", "sheet", "palette", *MAPS):
             if any(fields[name]):
                 fields[name] = [file and file.path_text for file in fields[name]]
-        return zip(self.animations.has_each(rows).tolist(), *fields.values(), strict=True)
+        is_animated = self.animations.has_each(rows).tolist()
+        return zip([self._has_silhouettes] * len(rows), is_animated, *fields.values(), strict=True)
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
-        is_animated, *layout = key[:7]
-        frame, size, anchor, smooth, flip_y, *maps = key[7:]
-        sheet = _sheet(*layout)
-        shown = sheet.frames[sheet.frame_set.number(frame)]
+        has_silhouettes, is_animated, *values = key
+        sprite: Any = SimpleNamespace(**dict(zip(self.mesh_fields, values, strict=True)))
+        sheet = _sheet(*(getattr(sprite, name) for name in SHEET_FIELDS))
+        shown, nine_slice = _shown(sprite), _nine_slice(sprite)
         frames = tuple(sheet.frames) if is_animated else (shown,)
-        atlas_image = AtlasImage(sheet.image, frames, tuple(path and Path(path) for path in maps))
-        scale_x, scale_y = np.divide(size, np.maximum(shown.size, 1)) if size else (1, 1)
-        mesh = atlas_image.figure(atlas, scale_x, -scale_y if flip_y else scale_y, smooth)
-        mesh.quads[:, 1:, :2] += np.subtract(0.5, anchor) * shown.size * (scale_x, scale_y)
-        return mesh
+        maps = tuple(path and Path(path) for path in (getattr(sprite, name) for name in MAPS))
+        swaps = read_palette(sprite.palette, sprite.palette_row) if sprite.palette else ()
+        image = AtlasImage(sheet.image, frames, maps, swaps=swaps + sprite.swap)
+        size = sprite.size or _own_size(shown, nine_slice)
+        if nine_slice.applies_to(shown):
+            quads, page = nine_slice.quads(atlas, image, size, sprite.smooth)
+            sizes = [size] * len(frames)
+        else:
+            scale = np.divide(size, np.maximum(shown.size, 1)) if sprite.size else np.ones(2)
+            quads, page = image.quads(atlas, scale[0], scale[1], sprite.smooth)
+            quads, sizes = quads[None], [scale * frame.size for frame in frames]
+        points = quads[..., 1:, :2]
+        points[..., 1] *= -1 if sprite.flip_y else 1
+        for number, frame in enumerate(frames):
+            if pivot := _pivot(frame, sprite.anchor, sprite.pivot, sprite.flip_y):
+                points[:, number] += np.subtract(0.5, pivot) * sizes[number]
+        points += np.subtract(0.5, sprite.anchor) * size
+        quads[..., 0, HeaderField.MODE] += TAKES_SILHOUETTE
+        features = ShaderFeature(ShaderFeature.SILHOUETTES * has_silhouettes)
+        return image_mesh(quads, page)._replace(features=features)
+
+    def colors(self, rows: Any) -> list[Any]:
+        """`opacity` fades only the tint. The silhouette's alpha is its strength, and stays."""
+        tint, opacity = (copy_at(self.store[name].array, rows) for name in ("tint", "opacity"))
+        silhouettes = [self.store["silhouette"].array[rows]] if self._has_silhouettes else []
+        return [*with_opacity([tint], opacity), *silhouettes]
 
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         """Also uploads each animation's current frame, from which the shader picks the quad."""
         self.animations.present.reserve(self.store.capacity)
+        silhouettes = self.store["silhouette"]
+        if not self._has_silhouettes and silhouettes.version != self._silhouette_version:
+            self._silhouette_version = silhouettes.version
+            if silhouettes.array.any():
+                self._has_silhouettes = True
+                self.invalidate()
         super().repaint(pool, atlas)
         if self.animations.group.count:
             if not self.uniforms:

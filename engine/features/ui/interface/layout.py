@@ -10,7 +10,8 @@ from collections import defaultdict
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.masking import Mask
 from engine.features.graphics.shapes import Shape
-from engine.features.graphics.sprites import Sprite, frame_size
+from engine.features.graphics.sprites import Sprite, border_size, frame_size
+from engine.features.graphics.sprites.sprite import PANEL_FIELDS, SHEET_FIELDS
 from engine.features.graphics.text import Text, text_size
 from engine.features.ui.interface.rects import Layout, Rect, Scroll, get, try_get, update
 from engine.render.outlines import OUTLINE_FIELDS, given_outline
@@ -23,7 +24,7 @@ _CONTENT_FIELDS: dict[type, tuple[str, ...]] = {
     Layout: ("direction", "gap", "align", "justify"),
     Scroll: ("at",),
     Text: ("value", "size", "wrap", "line_height", "tracking", "weight", "italic", "font"),
-    Sprite: ("image", "sheet", "region", "grid", "slice", "frame"),
+    Sprite: (*SHEET_FIELDS, *PANEL_FIELDS, "frame"),
     Drawing: ("file",),
     Shape: OUTLINE_FIELDS,
     Mask: OUTLINE_FIELDS,
@@ -53,6 +54,10 @@ def _text_size(record: Record) -> Vec2:
 
 def _picture_size(record: Record, rect: Rect) -> Vec2:
     if sprite := try_get(record, Sprite):
+        if borders := border_size(sprite):  # a background, which lies under the padding too
+            return max(borders[0] - 2 * rect.padding[0], 0), max(
+                borders[1] - 2 * rect.padding[1], 0
+            )
         width, height = frame_size(sprite)
         zoom = (rect.width or 0) / (width or 1) or (rect.height or 0) / (height or 1) or 1
         return width * zoom, height * zoom
@@ -166,7 +171,7 @@ class LayoutEngine:
             if outlined and all(getattr(outlined, name) is None for name in OUTLINE_FIELDS[1:]):
                 update(outlined, box=size)
         if sprite := try_get(record, Sprite):
-            update(sprite, size=inner)
+            update(sprite, size=size if border_size(sprite) else inner, pivot=False)
         if text := try_get(record, Text):
             update(text, span=inner[0])
         flow, others = self._children(record)

@@ -51,6 +51,5 @@ void apply_morph(inout Vertex v, inout Polygon polygon, Morph morph, Entry entry
         polygon.thickness *= min(scale.x, scale.y);
     }
     if (morph.wobble_amount > 0.0) v.corner.xy += morph.wobble_amount * wobble(v.corner.xy, morph, entry.row);
-    silhouette_color = morph.is_active ? unpack_color(entry.stroke) : vec4(0.0);
 }
 #endif

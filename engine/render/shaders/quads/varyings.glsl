@@ -24,8 +24,8 @@ VARYING vec4 vertex_color;
 #if HAS_GRADIENTS
 flat VARYING vec4 gradient_grid;     // see gradient.frag
 #endif
-#if HAS_MORPHS
-flat VARYING vec4 silhouette_color;  // laid over a drawing's own colours
+#if HAS_MORPHS || HAS_SILHOUETTES
+flat VARYING vec4 silhouette_color;  // laid over a drawing's or a sprite's own colours
 #endif
 #if HAS_FACES
 VARYING vec2 face_normal;            // its x and y, so zero on level ground
