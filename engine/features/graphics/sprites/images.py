@@ -68,10 +68,10 @@ def map_paths(files: Iterable[File | None]) -> MapPaths:
 def check_maps(fields: Mapping[str, Any], image: Path) -> None:
     for name in MAPS.keys() & fields.keys():
         if fields[name] not in (..., None):
-            _read_map(fields[name].path, image)
+            read_map(fields[name].path, image)
 
 
-def _read_map(path: Path, image: Path) -> "Image":
+def read_map(path: Path, image: Path) -> "Image":
     (width, height), (image_width, image_height) = read_image(path).size, read_image(image).size
     if (width, height) != (image_width, image_height):
         raise Invalid(
@@ -138,7 +138,7 @@ class AtlasImage:
             planes = {"indexes": _palette_indices(colors, palette)}
         for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
             if path:
-                _read_map(path, self.path)
+                read_map(path, self.path)
                 pixels = self._pack_frames(path)[0]
                 transparency = 1 - pixels[..., 3:] / 255
                 values = pixels[..., : len(neutral)] + transparency * neutral
