@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from fuzzing import aseprite
 from helpers import GAMES, PONG, ROOT, command, pixels
 from PIL import Image
 
@@ -153,6 +154,8 @@ def test_a_pages_snippets_work(page, write):
     for name in ("game.xml", "games/pong.xml"):
         write(PONG.read_bytes(), name)
     Image.new("RGB", (256, 96)).save("hero.png")
+    Image.new("RGB", (4, 3)).save("teams.png")
+    write(aseprite.file((8, 8), [aseprite.tags(("hop", 0, 0, "forward", 0))]), "hero.aseprite")
     assert "```" not in prose(page)
     game = ""
     for language, code in blocks(page):

@@ -8,7 +8,8 @@ import weakref
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from fuzzing import aseprite as ase
+from PIL import Image, ImageColor
 
 import engine
 from engine import file_cache
@@ -156,6 +157,19 @@ def png(color):
     return data.getvalue()
 
 
+def aseprite(color):
+    """The colour is in the second frame."""
+    cel = ase.cel([[ImageColor.getcolor(color, "RGBA")] * 20] * 20)
+    return ase.file((20, 20), [ase.layer(), ase.tags(("last", 1, 1, "forward", 0))], [cel])
+
+
+def palette(color):
+    image = Image.new("RGB", (20, 20), "white")
+    image.paste(color, (0, 1, 20, 2))
+    image.save(data := io.BytesIO(), "PNG")
+    return data.getvalue()
+
+
 def svg(color):
     return f'<svg xmlns="http://www.w3.org/2000/svg" width="200" height="100"><rect width="200" height="100" fill="{color}"/></svg>'
 
@@ -176,6 +190,18 @@ def plugin(color):
     ("name", "make", "content", "top"),
     [
         ("a.png", png, '<entity x="100" y="50"><sprite image="a.png"/></entity>', ""),
+        (
+            "a.ase",
+            aseprite,
+            '<entity x="100" y="50"><sprite image="a.ase"/><animation clip="last"/></entity>',
+            "",
+        ),
+        (
+            "a.png",
+            palette,
+            '<entity x="100" y="50"><sprite image="a.png" palette="a.png"/></entity>',
+            "",
+        ),
         ("a.svg", svg, '<entity x="100" y="50"><drawing file="a.svg"/></entity>', ""),
         ("a.svg", svg, '<level file="a.svg"/>', ""),
         ("a.glsl", glsl, '<entity><effect file="a.glsl"/></entity>', ""),
