@@ -2,6 +2,8 @@
 
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,10 @@ _MODE_NAMES = list(BLEND_MODES)
 class Flattener:
     def __init__(self, file: AsepriteFile) -> None:
         self.file, self._pixel_count = file, 0
+        # What a cel's z-index is added to: its layer's place among those that it is drawn with.
+        counters: dict[int | None, Iterator[int]] = defaultdict(count)
+        groups = (layer.parent if file.blends_groups else None for layer in file.layers)
+        self._places = [next(counters[group]) for group in groups]
 
     def picture(self, number: int) -> Any:
         """A frame as (height, width, 4) bytes, not premultiplied."""
@@ -38,7 +44,7 @@ class Flattener:
     def _group(self, frame: AsepriteFrame, members: dict[Any, set[int]], group: int | None) -> Any:
         def order(index: int) -> tuple[int, int]:
             z_index = frame.cels[index].z_index if index in frame.cels else 0
-            return index + z_index, z_index
+            return self._places[index] + z_index, z_index
 
         width, height = self.file.size
         self._count(width * height)

@@ -142,6 +142,8 @@ def test_cels_are_placed_linked_and_clipped(flattened):
         ),
         ([ase.layer(group=True, flags=0), ase.layer(depth=1), ase.layer()], {}, 1, BLUE),
         ([ase.layer(opacity=128)], {"opacity": 128}, 1, (191, 0, 64, 255)),
+        ([ase.layer(group=True), ase.layer(depth=1), ase.layer()], {"z": -2}, 1, BLUE),
+        ([ase.layer(group=True), ase.layer(depth=1), ase.layer()], {"z": -2}, 3, RED),
         ([ase.layer(opacity=0)], {}, 0, BLUE),
         ([ase.layer(group=True, opacity=0), ase.layer(depth=1)], {}, 1, BLUE),
         (
