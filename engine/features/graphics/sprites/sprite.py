@@ -213,7 +213,7 @@ class SpritePainter(EntityPainter):
         has_silhouettes, is_animated, *values = key
         sprite: Any = SimpleNamespace(**dict(zip(self.mesh_fields, values, strict=True)))
         sheet = _sheet(*(getattr(sprite, name) for name in SHEET_FIELDS))
-        shown, nine_slice = _shown(sprite), _nine_slice(sprite)
+        shown, nine_slice = sheet.frames[sheet.frame_set.number(sprite.frame)], _nine_slice(sprite)
         frames = tuple(sheet.frames) if is_animated else (shown,)
         maps = tuple(path and Path(path) for path in (getattr(sprite, name) for name in MAPS))
         swaps = read_palette(sprite.palette, sprite.palette_row) if sprite.palette else ()
@@ -227,11 +227,13 @@ class SpritePainter(EntityPainter):
             quads, page = image.quads(atlas, scale[0], scale[1], sprite.smooth)
             quads, sizes = quads[None], [scale * frame.size for frame in frames]
         points = quads[..., 1:, :2]
-        points[..., 1] *= -1 if sprite.flip_y else 1
+        if sprite.flip_y:
+            points[..., 1] *= -1
         for number, frame in enumerate(frames):
             if pivot := _pivot(frame, sprite.anchor, sprite.pivot, sprite.flip_y):
                 points[:, number] += np.subtract(0.5, pivot) * sizes[number]
-        points += np.subtract(0.5, sprite.anchor) * size
+        if sprite.anchor != _CENTRE:
+            points += np.subtract(0.5, sprite.anchor) * size
         quads[..., 0, HeaderField.MODE] += TAKES_SILHOUETTE
         features = ShaderFeature(ShaderFeature.SILHOUETTES * has_silhouettes)
         return image_mesh(quads, page)._replace(features=features)
