@@ -1,6 +1,5 @@
 """Palette swaps. A recoloured copy of the image goes into the atlas, so drawing costs no more."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,7 +20,6 @@ MAX_SWAPS = 1024
 Swaps = tuple[int, ...]  # packed colours: each old one, followed by its new one
 
 
-@dataclass(frozen=True)
 class SwapsType(ItemsType):
     def accept(self, value: Any, context: ValueContext) -> Swaps:
         if isinstance(value, str):

@@ -6,7 +6,7 @@ mixes two of them. A panel has a quad for each patch, or for each tile of one.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from typing import Annotated, Any, NamedTuple
 
@@ -25,7 +25,6 @@ _LEAST_TILE = 64  # texels. A smaller patch is repeated in the atlas, so that it
 _NO_BORDER = 0, 0, 0, 0
 
 
-@dataclass(frozen=True)
 class BorderType(BoundedItemsType):
     def takes(self, given: ValueType) -> bool:
         return given is ValueType.NUMBER or super().takes(given)
