@@ -26,6 +26,7 @@ PLAIN = {
         <entity x="30" y="36"><line points="0,0 17,5 25,-3" width="1"/></entity>
         <entity x="50" y="45"><text value="Hi 7" size="10"/></entity>""",
     "terrain": """<entity><terrain material="rock" points="-300,30 20,30 140,70 140,300 -300,300"/></entity>""",
+    "panel": '<entity x="45.5" y="30"><sprite image="8x6.png" border="2" size="31 18" tiled="true"/></entity>',
     "mask": """<entity x="45" y="30" scale="3"><sprite image="8x6.png"/><mask circle="3"/></entity>""",
     "light": """<entity x="48" y="32"><shape box="400 400" fill="white"/></entity>
         <entity x="40" y="30"><light radius="40" color="orange"/></entity>
