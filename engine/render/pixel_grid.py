@@ -11,6 +11,7 @@ import numpy as np
 from engine.render.placement import Placement
 from engine.render.textures import DataTexture
 from engine.render.view import LEVEL_LAYER, View, whole
+from engine.world.columns import Index
 from engine.world.hierarchy import ancestors
 
 _STILL = 1e-6  # pixels; a smaller move is rounding error
@@ -62,37 +63,43 @@ class PixelGrid:
         """
         moving = self._placement.view
         view = replace(moving.at(rewind), subpixels=subpixels if moving.glides else 1)
-        positions = self._rounded_positions(rewind, view)
-        self.positions.reserve(count := len(positions))
-        table = self.positions.array.view(np.complex64)[:count]
-        table[:, 1] = 0
-        if target := moving.target:
-            view, drawn = self._follow(view, target.last_move)
-            family = [each.row for each in self._placement.world.records[target.row].subtree()]
-            positions[family] += drawn - positions[target.row]
-            table[family, 1] = 1
-        table[:, 0] = positions
-        self.positions.upload(0, count)
-        return view
-
-    def _rounded_positions(self, rewind: float, view: View) -> Any:
-        """By row. A child is rounded relative to its topmost ancestor, so that they step as one."""
         placement, world = self._placement, self._placement.world
-        table = placement.positions.array.view(np.complex64)[: len(world.records)]
-        exact = table[:, 0] - table[:, 1].astype(complex) * rewind
-        rounded, nested = whole(exact), world.nested.rows
-        if len(nested):
-            tops = nested.copy()
-            for at, parents in ancestors(world, nested):
-                tops[at] = parents
-            rounded[nested] = rounded[tops] + whole(exact[nested] - exact[tops])
+        positions, moves = placement.positions.array.view(np.complex64)[: len(world.records)].T
+        exact, tops = positions - moves.astype(complex) * rewind, self._topmost_ancestors()
+        # A child is rounded relative to its topmost ancestor, so that they step as one.
+        offsets = whole(exact - exact[tops]) if world.nested.count else np.zeros_like(exact)
+        drawn, is_followed = whole(exact[tops]) + offsets, np.zeros(len(exact), bool)
         # The axes of an isometric level are not the picture's, so the shader rounds there.
         is_exact = placement.is_sharp | (placement.stacking.is_level & view.is_isometric)
         if is_exact.any():
             rows = world.transform.group.rows
             rows = rows[is_exact[placement.order(rows)[0]]]
-            rounded[rows] = exact[rows]
-        return rounded
+            drawn[rows] = exact[rows]
+        if target := moving.target:
+            view, drawn_target = self._follow(view, target.last_move)
+            family = [each.row for each in world.records[target.row].subtree()]
+            placed = drawn[family] + drawn_target - drawn[target.row]
+            if abs(target.last_move) > _AT_REST and not view.is_isometric:
+                # What keeps pace with the target, as a lift that it rides does, steps with it.
+                is_followed = abs(moves - target.last_move)[tops] < _AT_REST
+                gaps = whole(exact[target.row] - exact[tops][is_followed])
+                drawn[is_followed] = drawn_target - gaps + offsets[is_followed]
+            drawn[family], is_followed[family] = placed, True
+        self.positions.reserve(len(drawn))
+        table = self.positions.array.view(np.complex64)[: len(drawn)]
+        table[:, 0], table[:, 1] = drawn, is_followed
+        self.positions.upload(0, len(drawn))
+        return view
+
+    def _topmost_ancestors(self) -> Index:
+        """By row. An entity with no parent is its own."""
+        world = self._placement.world
+        if not len(nested := world.nested.rows):
+            return slice(None)
+        tops = np.arange(len(world.records))
+        for at, parents in ancestors(world, nested):
+            tops[nested[at]] = parents
+        return tops
 
     def _follow(self, view: View, target_move: complex) -> tuple[View, complex]:
         """The view, and where to draw the entity that it follows, so that neither shakes."""

@@ -206,6 +206,30 @@ def test_a_trailing_camera_comes_to_rest_without_shaking(load):
     assert (np.diff(post) <= 0).all() and abs(hero[-1] - 46) <= 1
 
 
+@pytest.mark.parametrize(("glide", "scale"), [("false", 1), ("true", 4)])
+def test_a_lift_does_not_shake_under_the_hero(load, glide, scale):
+    scene = f"""<entity x="0.45" y="9" vx="23"><collider/><shape box="30 4" fill="lime"/></entity>
+        <entity name="hero"><shape box="5 5" fill="red"/><collider/><platformer/><camera glide="{glide}"/></entity>"""
+    game = load(scene, root=ROOT, settings='gravity="0 500"')
+    game.step(30)
+    start, first = game["hero"].x, pixels(game, scale=scale)
+    for _ in range(15):
+        game.step()
+        assert np.array_equal(pixels(game, progress=0.6, scale=scale), first)
+    assert game["hero"].x > start + 5
+    assert corner_of(first, (0, 255, 0))[1] == corner_of(first, (255, 0, 0))[1] + 5 * scale
+
+
+def test_a_carried_light_steps_with_its_hero(load):
+    scene = """<entity><shape box="400 400"/></entity>
+        <entity vx="23" vy="11"><camera/><entity x="3"><light radius="30" cone="70"/></entity></entity>"""
+    game = load(scene, root=ROOT, settings='ambient="black"')
+    first = pixels(game)
+    for _ in range(10):
+        game.step()
+        assert first.any() and mismatch(pixels(game, progress=0.6), first) == 0
+
+
 def test_the_camera_shows_nothing_beyond_its_bounds(load):
     floor = '<entity x="60" y="0" z="-1"><shape box="120 64" fill="blue"/></entity>'
     game = load(floor + HERO.format('<camera smoothing="0.1" bounds="0 -32 120 32"/>'), root=ROOT)

@@ -64,15 +64,20 @@ _NONE = Lamps(*(np.zeros(0, _TYPES.get(values.name, float)) for values in fields
 _NONE.color = np.zeros((0, 3))
 
 
-def lamps_of(scene: SceneInstance, component: type[Light | Sun]) -> Lamps:
-    """The visible lamps of one type, without those that give no light."""
+def lamps_of(scene: SceneInstance, component: type[Light | Sun], drawn: Any = None) -> Lamps:
+    """The visible lamps of one type, without those that give no light.
+
+    For pixel art, `drawn` has each row's x and y in this frame.
+    """
     world, store = scene.world, scene.world.store(component)
     if not len(rows := store.group.rows):
         return _NONE
     layers, _, visible = scene.resource(Stacking).order(rows)
     now, before = poses(world, rows), poses(world, rows, rewind=1)
     values = {name: column.array[rows] for name, column in store.by_name.items()}
-    position = now.x + 1j * now.y
+    position, last_position = now.x + 1j * now.y, before.x + 1j * before.y
+    if drawn is not None:
+        position = last_position = drawn[rows, :2] @ (1, 1j)
     if component is Light:
         image, half_cone = values["image"], np.radians(values["cone"] / 2)
         radius = values["radius"] * now.scale * np.where(image.astype(bool), IMAGE_HALF_DIAGONAL, 1)
@@ -86,7 +91,7 @@ def lamps_of(scene: SceneInstance, component: type[Light | Sun]) -> Lamps:
     color = linear_colors(values["color"]) * values["intensity"][:, None]
     lamps = Lamps(
         position,
-        position - (before.x + 1j * before.y),
+        position - last_position,
         np.radians(now.angle % 360) + math.pi * (now.mirror < 0),
         np.radians(now.angle - before.angle),
         now.mirror,

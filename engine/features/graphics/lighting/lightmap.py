@@ -79,6 +79,10 @@ class Lighting(Pass):
         return "light", "normals", "shade", "solids", "shadows"
 
     def prepare(self) -> None:
+        if not self.renderer.grid:  # pixel art does not know where its lamps are until it draws
+            self._plan()
+
+    def _plan(self) -> None:
         renderer, world = self.renderer, self.scene.world
         settings = world.scene_variables.stored
         self._ambients = [
@@ -113,7 +117,7 @@ class Lighting(Pass):
 
     def _views(self, layer: Layer) -> list[tuple[complex, float, float]]:
         """A layer's centre, zoom and angle in radians: now, and a tick ago."""
-        view = self.renderer.placement.view
+        view = self.renderer.view
         cameras = (view.layer_camera(layer, self.scene.size, rewind) for rewind in (0, 1))
         return [(complex(*centre), zoom, math.radians(angle)) for centre, zoom, angle in cameras]
 
@@ -122,7 +126,8 @@ class Lighting(Pass):
         (centre, _, angle), (old_centre, _, old_angle) = self._views(LEVEL_LAYER)
         half, shift = self._half_extent, self._shift * np.exp(1j * angle)
         centre, old_centre = centre + shift, old_centre + shift
-        lights, suns = self._move_to_level(lamps_of(self.scene, Light)), lamps_of(self.scene, Sun)
+        grid, suns = self.renderer.grid, lamps_of(self.scene, Sun)
+        lights = self._move_to_level(lamps_of(self.scene, Light, grid and grid.positions.array))
         offset = (lights.position - centre) * np.exp(-1j * angle)
         distance_from_view = np.hypot(
             np.maximum(abs(offset.real) - half.real, 0), np.maximum(abs(offset.imag) - half.imag, 0)
@@ -183,6 +188,8 @@ class Lighting(Pass):
         self._triangles.write(corners.view(np.float32))
 
     def before_world(self) -> None:
+        if self.renderer.grid:
+            self._plan()
         if not self.is_needed:
             return
         renderer, size = self.renderer, self.scene.size
