@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
+from engine.assets.animated import read_animated, read_picture
 from engine.assets.images import read_image
 from engine.assets.sheets import grid_sheet
 from engine.devtools.files import reporting_write_errors
@@ -57,19 +58,26 @@ def bake_files(image: Path, folder: Path, settings: BakeSettings, force: bool) -
             raise Invalid(f"Baking would write over {path}, which it reads. Rename that file.")
         if not force:
             raise Invalid(f"{path} is there already. To replace it, add --force.")
-    pictures = _bake(image, settings)
+    animated = None if settings.grid else read_animated(image)  # a grid cuts up the first frame
+    count = len(animated.pictures) if animated else 1
+    if count > 1 and settings.palette:
+        raise Invalid(f"{image} is animated, and --palette is for a still image or a sheet.")
+    if settings.height_map:
+        read_map(settings.height_map, image)  # checks its size
+    baked = [_bake(image, number, settings) for number in range(count)]
     for field, path in paths.items():
+        first, *later = (pictures[field] for pictures in baked)
         with reporting_write_errors(path):
             folder.mkdir(parents=True, exist_ok=True)
-            pictures[field].save(path)
+            # Given durations, Pillow would merge equal frames, and the numbers would not match.
+            first.save(path, save_all=bool(later), append_images=later)
     return paths
 
 
-def _bake(image: Path, settings: BakeSettings) -> dict[str, Image.Image]:
-    picture = read_image(image).convert("RGBA")
-    source = (
-        read_map(settings.height_map, image).convert("RGBA") if settings.height_map else picture
-    )
+def _bake(image: Path, number: int, settings: BakeSettings) -> dict[str, Image.Image]:
+    """The maps for one of an animated image's pictures, by the field of <sprite>."""
+    picture = read_picture(image, number).convert("RGBA")
+    source = read_picture(settings.height_map or image, number).convert("RGBA")
     brightness = np.asarray(source.convert("L"), np.float32) / 255
     alpha = np.asarray(picture.getchannel("A"))
     # The engine reads only a normal's red and green. A constant blue costs almost no bytes.

@@ -100,6 +100,25 @@ def test_frames_that_touch_are_baked_apart():
         assert (read(f"sheet_{name}.png")[:, 64:128] == read(f"one_{name}.png")).all()
 
 
+def test_an_animation_gets_maps_for_each_frame():
+    for number, (grey, radius) in enumerate([(100, 30), (200, 30), (200, 12)]):
+        save(f"{number}.png", grey, np.hypot(X, Y) < radius)
+        bake(f"{number}.png")
+    first, *later = (Image.open(f"{number}.png") for number in range(3))
+    first.save("pulse.png", save_all=True, append_images=later, duration=100)
+    bake("pulse.png")
+
+    def shown(name, frame):
+        maps = f'normal_map="{name}_normals.png" shadow_map="{name}_shadow.png"'
+        sprite = (
+            f'<entity x="32" y="32"><sprite image="{name}.png" frame="{frame}" {maps}/></entity>'
+        )
+        scene = f'<scene name="a" ambient="#222">{sprite}<entity><sun/></entity></scene>'
+        return pixels(engine.loads(f'<game size="64 64">{scene}</game>'))
+
+    assert all((shown("pulse", number) == shown(number, 0)).all() for number in range(3))
+
+
 def test_a_palette_keeps_few_colours_exactly_and_many_closely():
     save("few.png", (X + 32) * 3, DISC * np.where(Y > 0, 1, 0.8))
     alpha = np.clip((30 - np.hypot(X, Y)) * 90, 0, 255)
