@@ -326,7 +326,7 @@ class Renderer:
         context, picture, blends = self.context, self.picture, set[str]()
         picture.framebuffer.use()
         for number, layer in enumerate(self.placement.layers):
-            if (layer.space, self.placement.is_sharp[number]) != (space, is_sharp):
+            if (layer.space, self.placement.is_sharp.item(number)) != (space, is_sharp):
                 continue
             if self.draw_lists[number].size:
                 self._draw_layer(number, picture, RenderMode.COLORS)
@@ -383,7 +383,7 @@ class Renderer:
             "view": self.view_of(layer),
             "layer_index": number,
             "is_level": layer.moves_with_world,
-            "is_sharp": bool(self.placement.is_sharp[number]),
+            "is_sharp": self.placement.is_sharp.item(number),
         }
         uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
         draw_list, is_lit, repeats = self.draw_lists[number], layer.takes_light, math.prod(counts)
