@@ -15,6 +15,7 @@ from engine.schema.field_types import (
     Number,
     Pair,
     Reference,
+    Selector,
     Size,
     TargetsType,
     TextType,
@@ -167,6 +168,8 @@ class Layer:
     """With `y`, of two entities with the same `z`, the one lower down is drawn in front."""
     sharp: bool = False
     """Puts it on the screen, above the others. Pixel art draws it at the window's resolution."""
+    camera: Selector | None = None
+    """Only this camera shows it. A screen layer is then fixed to that camera's viewport."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:

@@ -50,6 +50,7 @@ class Atlas:
         self._packed: dict[Hashable, Any] = {}
         self._file_pages: dict[Pixels, int] = {}
         self._free_pages: list[int] = []
+        self.texture_pages: dict[int, int] = {}  # of render textures, by their entities' serials
 
     def get(
         self, key: Hashable, make: Callable[[], tuple[Planes, Any]]
@@ -101,6 +102,14 @@ class Atlas:
         if pixels not in self._file_pages:
             self._file_pages[pixels] = self.write_page(pixels)
         return self._file_pages[pixels]
+
+    def texture_page(self, serial: int, size: tuple[int, int]) -> int:
+        """The page of an entity's render texture. It starts transparent."""
+        page = self.texture_pages.get(serial)
+        if page is None or self.pages[page]["colors"].size != size:
+            blank = Pixels(bytes(size[0] * size[1] * 4), size, 4, True, False)
+            page = self.texture_pages[serial] = self.write_page(blank, page)
+        return page
 
     def palette(self, colors: Any) -> int:
         """Stores up to 256 premultiplied colours, and returns their first index in `palettes`."""

@@ -24,7 +24,10 @@ class Detail(NamedTuple):
 
 
 class Pass:
-    """Its methods are called for each frame, in this order. They must not change the game."""
+    """Its methods are called for each frame, in this order. They must not change the game.
+
+    With several cameras, those from `prepare` to `after_world` are called for each view in turn.
+    """
 
     def __init__(self, game: Any, renderer: "Renderer") -> None:
         self.renderer, self.scene = renderer, renderer.scene

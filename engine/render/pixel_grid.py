@@ -116,10 +116,11 @@ class PixelGrid:
             view.to_picture(LEVEL_LAYER, point) * steps
             for point in (complex(*view.centre), position, placed)
         )
-        half = complex(*self._size) / 2 * steps  # with an odd size, the centre is inside a pixel
+        # With an odd size, the centre is inside a pixel.
+        half = complex(*view.extent(self._size)) / 2 * steps
         points = np.array([camera, target, whole(camera - half) + half, whole(placed)])
         across, down = _Follow(*points.real.tolist()), _Follow(*points.imag.tolist())
-        settings = view.zoom, view.angle, steps
+        settings = view.zoom, view.angle, steps, view.viewport
         if settings == self._last_settings and 0 <= world.tick - self._last_tick <= _LONGEST_PAUSE:
             slack = 1 + max(view.zoom, 1)
             across, down = map(_Follow.after, (across, down), self._last_follow, (slack, slack))

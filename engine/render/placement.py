@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from engine.compiler.elements import Layer
 from engine.render.stacking import Stacking
 from engine.render.textures import DataTexture
-from engine.render.view import View
+from engine.render.view import Subviews, View
 from engine.runtime.scene import SceneInstance
 from engine.world.change_log import ChangeLog
 from engine.world.columns import Index, Rows, index_of
@@ -24,7 +25,9 @@ class Placement:
         self.world = scene.world
         self.stacking = scene.resource(Stacking)
         self.layers, self.order = self.stacking.layers, self.stacking.order
-        self.view = scene.resource(View)
+        # `view` is the one that is being drawn, and at other times the whole screen's.
+        self.view = self.screen_view = scene.resource(View)
+        self.subviews = scene.resource(Subviews)
         # By layer: whether it is drawn at the frame's own resolution, and not at the world's.
         self.is_pixel_art = scene.program.settings.pixel_art
         self.is_sharp = np.array(
@@ -43,6 +46,24 @@ class Placement:
         turning = *self.world.pose_columns[2:], self.world.pose_deltas[2]
         self._turn_log = ChangeLog([*turning, self.world.serials])
         self._next_serial = 0  # `world.next_serial` when the rotations were last written
+
+    def views_showing(self, layer: Layer) -> list[View]:
+        """The views in which a layer is drawn. They all share its draw list."""
+        views = [each for each in self.subviews if layer.space == "world" or each.texture]
+        return [view for view in (*views, self.screen_view) if view.shows(layer)]
+
+    def screen_views(self) -> list[View]:
+        """The views that show the world on the screen, from the lowest."""
+        views = [self.screen_view, *(each for each in self.subviews if each.texture is None)]
+        return [v for v in views if any(e.space == "world" and v.shows(e) for e in self.layers)]
+
+    def zoom_of(self, layer: Layer) -> float:
+        """The largest at which the layer is drawn."""
+        if layer.space == "screen":
+            return 1
+        if not self.subviews:
+            return self.view.zoom
+        return max((view.zoom for view in self.views_showing(layer)), default=1)
 
     def _changed(self, name: str, *versions: Any) -> bool:
         """Whether these versions differ from those of the last call with this name."""
@@ -146,5 +167,5 @@ class Placement:
 
     def magnifications(self, rows: Rows) -> Any:
         """How much each entity's scale and the camera's zoom enlarge it."""
-        zooms = np.array([self.view.zoom if layer.space == "world" else 1 for layer in self.layers])
+        zooms = np.array(list(map(self.zoom_of, self.layers)))
         return self.rotations_scales.array[rows, 3] * zooms[self.order(rows)[0]]

@@ -18,7 +18,7 @@ from engine.render.drawlist import DrawList
 from engine.render.item_cache import ItemCache
 from engine.render.meshes import ShaderFeature
 from engine.render.on_demand import class_of, is_needed
-from engine.render.painters import Painter, has_draw_method
+from engine.render.painters import DrawItems, Painter, has_draw_method
 from engine.render.passes import Detail, Pass, Quality
 from engine.render.pixel_grid import PixelGrid
 from engine.render.placement import Placement
@@ -26,7 +26,7 @@ from engine.render.pool import MeshPool
 from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import QuadRenderer, RenderMode
 from engine.render.textures import Depth, Target
-from engine.render.view import LayerRepeats, Letterbox, Projection, whole
+from engine.render.view import LayerRepeats, Letterbox, Projection, View, Viewport, whole
 from engine.runtime.scene import SceneInstance
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows
@@ -51,6 +51,8 @@ def _is_painter_or_pass(spec: Spec) -> bool:
 
 class Renderer:
     """Frames and targets are measured in real pixels, and `size` in game pixels.
+
+    While a subview is drawn, `screen` and the sizes are its own, so a pass takes it for a frame.
 
     A target's *headroom* is how many times brighter than white it can store. Shaders scale their
     output by `gain` to allow for it.
@@ -91,7 +93,12 @@ class Renderer:
         self._item_cache = ItemCache([], self.placement)
         self._limits: tuple[int, int] | None = None  # the most quads, and the most atlas pages
         # By name: the target's size and format, the target, and the last frame that used it.
-        self._targets: dict[str, tuple[object, Target, int]] = {}
+        self._targets: dict[object, tuple[object, Target, int]] = {}
+        self._subview: int | None = None  # the camera of the one that is being drawn
+        self._grids: dict[int | None, PixelGrid] = {}  # by subview's camera
+        self._painters_uniforms: dict[str, Any] = {}
+        self._items: list[list[DrawItems]] = []  # by layer, before passes arrange them
+        self._arranged_angle = 0.0
         self._frame = 0
         self._files = scene.files
         self._resources: dict[object, Any] = {}
@@ -157,22 +164,31 @@ class Renderer:
                 painter.repaint(self.pool, self.atlas)
         self._start_needed()  # again, for the images that have just been painted
         self.light_map, self.wants_headroom = None, False
-        self.offscreen_lists, self.uniforms = [], {}
+        self.uniforms = {}
         for painter in self.painters:
             self.uniforms |= painter.uniforms
-        layers = self._item_cache.by_layer()
+        self._items = self._item_cache.by_layer()
         with self.scene.program.registry.locating_plugin_errors():
-            for instance in self.passes:
-                with self._timed(type(instance).__name__):
-                    layers = instance.arrange(layers)
-            for draw_list, sources in zip(self.draw_lists, layers, strict=True):
-                draw_list.update(sources, self.pool, self.shows_height)
-            self._call_passes(Pass.prepare)
+            self._arrange()
+            if placement.subviews:
+                self._painters_uniforms = self.uniforms
+            else:
+                self._call_passes(Pass.prepare)
         self.pool.upload()
         self._limits = self._limits or (
             max(2 * self.pool.size, _POOL_LIMIT),
             max(2 * len(self.atlas.pages), _ATLAS_PAGE_LIMIT),
         )
+
+    def _arrange(self) -> None:
+        """Brings the draw lists up to date. Every view draws the same ones."""
+        layers, self.offscreen_lists = self._items, []
+        self._arranged_angle = self.placement.view.angle
+        for instance in self.passes:
+            with self._timed(type(instance).__name__):
+                layers = instance.arrange(layers)
+        for draw_list, sources in zip(self.draw_lists, layers, strict=True):
+            draw_list.update(sources, self.pool, self.shows_height)
 
     def _subpixels(self, resolution: float) -> int:
         """How many pixels of `world_size` pixel art has for each of the game's, along a side.
@@ -180,7 +196,8 @@ class Renderer:
         More than one lets the camera glide, and keeps the detail of a scene that shows through.
         """
         scale, remainder = divmod(self.screen.size[0], self.size[0])
-        if remainder or not (self.placement.view.glides or self.beneath):
+        glides = any(view.glides for view in (self.placement.view, *self.placement.subviews))
+        if remainder or not (glides or self.beneath):
             return 1
         return max((n for n in range(1, int(scale * resolution) + 1) if scale % n == 0), default=1)
 
@@ -217,9 +234,10 @@ class Renderer:
     ) -> Target:
         """The render target of this name, by default as large as the frame. It is not cleared."""
         spec = size or self.frame_size, depth, components
-        cached = self._targets.get(name)
+        key = name if self._subview is None else (name, self._subview)
+        cached = self._targets.get(key)
         target = cached[1] if cached and cached[0] == spec else Target(self.context, *spec)
-        self._targets[name] = spec, target, self._frame
+        self._targets[key] = spec, target, self._frame
         return target
 
     def cover(self, target: Target, fragment: str, **uniforms: Any) -> None:
@@ -231,25 +249,12 @@ class Renderer:
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
         self.rewind, self._small_world = 1 - progress, None
-        if self.grid:
-            with self._timed("Placement"):
-                self.view = self.grid.snap(self.rewind, self.world_size[0] // self.size[0])
-                self._positions = self.grid.positions
         with self.scene.program.registry.locating_plugin_errors():
-            self.frame_size = self.world_size
-            picture = self.target("world") if self.wants_headroom else self.finished_world()
-            self.picture = picture
-            if self.shows_height:
-                picture.add_depth_buffer()
-            self._draw_background()
-            self._call_passes(Pass.before_world)
-            # If a pass replaced the picture, copy back to the original, for its depth and headroom.
-            if self.picture is not picture:
-                self.copy(self.picture, picture)
-            self._call_passes(Pass.before_layers, RenderMode.COLORS)
-            with self._timed("Layers"):
-                self._draw_layers("world")
-            self._call_passes(Pass.after_world)
+            pictures = self._draw_subviews() if self.placement.subviews else []
+            self._draw_world()
+            for viewport, picture in pictures:
+                area = viewport.in_frame(self.size, self.picture.size)
+                self._paste(picture, self.picture.framebuffer, area, self.picture.headroom)
             if self.grid:
                 with self._timed("Layers"):
                     self._draw_layers("screen")
@@ -270,6 +275,94 @@ class Renderer:
                 self.copy(shown)
             else:
                 self.screen.begin(0, 0, 0, 1)
+
+    def _draw_world(self) -> None:
+        """Draws the background, the world layers and the effects of `placement.view`."""
+        self.view, self.frame_size = self.placement.view, self.world_size
+        if self.placement.subviews:
+            self._prepare_view()
+        if self.grid:
+            with self._timed("Placement"):
+                self.view = self.grid.snap(self.rewind, self.world_size[0] // self.size[0])
+                self._positions = self.grid.positions
+        picture = self.target("world") if self.wants_headroom else self.finished_world()
+        self.picture = picture
+        if self.shows_height:
+            picture.add_depth_buffer()
+        self._draw_background()
+        self._call_passes(Pass.before_world)
+        # If a pass replaced the picture, copy back to the original, for its depth and headroom.
+        if self.picture is not picture:
+            self.copy(self.picture, picture)
+        self._call_passes(Pass.before_layers, RenderMode.COLORS)
+        with self._timed("Layers"):
+            self._draw_layers("world")
+        self._call_passes(Pass.after_world)
+
+    @np.errstate(all="ignore")
+    def _prepare_view(self) -> None:
+        """A pass holds the plans of one view at a time."""
+        view = self.placement.view
+        self.light_map, self.wants_headroom = None, False
+        self.uniforms = dict(self._painters_uniforms)
+        # Only in an isometric view does the drawing order depend on the camera.
+        if view.is_isometric and view.angle != self._arranged_angle and self.shown_layers("world"):
+            self._arrange()
+        self._call_passes(Pass.prepare)
+        self.pool.upload()
+
+    def _draw_subviews(self) -> list[tuple[Viewport, Target]]:
+        """Fills the render textures that cameras draw into. Returns each viewport's picture."""
+        views, pictures, textures = self.placement.subviews, [], {}
+        self._grids = {v.camera: self._grids[v.camera] for v in views if v.camera in self._grids}
+        for view in views:
+            if view.texture and (page := self.atlas.texture_pages.get(view.texture)) is not None:
+                textures[view.texture] = self.context.framebuffer(self.atlas.pages[page]["colors"])
+                textures[view.texture].clear()  # so a camera that sees it sees no earlier frame
+        for view in views:
+            viewport = view.area(self.size)
+            if texture := textures.get(view.texture or 0):
+                picture = self._draw_subview(view, texture.size)
+                self._paste(picture, texture, Viewport(0, 0, *texture.size), flips=True)
+            elif not view.texture and min(size := viewport.in_frame(self.size, self.world_size).size):
+                pictures.append((viewport, self._draw_subview(view, size)))
+        return pictures
+
+    def _draw_subview(self, view: View, pixels: tuple[int, int]) -> Target:
+        placement = self.placement
+        frame = self.screen, self.size, self.world_size, self.grid
+        ratios = placement.pixel_ratio, placement.resolution
+        if self.grid:
+            if view.camera not in self._grids:
+                self._grids[view.camera] = PixelGrid(self.context, placement, self.scene.size)
+            self.grid = self._grids[view.camera]
+        if view.texture:
+            placement.pixel_ratio, placement.resolution = pixels[0] / view.extent(self.size)[0], 1
+        self._subview, placement.view = view.camera, view
+        self.size, self.world_size = view.extent(self.size), pixels
+        try:
+            self.screen = self.target("view", pixels, "plain")
+            self._draw_world()
+            for is_sharp in (False, True) if view.texture else ():
+                self._draw_layers("screen", is_sharp)
+            return self.picture
+        finally:
+            self.screen, self.size, self.world_size, self.grid = frame
+            placement.pixel_ratio, placement.resolution = ratios
+            self._subview, placement.view = None, placement.screen_view
+
+    def _paste(
+        self, source: Target, onto: Any, area: Viewport, headroom: float = 1, flips: bool = False
+    ) -> None:
+        """Lays a picture over an area of a framebuffer."""
+        context, whole_area = self.context, onto.viewport
+        onto.viewport = onto.scissor = tuple(area)
+        onto.use()
+        context.enable_only(context.BLEND)
+        context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
+        uniforms = {"source": source.sampled(False), "gain": source.headroom / headroom}
+        cover_viewport(context, glsl("paste.frag"), uniforms | {"flips": flips})
+        onto.viewport = onto.scissor = whole_area
 
     def _can_finish_in_window(self) -> bool:
         """Whether `present` can enlarge the world and add the sharp layers, which saves a copy."""
@@ -309,17 +402,39 @@ class Renderer:
 
     def _draw_background(self) -> None:
         tint, picture = self._background, self.picture
-        picture.begin(*tint[:3], alpha=1.0)
-        if self.beneath and tint[3] < 1:
+        picture.begin(*tint[:3], alpha=self._background_alpha)
+        if self.beneath and tint[3] < 1 and self._subview is None:
             uniforms = {"beneath": self.beneath, "tint": tint, "gain": 1 / picture.headroom}
             self.cover(picture, glsl("underlay.frag"), **uniforms)
 
     @property
     def _background(self) -> tuple[float, float, float, float]:
-        """The scene's background colour, premultiplied."""
-        packed = self.scene.world.scene_variables.stored["background"]
+        """The camera's background colour or else the scene's, premultiplied."""
+        if (packed := self.placement.view.background) is None:
+            packed = self.scene.world.scene_variables.stored["background"]
         red, green, blue, alpha = (byte / 255 for byte in packed.to_bytes(4, "little"))
         return red * alpha, green * alpha, blue * alpha, alpha
+
+    @property
+    def _background_alpha(self) -> float:
+        """Only a subview can be translucent."""
+        return 1.0 if self._subview is None else self._background[3]
+
+    def shown_layers(self, space: str) -> list[Layer]:
+        """The "world" or the "screen" layers of the view that is being drawn."""
+        view = self.placement.view
+        return [each for each in self.placement.layers if each.space == space and view.shows(each)]
+
+    def acts_in_view(self, layer_numbers: Any) -> Any:
+        """Whether lamps and effects on these layers act in the view that is being drawn."""
+        view = self.placement.view
+        if not (view.hidden or view.huds):
+            return np.ones(len(layer_numbers), bool)
+        acts = [
+            view.shows(layer) and view.huds.get(layer.name) in (None, view.area(self.scene.size))
+            for layer in self.placement.layers
+        ]
+        return np.take(acts, layer_numbers) & bool(self.shown_layers("world"))
 
     def _draw_layers(self, space: str, is_sharp: bool = False) -> None:
         """Draws the "world" layers, or some of the "screen" layers; see `Placement.is_sharp`."""
@@ -328,8 +443,13 @@ class Renderer:
         for number, layer in enumerate(self.placement.layers):
             if (layer.space, self.placement.is_sharp.item(number)) != (space, is_sharp):
                 continue
+            if not self.view.shows(layer):
+                continue
             if self.draw_lists[number].size:
-                self._draw_layer(number, picture, RenderMode.COLORS)
+                if layer.name in self.view.huds and self._subview is None:
+                    self._draw_hud(number, picture, self.view.huds[layer.name])
+                else:
+                    self._draw_layer(number, picture, RenderMode.COLORS)
                 blends.update(call.blend for call in self.draw_lists[number].calls)
             if self._draws_between_layers:
                 context.enable_only(context.BLEND)
@@ -341,8 +461,20 @@ class Renderer:
         if blends & {"erase", "replace"}:  # these leave holes, which the background must fill
             context.enable_only(context.BLEND)
             context.blend_func = context.ONE_MINUS_DST_ALPHA, context.ONE
-            fill = *(channel / self.picture.headroom for channel in self._background[:3]), 1.0
-            cover_viewport(context, glsl("flat.frag"), {"fill": fill})
+            color = (channel / self.picture.headroom for channel in self._background[:3])
+            cover_viewport(context, glsl("flat.frag"), {"fill": (*color, self._background_alpha)})
+
+    def _draw_hud(self, number: int, target: Target, viewport: Viewport) -> None:
+        """Draws a camera's screen layer, cut to its viewport."""
+        framebuffer = target.framebuffer
+        left, bottom, *size = whole_area = framebuffer.viewport  # a window may have bars
+        x, y, width, height = viewport.in_frame(self.size, tuple(size))
+        x, y, right, top = np.clip([x, y, x + width, y + height], 0, size * 2).tolist()
+        framebuffer.scissor = left + x, bottom + y, right - x, top - y
+        try:
+            self._draw_layer(number, target, RenderMode.COLORS)
+        finally:
+            framebuffer.scissor = whole_area
 
     @property
     def shows_height(self) -> bool:
@@ -350,7 +482,8 @@ class Renderer:
         return self.placement.view.projection != "flat"
 
     def _lit_layers(self) -> Iterator[int]:
-        return (n for n, layer in enumerate(self.placement.layers) if layer.takes_light)
+        view, layers = self.placement.view, self.placement.layers
+        return (n for n, layer in enumerate(layers) if layer.takes_light and view.shows(layer))
 
     @property
     def lit_planes(self) -> set[str]:
@@ -400,7 +533,7 @@ class Renderer:
 
     def view_of(self, layer: Layer) -> tuple[float, float, float, float]:
         """A layer's centre, zoom and angle in this frame: the `view` of view.glsl."""
-        centre, zoom, angle = self.view.layer_camera(layer, self.size, self.rewind)
+        centre, zoom, angle = self.view.layer_camera(layer, self.scene.size, self.rewind)
         return *centre, zoom, math.radians(angle)
 
     def camera_matrix(self, layer: str = "main") -> Any:
@@ -412,21 +545,27 @@ class Renderer:
         if layer not in numbers:
             raise unknown("layer", str(layer), numbers)
         chosen, basis = placement.layers[numbers[layer]], np.array([1, 1j, 0])
-        pixels = self.view.project(chosen, self.size, basis, 0, self.rewind)
+        pixels = self.view.project(chosen, self.scene.size, basis, 0, self.rewind) - self.corner
         pixels[:2] -= pixels[2]
         to_clip = np.array([[2 / self.size[0], 0, -1], [0, -2 / self.size[1], 1], [0, 0, 1]])
         return to_clip @ [pixels.real, pixels.imag, (0, 0, 1)]
 
+    @property
+    def corner(self) -> complex:
+        """Where on the screen the view that is being drawn has its top left."""
+        return self.view.viewport.corner if self.view.viewport else 0j
+
     def screen_positions(self, rows: Rows) -> tuple[Any, Any]:
-        """Entities' positions in game pixels from the top left, and their magnifications."""
-        placement, view = self.placement, self.view
+        """Entities' positions in game pixels from the view's top left, and their magnifications."""
+        placement, view, size = self.placement, self.view, self.scene.size
         table, numbers = self._positions.array[rows], placement.order(rows)[0]
         positions = (table[:, :2] - table[:, 2:] * (0 if self.grid else self.rewind)) @ (1, 1j)
         heights, zooms = placement.stacking.heights(rows, view.height_field), np.ones(len(rows))
         for number in set(numbers.tolist()):
             at, layer = numbers == number, placement.layers[number]
-            positions[at] = view.project(layer, self.size, positions[at], heights[at], self.rewind)
-            zooms[at] = view.layer_camera(layer, self.size)[1]
+            positions[at] = view.project(layer, size, positions[at], heights[at], self.rewind)
+            zooms[at] = view.layer_camera(layer, size)[1]
+        positions -= self.corner
         scales = placement.rotations_scales.array[rows, 3]
         return np.transpose([positions.real, positions.imag]), zooms * scales
 

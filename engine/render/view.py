@@ -2,8 +2,8 @@
 
 import cmath
 import math
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -62,12 +62,50 @@ class CameraTarget(NamedTuple):
     last_move: complex
 
 
+class Viewport(NamedTuple):
+    """A part of the screen, in whole pixels."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @classmethod
+    def rounded(cls, left: float, top: float, width: float, height: float) -> "Viewport":
+        """Rounds the edges and not the size, so that neighbours leave no gap."""
+        x, y, right, bottom = (
+            math.floor(edge + 0.501) for edge in (left, top, left + width, top + height)
+        )
+        return cls(x, y, max(right - x, 0), max(bottom - y, 0))
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
+    def corner(self) -> complex:
+        return complex(self.left, self.top)
+
+    @property
+    def middle(self) -> complex:
+        return complex(self.left + self.width / 2, self.top + self.height / 2)
+
+    def contains(self, pixel: complex) -> bool:
+        return 0 <= pixel.real - self.left < self.width and 0 <= pixel.imag - self.top < self.height
+
+    def in_frame(self, size: tuple[int, int], frame: tuple[int, ...]) -> "Viewport":
+        """From the pixels of a game of this size, to a frame's, with y up as OpenGL has it."""
+        x, y = frame[0] / size[0], frame[1] / size[1]
+        left, top, width, height = self
+        return self.rounded(left * x, (size[1] - top - height) * y, width * x, height * y)
+
+
 @dataclass
 class View:
-    """The camera, as set by a system of the `frame` stage. Points here are complex numbers.
+    """What a camera sees, as set by a system of the `frame` stage. Points are complex numbers.
 
-    With no `centre`, it shows from `0 0` to the game's size. A method's `rewind` goes back by that
-    fraction of the last tick.
+    With no `centre`, it shows from `0 0` to the game's size. A method's `size` is the game's, and
+    its pixels count from the screen's top left. `rewind` goes back by that fraction of a tick.
     """
 
     centre: tuple[float, float] | None = None
@@ -83,6 +121,28 @@ class View:
     subpixels: int = 0  # each layer scrolls in this many steps for a pixel; with 0, freely
     glides: bool = False  # the camera would like more than one step
     target: CameraTarget | None = None
+    # Only for a camera that says where or what it draws:
+    camera: int | None = None  # its entity's serial
+    viewport: Viewport | None = None  # for a render texture, all of that
+    texture: int | None = None  # the serial of the entity whose render texture it draws into
+    hidden: frozenset[str] = frozenset()  # the layers that it leaves out
+    is_lit: bool = True
+    background: int | None = None  # a packed colour, in place of the scene's
+    # By name: the viewport to which each screen layer with a `camera` is fixed.
+    huds: Mapping[str, Viewport] = field(default_factory=dict)
+
+    def area(self, size: tuple[int, int]) -> Viewport:
+        return self.viewport or Viewport(0, 0, *size)
+
+    def middle(self, size: tuple[int, int]) -> complex:
+        return self.viewport.middle if self.viewport else complex(*size) / 2
+
+    def extent(self, size: tuple[int, int]) -> tuple[int, int]:
+        """Its own width and height."""
+        return self.viewport.size if self.viewport else size
+
+    def shows(self, layer: Layer) -> bool:
+        return layer.name not in self.hidden
 
     @property
     def is_isometric(self) -> bool:
@@ -121,10 +181,13 @@ class View:
     def layer_camera(
         self, layer: Layer, size: tuple[int, int], rewind: float = 0
     ) -> tuple[tuple[float, float], float, float]:
-        """The layer's point that is in the middle of the frame, and its zoom and angle."""
-        middle = complex(*size) / 2
+        """The layer's point that is in the middle of the view, and its zoom and angle."""
         if layer.space == "screen":
+            hud = self.huds.get(layer.name)
+            middle = self.middle(size) - (hud.corner if hud else 0)
             return (middle.real, middle.imag), 1.0, 0.0
+        # Parallax goes by the game's size, so that resizing a viewport slides no layer.
+        middle, extent = complex(*size) / 2, complex(*self.extent(size))
         angle, offset = self.angle - self.last_turn * rewind, 0j
         if self.centre:
             at = (
@@ -132,7 +195,7 @@ class View:
                 self.centre[1] - self.last_move[1] * rewind,
             )
             if self.bounds:
-                at = clamp_to_bounds(at, self.bounds, complex(*size) / self.zoom, angle)
+                at = clamp_to_bounds(at, self.bounds, extent / self.zoom, angle)
             offset = complex(*at) - middle
         if self.projection == "isometric" and layer.moves_with_world:
             angle -= 45
@@ -141,8 +204,8 @@ class View:
             offset = complex(offset.real, offset.imag / 2)
         centre = middle + offset * layer.parallax
         if steps := self.subpixels:  # the layer's origin goes on a corner of a pixel
-            corner = whole((self.to_picture(layer, centre, rewind) - middle) * steps) / steps
-            centre = self.from_picture(layer, corner + middle, rewind)
+            corner = whole((self.to_picture(layer, centre, rewind) - extent / 2) * steps) / steps
+            centre = self.from_picture(layer, corner + extent / 2, rewind)
         return (centre.real, centre.imag), self.zoom, angle
 
     def project(
@@ -155,12 +218,12 @@ class View:
             offset = offset.real + 1j * (offset.imag / 2 - z * zoom)
         elif self.shows_height(layer):
             offset = offset / np.maximum(1 - z / self.camera_height, MIN_PERSPECTIVE_W)
-        return offset + complex(*size) / 2
+        return offset + self.middle(size)
 
     def unproject(self, layer: Layer, size: tuple[int, int], pixels: Any, z: Any = 0) -> Any:
         """The inverse of `project`: the points at heights `z` that are seen at these pixels."""
         centre, zoom, angle = self.layer_camera(layer, size)
-        offset = pixels - complex(*size) / 2
+        offset = pixels - self.middle(size)
         if self.shows_height(layer) and self.projection == "isometric":
             offset = offset.real + 2j * (offset.imag + z * zoom)
         elif self.shows_height(layer):
@@ -174,10 +237,9 @@ class View:
 
     def visible_bounds(self, layer: Layer, size: tuple[int, int], tallest: float) -> Any:
         """Left, top, right and bottom around all that is in view, throughout the last tick."""
-        middle = complex(*size) / 2
-        half = (
-            (1 + 1j) * abs(middle) if self.last_turn else middle
-        )  # enough for any angle, if turning
+        middle, half = self.middle(size), complex(*self.extent(size)) / 2
+        if self.last_turn:  # enough for any angle
+            half = (1 + 1j) * abs(half)
         corners = middle + np.array([half, -half, half.conjugate(), -half.conjugate()])
         heights = np.array([[0], [tallest]]) if self.shows_height(layer) else 0
         points = self.unproject(layer, size, corners, heights).ravel()
@@ -185,6 +247,10 @@ class View:
         travel = math.hypot(*self.last_move) + self.rounding_slack
         margin = min(travel * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
         return np.array([min(x) - margin, min(y) - margin, max(x) + margin, max(y) + margin])
+
+
+class Subviews(list[View]):
+    """The views that are drawn before the whole screen's: into textures, and then in viewports."""
 
 
 class LayerRepeats(NamedTuple):

@@ -8,16 +8,16 @@ from engine.geometry.pose import Pose
 from engine.render.programs import glsl, program, run
 from engine.render.renderer import Renderer
 from engine.render.textures import DataTexture
-from engine.render.view import LEVEL_LAYER
+from engine.render.view import LEVEL_LAYER, View
 from engine.schema.colors import pack_color
 from engine.world.columns import Rows
 from engine.world.hierarchy import poses
 
 
 class GizmoCanvas:
-    def __init__(self, frame: Renderer) -> None:
+    def __init__(self, frame: Renderer, view: View) -> None:
         self.scene, self.world, self.rewind = frame.scene, frame.scene.world, frame.rewind
-        self.view, self.stacking = frame.placement.view, frame.placement.stacking
+        self.view, self.stacking = view, frame.placement.stacking
         self._lines: list[Any] = []
 
     def poses(self, rows: Rows) -> Pose:
@@ -48,7 +48,7 @@ class GizmoCanvas:
         """The `count` rows that are nearest to the middle of the view."""
         if len(rows) <= count:
             return rows
-        distances = abs(self.origins(rows) - complex(*self.scene.size) / 2)
+        distances = abs(self.origins(rows) - self.view.middle(self.scene.size))
         return rows[np.argpartition(distances, count)[:count]]
 
     def stroke(self, starts: Any, ends: Any, color: str, width: float = 1.5) -> None:
@@ -71,6 +71,10 @@ class GizmoCanvas:
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         shader = program(context, *(glsl(f"lines.{end}", __package__) for end in ("vert", "frag")))
         uniforms = {"lines": texture, "game_size": self.scene.size, "frame_size": pixels}
+        framebuffer, area = onto.screen.framebuffer, self.view.area(self.scene.size)
+        left, bottom, width, height = area.in_frame(self.scene.size, pixels)
+        x, y, right, top = np.clip([left, bottom, left + width, bottom + height], 0, pixels * 2)
+        framebuffer.scissor = int(x), int(y), int(right - x), int(top - y)
         run(shader, 6 * len(lines), uniforms)
 
 

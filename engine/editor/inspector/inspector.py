@@ -1,6 +1,7 @@
 """Routes input to the panel or the game, and carries out the panel's commands."""
 
 import time
+from collections.abc import Iterator
 from typing import Any
 
 from engine.app.session import Session
@@ -13,6 +14,7 @@ from engine.editor.inspector.pages import Page, RulesPage, TimesPage, ViewsPage
 from engine.editor.inspector.panel import DIM, ERROR, Panel, with_panel
 from engine.editor.inspector.selection import Selection
 from engine.features.ui.interface.rects import update
+from engine.features.graphics.screen import view_at
 from engine.render.renderer import Renderer
 
 SHORTCUTS = {"f6": "pause", "f7": "step", "f8": "slow"}
@@ -97,7 +99,8 @@ class Inspector:
             return False
         if (button, down) == ("mouse_left", True) and not panel.is_hovered:
             pixel = complex(*panel.input.pointer) * self.game.size[1] / panel.size[1]
-            self.selection.pick(GizmoCanvas(self.game.renderer), pixel)
+            view = view_at(self.game.scene_instance, pixel)
+            self.selection.pick(GizmoCanvas(self.game.renderer, view), pixel)
             self.browser.reveal(panel)
             self.tab = "entities"
         panel.press_button(button, down)
@@ -153,23 +156,31 @@ class Inspector:
                 note, color = where + problem.message, ERROR
             panel.show_note(note, color)
 
+    def _gizmos(self) -> Iterator[GizmoCanvas]:
+        """The lines to draw over each view that is on the screen."""
+        renderer = self.game.renderer
+        for view in renderer.placement.screen_views():
+            canvas = GizmoCanvas(renderer, view)
+            for name, (draw_gizmo, *_) in gizmos.GIZMOS.items():
+                if name in self.views.gizmos:
+                    draw_gizmo(canvas)
+            if record := self.selection.record:
+                gizmos.draw_selection(canvas, record)
+            yield canvas
+
     def draw_beside(self, frame: Renderer, pixels: tuple[int, int]) -> Renderer:
         """Returns a wider frame: the game's with gizmos over it, and the panel on its right."""
-        now, canvas = time.monotonic(), GizmoCanvas(self.game.renderer)
+        now = time.monotonic()
         if self.panel.base_size != self.size:
             self.panel, self._refreshed_at = Panel(self.size), 0
         panel, seconds, self._drawn_at = self.panel, now - self._drawn_at, now
         panel.step(min(self._timestep.advance(seconds, 1 / panel.dt), _MAX_TICKS))
         if now - self._refreshed_at >= _REFRESH_SECONDS or panel.input.is_down("mouse_left"):
             self.refresh()
-        for name, (draw_gizmo, *_) in gizmos.GIZMOS.items():
-            if name in self.views.gizmos:
-                draw_gizmo(canvas)
-        if record := self.selection.record:
-            gizmos.draw_selection(canvas, record)
         panel.draw(pixels=pixels)
         framebuffer = panel.renderer.screen.framebuffer
         frame.present(framebuffer, frame.screen.size)  # leaves the viewport over the game's area
-        canvas.draw(panel.renderer, frame.screen.size)
+        for canvas in self._gizmos():
+            canvas.draw(panel.renderer, frame.screen.size)
         framebuffer.scissor, framebuffer.viewport = None, (0, 0, *pixels)
         return panel.renderer

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from engine.assets import waves
 from engine.errors import Invalid
-from engine.features.graphics.camera import screen_position
+from engine.features.graphics.screen import screen_position, view_for
 from engine.file_cache import version_of
 from engine.runtime.runs import Context
 from engine.runtime.scene import GameState, SceneInstance
@@ -157,13 +157,13 @@ class Play(SoundAction):
     def run(self, scene: SceneInstance, context: Context) -> None:
         if (sound := self.get_sound(scene)) is None:
             return
-        middle = complex(*scene.size) / 2
-        offset = (
-            0j
-            if context.entity is None
-            else screen_position(scene, record(context.entity)) - middle
-        )
-        pan = min(max(2 * offset.real / scene.size[0], -1), 1) * _MAX_PAN
+        offset, pan = 0j, 0.0
+        if context.entity is not None:
+            view = view_for(scene, entity := record(context.entity))
+            pixel, area = screen_position(scene, entity, view), view.area(scene.size)
+            # On a split screen, it comes from the side of the view in which it is heard.
+            x = min(max(pixel.real, area.left), area.left + area.width)
+            offset, pan = pixel - area.middle, min(max(2 * x / scene.size[0] - 1, -1), 1) * _MAX_PAN
         volume = self.volume * (max(1 - abs(offset) / sound.range, 0) if sound.range else 1)
         if volume:
             pan = pan if self.pan is None else self.pan

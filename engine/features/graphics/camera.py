@@ -1,26 +1,34 @@
-"""The `<camera>` component, and the `View` of a scene that follows from it."""
+"""The `<camera>` component, and the `View`s of a scene that follow from it."""
 
 import cmath
 import math
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import esper
 import numpy as np
 
+from engine.compiler.elements import Layer
+from engine.errors import Invalid
 from engine.features.graphics.height.landscape import hills_of
+from engine.features.graphics.render_textures import RenderTexture, texture_entity
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
-from engine.render.view import CameraTarget, Projection, View, clamp_to_bounds
+from engine.render.view import CameraTarget, Projection, Subviews, View, Viewport, clamp_to_bounds
 from engine.runtime.batches import Batch
 from engine.runtime.scene import SceneInstance
 from engine.runtime.transactions import ANY_FIELD
 from engine.schema.decorators import scene_settings, system
-from engine.schema.field_types import Amount, ItemsType, Number, Pair, Selector, Size
+from engine.schema.field_types import Amount, Color, EntityRef, ItemsType, Number, Pair, Reference, Selector, Size
+from engine.schema.spec import OneOf
 from engine.world.components import component
 from engine.world.entities import Record, pose_of
 
 Bounds = Annotated[tuple[float, ...], ItemsType(Number(), 4, "left, top, right and bottom")]
+Area = Annotated[tuple[float, ...], ItemsType(Number(), 4, "left, top, width and height")]
+LayerNames = Annotated[tuple[str, ...], ItemsType(Reference("layer"), label="layers")]
+_OUTPUT = OneOf("output")
 _SHAKE_HALF_LIFE = 0.08  # seconds
 
 
@@ -34,7 +42,7 @@ class ViewSettings:
 
 @component
 class Camera:
-    """Centres the view on its entity. If there are several cameras, the newest is used."""
+    """Centres the view on its entity. Of the cameras that fill the screen, the newest is used."""
 
     follow: Selector | None = None
     """Another entity to follow. The camera moves to it, and stays put if it is destroyed."""
@@ -59,9 +67,30 @@ class Camera:
     """A trailing view's centre. The engine sets it; set it to `none` to cut to the entity."""
     moved: Pair = (0, 0)
     """How far `center` moved in the last tick. The engine sets it."""
+    viewport: Annotated[Area | None, _OUTPUT] = None
+    """The part of the screen that it fills, in pixels. A smaller one is drawn over a larger."""
+    texture: Annotated[EntityRef, _OUTPUT] = None
+    """An entity whose `<render_texture>` it draws into, in place of the screen."""
+    layers: LayerNames = ()
+    """The world layers that it shows, besides those whose `camera` it is. All when absent."""
+    background: Color | None = None
+    """The colour behind what it shows. The scene's when absent."""
+    lit: bool = True
+    """False makes it ignore lighting, as a map should."""
+    enabled: bool = True
+    """False turns it off. It still follows its entity."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if (viewport := fields.get("viewport")) in (None, ...):
+            return
+        if min(viewport[2:]) < 0:
+            raise Invalid("A viewport is left, top, width and height. Its size cannot be negative.")
+        if min(viewport[2:]) > 0 and max(viewport) <= 1:
+            raise Invalid("A viewport is in the game's pixels, and not in fractions of the screen.")
 
 
-def _followed(scene: SceneInstance, row: int) -> Record:
+def followed_by(scene: SceneInstance, row: int) -> Record:
     """The newest entity that matches the camera's `follow`, or else the camera's own entity."""
     world = scene.world
     selector = world.store(Camera)["follow"].cells[row]
@@ -76,7 +105,7 @@ def watch_view(batch: Batch) -> None:
     cameras = batch.world.store(Camera)
     for row in cameras.group.tolist():
         batch.selector(cameras["follow"].cells[row])
-        batch.transaction.see_with_ancestors(ANY_FIELD, np.array([_followed(batch.scene, row).row]))
+        batch.transaction.see_with_ancestors(ANY_FIELD, np.array([followed_by(batch.scene, row).row]))
 
 
 def _angle(scene: SceneInstance, row: int, rewind: float = 0) -> float:
@@ -85,12 +114,25 @@ def _angle(scene: SceneInstance, row: int, rewind: float = 0) -> float:
     return pose_of(scene.world.records[row], rewind).angle if rotates else 0.0
 
 
+def _viewport(scene: SceneInstance, row: int) -> Viewport | None:
+    """None for the whole screen. It is empty if the camera's render texture does not exist."""
+    cameras, records = scene.world.store(Camera), scene.world.records
+    if reference := cameras["texture"].cells[row]:
+        if (found := texture_entity(records[row], reference)) is None:
+            return Viewport(0, 0, 0, 0)
+        return Viewport(0, 0, *scene.world.store(RenderTexture)["size"].cells[found.row])
+    if area := cameras["viewport"].cells[row]:
+        return Viewport.rounded(*area[:2], *map(min, area[2:], scene.size))
+    return None
+
+
 def _clamp_to_bounds(scene: SceneInstance, row: int, centre: Point, rewind: float = 0) -> Point:
     camera = scene.world.store(Camera).views[row]
     if not (bounds := camera.bounds):
         return centre
     clamps_edges = scene.world.scene_variables.stored["view"] != "isometric"
-    size = complex(*scene.size) / camera.zoom * clamps_edges
+    viewport = _viewport(scene, row)
+    size = complex(*(viewport.size if viewport else scene.size)) / camera.zoom * clamps_edges
     return clamp_to_bounds(centre, bounds, size, _angle(scene, row, rewind))
 
 
@@ -123,8 +165,100 @@ def _target(followed: Record) -> CameraTarget:
     return targets[-1]
 
 
-def view_of(scene: SceneInstance, shaken: bool = False) -> View:
-    """The view through the newest camera, with its last tick's motion for interpolation."""
+class CameraSetup:
+    """Which cameras draw where, and which layers. It is worked out again only when that changes."""
+
+    def __init__(self, scene: SceneInstance) -> None:
+        self._scene, self._cameras = scene, scene.world.store(Camera)
+        self._owned = [layer for layer in scene.program.layers if layer.camera]
+        self._watched = [
+            *(self._cameras[name] for name in ("viewport", "texture", "layers", "enabled")),
+            self._cameras.group,
+            scene.world.rows_with(RenderTexture),
+            *(scene.world.groups[layer.camera] for layer in self._owned),
+        ]
+        self._versions: object = None
+        # Cameras are given by their rows.
+        self.whole: int | None = None  # the one that fills the screen
+        self.viewports: dict[int, Viewport] = {}  # in drawing order
+        self.textures: dict[int, Record] = {}
+        # Those that players look through: not a minimap, which lies on a larger view.
+        self.main: list[int | None] = [None]
+        self.hidden: dict[int | None, frozenset[str]] = {}  # names of layers
+        self.huds: dict[str, Viewport] = {}  # see `View.huds`
+
+    def refreshed(self) -> "CameraSetup":
+        if (versions := [each.version for each in self._watched]) != self._versions:
+            self._sort_cameras()
+            self._assign_layers()
+            self._versions = versions
+        return self
+
+    def _sort_cameras(self) -> None:
+        scene, viewports, by_texture = self._scene, {}, {}
+        self.whole = None
+        for row in self._cameras.group.tolist():
+            if not self._cameras["enabled"].cells[row]:
+                continue
+            if (viewport := _viewport(scene, row)) is None:
+                self.whole = row
+            elif reference := self._cameras["texture"].cells[row]:
+                if found := texture_entity(scene.world.records[row], reference):
+                    by_texture[found] = row
+            elif min(viewport.size):
+                viewports[row] = viewport
+        self.textures = {row: found for found, row in by_texture.items()}
+        self.viewports = dict(sorted(viewports.items(), key=lambda e: -math.prod(e[1].size)))
+        self.main = [self.whole]
+        if self.whole is None and viewports:
+            self.main = [
+                row
+                for row, own in viewports.items()
+                if not any(
+                    math.prod(other.size) > math.prod(own.size) and other.contains(own.middle)
+                    for other in viewports.values()
+                )
+            ]
+
+    def _assign_layers(self) -> None:
+        scene, layers = self._scene, self._scene.program.layers
+        rows = [row for row in self._cameras.group.tolist() if self._is_used(row)]
+        owners, self.huds = {}, {}
+        for layer in self._owned:
+            matching = set(scene.world.groups[layer.camera].tolist())
+            owners[layer.name] = found = [row for row in rows if row in matching]
+            if layer.space == "screen" and found:
+                del found[:-1]  # it is laid out for one viewport
+                self.huds[layer.name] = _viewport(scene, found[0]) or Viewport(0, 0, *scene.size)
+
+        def shows(row: int | None, layer: Layer) -> bool:
+            if layer.space == "screen" and row == self.whole:  # which draws every viewport's too
+                return not layer.camera or bool(set(owners[layer.name]) - self.textures.keys())
+            if layer.camera:
+                return row in owners[layer.name]
+            if layer.space == "screen":
+                return row not in self.textures
+            if row is None:
+                return not self.viewports
+            listed = self._cameras["layers"].cells[row]
+            return not listed or layer.name in listed
+
+        self.hidden = {
+            row: frozenset(layer.name for layer in layers if not shows(row, layer))
+            for row in (*rows, self.whole)
+        }
+
+    def _is_used(self, row: int) -> bool:
+        return row == self.whole or row in self.viewports or row in self.textures
+
+
+def camera_setup(scene: SceneInstance) -> CameraSetup:
+    return scene.resource(CameraSetup).refreshed()
+
+
+def view_of(scene: SceneInstance, row: int | None, shaken: bool = False) -> View:
+    """The view through the camera in a row, or through none, with its last tick's motion."""
+    setup = camera_setup(scene)
     cameras = scene.world.store(Camera)
     settings = scene.world.scene_variables.stored
     view = View(
@@ -132,11 +266,16 @@ def view_of(scene: SceneInstance, shaken: bool = False) -> View:
         camera_height=settings["eye_height"],
         height_field=hills_of(scene.world),
         subpixels=int(scene.program.settings.pixel_art),
+        hidden=setup.hidden.get(row, frozenset()),
+        huds=setup.huds,
     )
-    if not cameras.group.count:
+    if row is None:
         return view
-    row = int(cameras.group.rows[-1])
-    camera, followed = cameras.views[row], _followed(scene, row)
+    camera, followed = cameras.views[row], followed_by(scene, row)
+    view.is_lit, view.background = camera.lit, cameras["background"].cells[row]
+    if row != setup.whole:
+        view.camera, view.viewport = scene.world.records[row].serial, _viewport(scene, row)
+        view.texture = setup.textures[row].serial if row in setup.textures else None
     if _lags(camera) and camera.center:
         now, step = _clamp_to_bounds(scene, row, camera.center), camera.moved
     else:
@@ -175,7 +314,7 @@ class UpdateCameras(esper.Processor):
         for row in world.store(Camera).group.tolist():
             camera = world.store(Camera).views[row]
             entity = world.records[row]
-            followed = _followed(scene, row)
+            followed = followed_by(scene, row)
             target = pose_of(followed)
             if followed is not entity:
                 parent = pose_of(entity.parent)
@@ -209,14 +348,7 @@ class UpdateCameras(esper.Processor):
 @system(stage="frame")
 class UpdateView(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        vars(scene.resource(View)).update(vars(view_of(scene, shaken=True)))
-
-
-def screen_position(scene: SceneInstance, entity: Record) -> complex:
-    """Where an entity is seen, in the game's pixels from the top left."""
-    stacking, view, rows = scene.resource(Stacking), view_of(scene), np.array([entity.row])
-    layer, z = (
-        stacking.layers[stacking.order(rows)[0][0]],
-        stacking.heights(rows, view.height_field)[0],
-    )
-    return complex(view.project(layer, scene.size, complex(*pose_of(entity)[:2]), z))
+        setup = camera_setup(scene)
+        vars(scene.resource(View)).update(vars(view_of(scene, setup.whole, shaken=True)))
+        rows = *setup.textures, *setup.viewports
+        scene.resource(Subviews)[:] = [view_of(scene, row, shaken=True) for row in rows]

@@ -11,7 +11,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from engine.compiler.elements import Layer
-from engine.features.graphics.camera import screen_position, view_of, watch_view
+from engine.features.graphics.camera import watch_view
+from engine.features.graphics.render_textures import RenderTexture
+from engine.features.graphics.screen import camera_view, layers_at, screen_position, view_at
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
@@ -65,9 +67,10 @@ def _bounding_radius(outline: Outline | None) -> float:
 class PointerRay:
     """The line of sight from the eye through the mouse pointer."""
 
-    def __init__(self, scene: SceneInstance) -> None:
-        self.scene, self.world, self.view = scene, scene.world, view_of(scene)
+    def __init__(self, scene: SceneInstance, camera: str | None = None) -> None:
+        self.scene, self.world = scene, scene.world
         self.pixel, self.stacking = complex(*scene.world.input.pointer), scene.resource(Stacking)
+        self.view = camera_view(scene, camera) if camera else view_at(scene, self.pixel)
 
     def at(self, z: Any, layer: Layer = LEVEL_LAYER) -> Any:
         """The world point where the ray is at height `z`, which may be an array."""
@@ -245,6 +248,8 @@ def _drawables(
             size = measure(image)
             anchor = sprite_anchor(image) if image_type is Sprite else image.anchor
             yield image, rectangle(size), complex(*np.subtract(0.5, anchor) * size)
+    if (store := world.store(RenderTexture)).has(row):
+        yield store.views[row], rectangle(store["size"].cells[row]), 0j
     if (store := world.store(Text)).has(row):
         text, size = store.views[row], text_size(scene, record)
         side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
@@ -262,7 +267,7 @@ class _BoundingRadii:
         self.world = world = scene.world
         self._radii: Any = np.zeros(0)  # NaN until it is measured
         self._changed = world.store(Shape).watch(*SHAPE_OUTLINE_FIELDS)
-        for store in map(world.store, (Block, Sprite, Drawing, Text)):
+        for store in map(world.store, (Block, Sprite, Drawing, RenderTexture, Text)):
             for name in store.by_name.keys() - {"fill", "tint", "silhouette", "opacity"}:
                 store[name].watchers.append(self._changed)
 
@@ -278,48 +283,60 @@ class _BoundingRadii:
         return self._radii[rows]
 
 
-def _pointer(scene: SceneInstance, space: Space) -> complex:
+def _pointer(scene: SceneInstance, space: Space, camera: str | None) -> complex:
     if space == "screen":
-        return complex(*scene.world.input.pointer)
-    ray = PointerRay(scene)
+        corner = camera_view(scene, camera).area(scene.size).corner if camera else 0
+        return complex(*scene.world.input.pointer) - corner
+    ray = PointerRay(scene, camera)
     return complex(ray.at(ray.first_hit().z))
 
 
-def _mouse_on_batch(batch: Batch, space: Space = "world") -> list[float]:
+def _mouse_on_batch(batch: Batch, space: Space = "world", camera: Selector | None = None) -> list[float]:
     watch_view(batch)
-    (space,) = batch.query("mouse", ("camera", "landscape", "terrain", "block"), space)
-    return mouse(batch.scene, space)
+    space, camera = batch.query("mouse", ("camera", "landscape", "terrain", "block"), space, camera)
+    return mouse(batch.scene, space, camera)
 
 
 @query(on_batch=_mouse_on_batch)
-def mouse(scene: SceneInstance, space: Space = "world") -> list[float]:
+def mouse(scene: SceneInstance, space: Space = "world", camera: Selector | None = None) -> list[float]:
     """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
-    point = _pointer(scene, space)
+    point = _pointer(scene, space, camera)
     return [point.real, point.imag]
 
 
 @query(on_batch=lambda *arguments: _mouse_on_batch(*arguments)[0])
-def mouse_x(scene: SceneInstance, space: Space = "world") -> float:
-    """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
-    return _pointer(scene, space).real
+def mouse_x(scene: SceneInstance, space: Space = "world", camera: Selector | None = None) -> float:
+    """Where the mouse points in the world, or in the view with `mouse_x('screen')`.
+
+    It points through the camera whose view it is over, unless `camera` names one.
+    """
+    return _pointer(scene, space, camera).real
 
 
 @query(on_batch=lambda *arguments: _mouse_on_batch(*arguments)[1])
-def mouse_y(scene: SceneInstance, space: Space = "world") -> float:
+def mouse_y(scene: SceneInstance, space: Space = "world", camera: Selector | None = None) -> float:
     """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
-    return _pointer(scene, space).imag
+    return _pointer(scene, space, camera).imag
+
+
+def _screen_position(scene: SceneInstance, entity: Entity, camera: str | None) -> complex:
+    """With a `camera`, it counts from the corner of that one's viewport, as its HUD does."""
+    if not camera:
+        return screen_position(scene, entities.record(entity))
+    view = camera_view(scene, camera)
+    return screen_position(scene, entities.record(entity), view) - view.area(scene.size).corner
 
 
 @function
-def screen_x(scene: SceneInstance, entity: Entity) -> float:
+def screen_x(scene: SceneInstance, entity: Entity, camera: Selector | None = None) -> float:
     """Where an entity is drawn in the view, in the same pixels as `mouse_x('screen')`."""
-    return screen_position(scene, entities.record(entity)).real
+    return _screen_position(scene, entity, camera).real
 
 
 @function
-def screen_y(scene: SceneInstance, entity: Entity) -> float:
+def screen_y(scene: SceneInstance, entity: Entity, camera: Selector | None = None) -> float:
     """Where an entity is drawn in the view, in the same pixels as `mouse_y('screen')`."""
-    return screen_position(scene, entities.record(entity)).imag
+    return _screen_position(scene, entity, camera).imag
 
 
 def _owners_by_row(scene: SceneInstance, rows: Rows) -> dict[int, Record]:
@@ -361,7 +378,7 @@ def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
     is_candidate = ray.may_hit(rows, layer_numbers, heights)
     if wall.record:
         is_candidate |= rows == wall.record.row
-    for index in np.flatnonzero(is_candidate & visible).tolist():
+    for index in np.flatnonzero(is_candidate & visible & layers_at(scene, ray.pixel)[layer_numbers]).tolist():
         record, layer = scene.world.records[rows[index]], ray.stacking.layers[layer_numbers[index]]
         is_wall, is_spatial = record is wall.record, ray.view.shows_height(layer)
         height = wall.z if is_wall else ray.hit_height(record, layer, heights.item(index))

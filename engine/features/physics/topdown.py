@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import esper
 import numpy as np
 
-from engine.features.graphics.camera import view_of
+from engine.features.graphics.screen import view_for
 from engine.features.input.controls import AxisName
 from engine.features.motion import Motion
 from engine.features.physics.components import check_driver
@@ -55,7 +55,8 @@ class TopdownControl(esper.Processor):
         directions, axes = x + 1j * y, [store[name].array[rows] for name in ("across", "down")]
         for i in np.flatnonzero(axes[0].astype(bool) | axes[1].astype(bool)).tolist():
             stick = complex(*(world.input.axis(each[i]) if each[i] else 0 for each in axes))
-            angle = view_of(scene).layer_camera(LEVEL_LAYER, scene.size)[2]
+            view = view_for(scene, world.records[rows[i]])
+            angle = view.layer_camera(LEVEL_LAYER, scene.size)[2]
             directions[i] = stick * cmath.rect(1, math.radians(angle))
         target = to_parent_space(world, rows, directions / np.maximum(abs(directions), 1) * speed)
         velocity = world.columns["vx"].array[rows] + 1j * world.columns["vy"].array[rows]

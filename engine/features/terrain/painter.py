@@ -75,6 +75,12 @@ def _add_to_pool(mesh: Mesh, pool: MeshPool) -> tuple[int, int]:
     return pool.add_mesh((mesh.is_opaque, hash(mesh.quads.tobytes())), "normal", lambda: mesh)
 
 
+def _union(lists: list[list[TerrainCell]]) -> list[TerrainCell]:
+    if len(lists) == 1:
+        return lists[0]
+    return list({cell.key: cell for cells in lists for cell in cells}.values())
+
+
 class TerrainPainter(Painter):
     draws_first = True
 
@@ -181,24 +187,29 @@ class TerrainPainter(Painter):
         return cell is spans.cell and cell.placings == spans.placings
 
     def _find_visible_cells(self, placement: Placement) -> None:
-        terrain_map, view = self.terrain_map, placement.view
+        terrain_map, hills = self.terrain_map, placement.view.height_field
         if self._dirty_cells or self._used_layers is None:
             self._used_layers = {piece.layer for piece in terrain_map.pieces.values()}
         visible, self._upcoming_cells = {}, {}
         emptied = [
             each.cell for key, each in self._outdated.items() if key not in terrain_map.cells
         ]
-        tallest = terrain_map.tallest + (view.height_field.tallest if view.height_field else 0)
-        dx, dy = (CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.last_move))
+        tallest = terrain_map.tallest + (hills.tallest if hills else 0)
         for layer in (layer for layer in placement.layers if layer.name in self._used_layers):
-            box = (view.visible_bounds(layer, self.size, tallest) + self._overhang).tolist()
-            for axis, period in enumerate(layer.repeat):
-                if period:
-                    box[axis::2] = -period / 2, period * 1.5
-            visible[layer.name] = terrain_map.cells_over(box) + emptied
-            if dx or dy:
-                ahead = box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy
-                self._upcoming_cells[layer.name] = terrain_map.cells_over(ahead)
+            seen, upcoming = [], []
+            for view in placement.views_showing(layer):
+                box = (view.visible_bounds(layer, self.size, tallest) + self._overhang).tolist()
+                for axis, period in enumerate(layer.repeat):
+                    if period:
+                        box[axis::2] = -period / 2, period * 1.5
+                seen.append(terrain_map.cells_over(box))
+                dx, dy = (CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.last_move))
+                if dx or dy:
+                    ahead = box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy
+                    upcoming.append(terrain_map.cells_over(ahead))
+            visible[layer.name] = _union(seen) + emptied
+            if upcoming:
+                self._upcoming_cells[layer.name] = _union(upcoming)
         if visible != self._visible_cells:
             self._visible_cells, self._version = visible, self._version + 1
 

@@ -6,8 +6,12 @@ import esper
 import numpy as np
 
 from engine.features.graphics.animation.playback import AdvanceAnimations
-from engine.features.graphics.camera import Bounds, view_of
+from engine.features.graphics.camera import Bounds
+from engine.features.graphics.screen import main_views
 from engine.render.stacking import Stacking
+from engine.render.view import View
+from engine.world.columns import Rows
+from engine.compiler.elements import Layer
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import shared_fields, system
 from engine.world.components import ComponentStore, component
@@ -43,6 +47,30 @@ class Confine(_Bounded):
     """Makes it bounce off an edge instead of stopping."""
 
 
+def _layer_box(view: View, layer: Layer, size: tuple[int, int]) -> list[float]:
+    """What a view shows of a layer, if it is not turned."""
+    if layer.space == "screen":
+        return [0, 0, *(view.huds[layer.name].size if layer.name in view.huds else size)]
+    (x, y), zoom, _ = view.layer_camera(layer, size)
+    across, down = (side / 2 / zoom for side in view.extent(size))
+    return [x - across, y - down, x + across, y + down]
+
+
+def _view_boxes(scene: SceneInstance, rows: Rows, positions: Any) -> Any:
+    """For each entity, what is shown of its layer. On a split screen, by the nearest view."""
+    stacking = scene.resource(Stacking)
+    by_view = [
+        np.transpose([_layer_box(view, layer, scene.size) for layer in stacking.layers])[
+            :, stacking.order(rows)[0]
+        ]
+        for view in main_views(scene)
+    ]
+    if len(by_view) == 1:
+        return by_view[0]
+    gaps = [np.hypot(*np.maximum(b[:2] - positions, positions - b[2:]).clip(0)) for b in by_view]
+    return np.array(by_view)[np.argmin(gaps, axis=0), :, np.arange(len(rows))].T
+
+
 class _BoundsSystem(esper.Processor):
     _version: object = None
 
@@ -50,20 +78,15 @@ class _BoundsSystem(esper.Processor):
         self, scene: SceneInstance, store: ComponentStore, margin_sign: int
     ) -> tuple[Any, Any, Any]:
         """The entities' positions, and their lowest and highest allowed, each with shape (2, n)."""
-        rows, stacking, view = store.group.rows, scene.resource(Stacking), view_of(scene)
+        rows = store.group.rows
         if (version := (store.group.version, store["bounds"].version)) != self._version:
             explicit = [bounds or [np.nan] * 4 for bounds in store["bounds"].array[rows].tolist()]
             self._version, self._explicit_bounds = version, np.transpose(explicit)
-        views = (view.layer_camera(layer, scene.size) for layer in stacking.layers)
-        half = np.divide(scene.size, 2)
-        boxes = np.transpose([[*(xy - half / zoom), *(xy + half / zoom)] for xy, zoom, _ in views])
-        view_boxes = boxes[:, stacking.order(rows)[0]]  # each entity's layer has its own view
-        boxes = np.where(np.isnan(self._explicit_bounds), view_boxes, self._explicit_bounds)
-        positions, margin = (
-            complex_positions(scene.world, rows),
-            store["margin"].array[rows] * margin_sign,
-        )
-        return np.array([positions.real, positions.imag]), boxes[:2] - margin, boxes[2:] + margin
+        points = complex_positions(scene.world, rows)
+        positions, explicit = np.array([points.real, points.imag]), self._explicit_bounds
+        boxes = np.where(np.isnan(explicit), _view_boxes(scene, rows, positions), explicit)
+        margin = store["margin"].array[rows] * margin_sign
+        return positions, boxes[:2] - margin, boxes[2:] + margin
 
     def shift(
         self, scene: SceneInstance, store: ComponentStore, offsets: Any

@@ -93,16 +93,19 @@ class ConePainter(EntityPainter):
         self._capacities: dict[int, int] = {}  # by row: quads reserved in the pool
 
     def update_view(self, placement: Placement) -> None:
-        store, view, was_shown, self._fans = self.store, placement.view, set(self._fans), {}
+        store, was_shown, self._fans = self.store, set(self._fans), {}
         rows = store.group.rows
         if len(rows := rows[store["fill"].array[rows] > 0] if len(rows) else rows):
             layers, _, visible = placement.order(rows)
             pose = poses(self.world, rows)
             positions, ranges = pose.x + 1j * pose.y, store["range"].array[rows] * pose.scale
             boxes = boxes_around(positions, ranges)
-            layer_views = [view.visible_bounds(layer, self.size, 0) for layer in placement.layers]
-            views = np.transpose(layer_views)[:, layers]
-            is_in_view = ((boxes[:2] < views[2:]) & (boxes[2:] > views[:2])).all(0)
+            is_in_view = np.zeros(len(rows), bool)
+            for number in set(layers.tolist()):
+                for view in placement.views_showing(layer := placement.layers[number]):
+                    seen = view.visible_bounds(layer, self.size, 0)[:, None]
+                    overlaps = ((boxes[:2] < seen[2:]) & (boxes[2:] > seen[:2])).all(0)
+                    is_in_view |= overlaps & (layers == number)
             shown = visible & (ranges > 0) & is_in_view
             if shown.any():
                 starts, ends, owners = self.scene.resource(SightBlockers).edges_near(

@@ -142,11 +142,11 @@ class DrawingPainter(EntityPainter):
 
     def _list_spawns(self, placement: Placement) -> None:
         """Lists the values of each drawing that rules can spawn, with its likely magnification."""
-        is_in_world = {layer.name: layer.space == "world" for layer in placement.layers}
+        zooms = {layer.name: placement.zoom_of(layer) for layer in placement.layers}
         self._spawns_to_prebuild = []
         for blueprint in spawnable(self.scene.program, self.scene.name):
             if (values := blueprint.constants).get("drawing.file"):
-                zoom = placement.view.zoom if is_in_world.get(values.get("layer", ""), 1) else 1
+                zoom = zooms.get(values.get("layer", ""), zooms["main"])
                 scale = abs(values.get("scale", 1))
                 self._spawns_to_prebuild.append((values, zoom * scale * placement.pixel_ratio))
 

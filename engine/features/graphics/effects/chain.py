@@ -86,7 +86,8 @@ class Effects(Pass):
         world, found = self.scene.world, []
         for store in self._stores:
             if store.group.count:
-                _, depths, visible = self.renderer.placement.order(store.group.rows)
+                layers, depths, visible = self.renderer.placement.order(store.group.rows)
+                visible = visible & self.renderer.acts_in_view(layers)
                 rows, name = store.group.rows[visible].tolist(), store.spec.name
                 for row, depth in zip(rows, depths[visible], strict=True):
                     record, effect = world.records[row], store.views[row]
@@ -129,7 +130,7 @@ class Effects(Pass):
         gains = source.headroom, 1 / target.headroom
         uniforms = {"picture_": source.sampled(is_smooth), "gains_": gains}
         if renderer.grid:
-            origin = renderer.view.project(LEVEL_LAYER, renderer.size, 0j, 0)
+            origin = renderer.view.project(LEVEL_LAYER, self.scene.size, 0j, 0)
             uniforms["grid_"] = origin.real % 1, origin.imag % 1, 1
         self._draw(stages, uniforms)
         renderer.picture = target
@@ -149,7 +150,7 @@ class Effects(Pass):
     def _warp_stage(self, warps: list[tuple[Any, ComponentStore, int]]) -> Stage:
         """Adds up the warps' shifts in a half-size target. Returns the stage that applies them."""
         renderer, context = self.renderer, self.renderer.context
-        size = np.array(self.scene.size)
+        size = np.array(renderer.size)
         target = renderer.target("warps", (math.ceil(size[0] / 2), math.ceil(size[1] / 2)), "float")
         target.begin()
         context.enable_only(context.BLEND)
@@ -178,7 +179,8 @@ class Effects(Pass):
             }
         values = np.concatenate([stage.values for stage in stages])
         uniforms |= {f"value{at}_": tuple(value) for at, value in enumerate(values.tolist())}
-        run(self._shaders[snippets], 3, {"size_": self.scene.size, "grid_": (0, 0, 0)} | uniforms)
+        size = self.renderer.size
+        run(self._shaders[snippets], 3, {"size_": size, "grid_": (0, 0, 0)} | uniforms)
 
 
 def _compile(context: Any, snippets: tuple[Snippet, ...]) -> Any:

@@ -84,6 +84,10 @@ class Lighting(Pass):
 
     def _plan(self) -> None:
         renderer, world = self.renderer, self.scene.world
+        view = renderer.placement.view
+        if not view.is_lit or (view.hidden and not renderer.shown_layers("world")):
+            self.is_needed = False
+            return
         settings = world.scene_variables.stored
         self._ambients = [
             settings["ambient" if settings[name] is None else name] for name in _AMBIENTS
@@ -102,7 +106,7 @@ class Lighting(Pass):
     def _fit_light_map(self, is_uniform: bool) -> None:
         """Sets the area of the world that the light map covers, and its resolution."""
         placement, zoom = self.renderer.placement, self._views(LEVEL_LAYER)[0][1]
-        half, self._shift = complex(*self.scene.size) / 2 / zoom, 0j  # from the camera's centre
+        half, self._shift = complex(*self.renderer.size) / 2 / zoom, 0j  # from the camera
         if placement.view.projection == "isometric":
             half, self._shift = half + 1j * (half.imag + _TALLEST), 1j * _TALLEST
         # Pixel art has a texel for each of its pixels. With fewer, light would swim as it scrolls.
@@ -128,6 +132,8 @@ class Lighting(Pass):
         centre, old_centre = centre + shift, old_centre + shift
         grid, suns = self.renderer.grid, lamps_of(self.scene, Sun)
         lights = self._move_to_level(lamps_of(self.scene, Light, grid and grid.positions.array))
+        if self.renderer.view.hidden or self.renderer.view.huds:
+            lights, suns = (e.take(self.renderer.acts_in_view(e.layer)) for e in (lights, suns))
         offset = (lights.position - centre) * np.exp(-1j * angle)
         distance_from_view = np.hypot(
             np.maximum(abs(offset.real) - half.real, 0), np.maximum(abs(offset.imag) - half.imag, 0)
@@ -192,7 +198,7 @@ class Lighting(Pass):
             self._plan()
         if not self.is_needed:
             return
-        renderer, size = self.renderer, self.scene.size
+        renderer, size = self.renderer, self.renderer.size
         centre = complex(*renderer.view_of(LEVEL_LAYER)[:2])
         with renderer.on_whole_pixels():
             self._draw_light_map()

@@ -35,15 +35,17 @@ class TranslucentDrawings:
             for items in sources
         }
         chosen, area_left = {}, MOST_FADED / placement.pixel_ratio**2
-        half_size = np.divide(size, 2)[:, None]
         for layer, sources in enumerate(layers):
             for items in sources:
                 indices, bounds = self._cache[items]
                 if len(indices):
                     on_layer, entries = np.full(len(indices), layer), items.entries[indices]
-                    boxes = item_boxes(on_layer, entries, bounds, pool, placement, size)
-                    sizes = np.minimum(boxes[2:], half_size) - np.maximum(boxes[:2], -half_size)
-                    areas = np.maximum(sizes, 0).prod(axis=0)
+                    areas = np.zeros(len(indices))
+                    for view in placement.views_showing(placement.layers[layer]):
+                        boxes = item_boxes(on_layer, entries, bounds, pool, placement, view, size)
+                        half = np.divide(view.extent(size), 2)[:, None]
+                        sizes = np.minimum(boxes[2:], half) - np.maximum(boxes[:2], -half)
+                        areas = np.maximum(areas, np.maximum(sizes, 0).prod(axis=0))
                     if len(fitting := indices[(areas > 0) & (areas.cumsum() <= area_left)]):
                         chosen[items] = fitting.tolist()
                     area_left -= areas.sum()

@@ -15,7 +15,7 @@ from engine.render.meshes import ShaderFeature
 from engine.render.painters import ROW_BITS, EntryField
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool, StateField
-from engine.render.view import MIN_PERSPECTIVE_W
+from engine.render.view import MIN_PERSPECTIVE_W, View
 
 _MARGIN = 2  # pixels by which an antialiased edge or a glyph may lie outside its bounds
 
@@ -30,9 +30,10 @@ def item_boxes(
     bounds: Any,
     pool: MeshPool,
     placement: Placement,
+    view: View,
     size: tuple[int, int],
 ) -> Any:
-    """Boxes around items throughout the last tick, in game pixels from the middle of the frame.
+    """Boxes around items throughout the last tick, in game pixels from the middle of the view.
 
     `layers` has each item's layer number, and `bounds` the box of its mesh around its entity.
     """
@@ -44,17 +45,17 @@ def item_boxes(
     radii = abs(offset) + np.hypot(half_x, half_y)
     # Between the tick's two ends, a turning entity or camera moves each point along an arc.
     entity_arc = radii * np.minimum(abs(np.radians(turn)), 2)
-    camera_arc = min(math.radians(placement.view.last_turn) ** 2 / 8, 2)
+    camera_arc = min(math.radians(view.last_turn) ** 2 / 8, 2)
     ends = []
     for rewind in (0, 1):
-        views = [placement.view.layer_camera(layer, size, rewind) for layer in placement.layers]
+        views = [view.layer_camera(layer, size, rewind) for layer in placement.layers]
         centre, zoom, view_angle = np.array([(complex(*c), z, a) for c, z, a in views])[layers].T
         rotation = np.exp(1j * np.radians(angle - turn * rewind))
         to_view = np.exp(-1j * np.radians(view_angle.real))
         position = x - step_x * rewind + 1j * (y - step_y * rewind)
         middle = (position + offset * rotation - centre) * to_view
         cos, sin = abs((rotation * to_view).real), abs((rotation * to_view).imag)
-        margin = entity_arc + abs(middle) * camera_arc + placement.view.rounding_slack
+        margin = entity_arc + abs(middle) * camera_arc + view.rounding_slack
         extent = np.array([half_x * cos + half_y * sin, half_x * sin + half_y * cos]) + margin
         point = np.array([middle.real, middle.imag])
         ends.append(np.vstack([point - extent, point + extent]) * zoom.real)
@@ -62,24 +63,27 @@ def item_boxes(
     # A repeating layer can show an item anywhere, and a mesh's bounds leave out its height.
     is_unbounded = np.array([any(layer.repeat) for layer in placement.layers])[layers]
     for number, layer in enumerate(placement.layers):
-        if placement.view.shows_height(layer) and len(at := np.flatnonzero(layers == number)):
-            boxes[:, at] = _projected_boxes(layer, rows[at], radii[at], placement, size)
+        if view.shows_height(layer) and len(at := np.flatnonzero(layers == number)):
+            boxes[:, at] = _projected_boxes(layer, rows[at], radii[at], placement, view, size)
             features = pool.states[entries[at, EntryField.QUAD], StateField.FEATURES]
             is_unbounded[at] |= features & (ShaderFeature.FACES | ShaderFeature.PARTICLES) > 0
-    boxes[:, is_unbounded] = np.array([[-1], [-1], [1], [1]]) * max(size)
+    boxes[:, is_unbounded] = np.array([[-1], [-1], [1], [1]]) * max(view.extent(size))
+    if view.hidden:  # an inside-out box, which adds nothing to a union
+        is_hidden = np.take([not view.shows(layer) for layer in placement.layers], layers)
+        boxes[:, is_hidden] = np.array([[1], [1], [-1], [-1]]) * 1e9
     return boxes
 
 
 def _projected_boxes(
-    layer: Layer, rows: Any, radii: Any, placement: Placement, size: tuple[int, int]
+    layer: Layer, rows: Any, radii: Any, placement: Placement, view: View, size: tuple[int, int]
 ) -> Any:
     """`item_boxes` for a view with height. Each item lies within its radius of its entity."""
-    view, ends = placement.view, []
+    ends = []
     positions, steps = placement.positions.array[rows].astype(float).view(complex).T
     for rewind in (0, 1):
         z = placement.heights.array[rows, :2] @ (1, -rewind)
         middle = view.project(layer, size, positions - steps * rewind, z, rewind)
-        middle = middle - complex(*size) / 2
+        middle = middle - view.middle(size)
         w = np.maximum(1 - z / view.camera_height, MIN_PERSPECTIVE_W)
         scale = 1 / w if view.projection == "topdown" else 1
         margin = abs(middle) * min(math.radians(view.last_turn) ** 2 / 4, 4)  # for a turning camera
@@ -99,8 +103,8 @@ def group_boxes(
     groups = partition.groups
     slots, layers, entries, bounds = partition.measured
     frame_size = np.tile(pixels, 2)[:, None]
-    items = item_boxes(layers, entries, bounds, partition.pool, placement, size)
-    items = (items / np.tile(size, 2)[:, None] + 0.5) * frame_size
+    items = item_boxes(layers, entries, bounds, partition.pool, placement, placement.view, size)
+    items = (items / np.tile(placement.view.extent(size), 2)[:, None] + 0.5) * frame_size
     # With right and bottom negated, a union is a minimum and an intersection a maximum. A box of
     # inf is then empty, and one of -inf is everything.
     signs = np.array([[1], [1], [-1], [-1]])

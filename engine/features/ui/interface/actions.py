@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiler.elements import Targets
 from engine.errors import Invalid, suggest
-from engine.features.graphics.camera import screen_position
+from engine.features.graphics.screen import layer_of, layers_at, screen_position
 from engine.features.graphics.text import Text
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.hits import (
@@ -66,6 +66,8 @@ def click_inputs(
     if not len(visible(scene, np.array([target.row]))):
         cause = "hidden"
     elif not (0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
+        cause = "outside the view"
+    elif not layers_at(scene, pixel)[scene.program.layers.index(layer_of(scene, target))]:
         cause = "outside the view"
     elif is_clipped(scene, target, pixel):
         cause = "scrolled out of sight"

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.features.graphics.camera import view_of
+from engine.features.graphics.screen import layers_at, view_at, view_for
 from engine.features.graphics.masking import Mask
 from engine.features.graphics.sorting import YOrder
 from engine.features.ui.interface.layout import size_of
@@ -30,7 +30,7 @@ def front_to_back(scene: SceneInstance, rows: Rows) -> list[Record]:
 
 def to_local(scene: SceneInstance, rows: Rows, pixel: complex) -> Any:
     """A pixel of the view in each entity's local space. With a scale of 0, it is infinitely far."""
-    stacking, view, pose = scene.resource(Stacking), view_of(scene), poses(scene.world, rows)
+    stacking, view, pose = scene.resource(Stacking), view_at(scene, pixel), poses(scene.world, rows)
     on_layers = np.array([view.unproject(layer, scene.size, pixel) for layer in stacking.layers])
     offset = on_layers[stacking.order(rows)[0]] - pose.x - 1j * pose.y
     offset *= np.exp(-1j * np.radians(pose.angle))
@@ -42,7 +42,7 @@ def to_screen(scene: SceneInstance, record: Record, point: complex = 0j) -> comp
     stacking, pose = scene.resource(Stacking), pose_of(record)
     layer = stacking.layers[stacking.order(np.array([record.row]))[0][0]]
     position = complex(pose.x, pose.y) + complex(*pose.apply(point.real, point.imag))
-    return complex(view_of(scene).project(layer, scene.size, position, 0))
+    return complex(view_for(scene, record).project(layer, scene.size, position, 0))
 
 
 def _containing(scene: SceneInstance, rows: Rows, pixel: complex) -> Rows:
@@ -66,6 +66,8 @@ def hit_test(scene: SceneInstance, pixel: complex) -> Record | None:
     if len(rows):
         is_interactive = world.store(Widget).has_each(rows) | world.store(Scroll).has_each(rows)
         rows = visible(scene, rows[is_interactive | rects["blocks"].array[rows]])
+    if len(rows):
+        rows = rows[layers_at(scene, pixel)[scene.resource(Stacking).order(rows)[0]]]
     under = front_to_back(scene, _containing(scene, rows, pixel)) if len(rows) else []
     return next((record for record in under if not is_clipped(scene, record, pixel)), None)
 

@@ -7,6 +7,7 @@ parent's `<layout>` places it. The *main* axis is the layout's direction, and *c
 import math
 from collections import defaultdict
 
+from engine.features.graphics.camera import camera_setup
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.masking import Mask
 from engine.features.graphics.shapes import Shape
@@ -72,7 +73,10 @@ def _picture_size(record: Record, rect: Rect) -> Vec2:
 
 class LayoutEngine:
     def __init__(self, scene: SceneInstance) -> None:
-        self.scene, self.world, self.view_size = scene, scene.world, scene.size
+        self.scene, self.world = scene, scene.world
+        self._has_huds = any(layer.camera for layer in scene.program.layers)
+        self._huds: object = None  # the viewports and layers that the last layout was for
+        self._rooms: dict[int, tuple[int, int]] = {}  # by row: `_room` at that time
         self.rects = rects = scene.world.store(Rect)
         # Sets of rows, filled by column watchers. A changed rect makes its parent dirty too.
         self._rect_changed = rects.watch(*rects.spec.attributes)
@@ -86,6 +90,8 @@ class LayoutEngine:
 
     def run(self) -> bool:
         """Returns whether anything was laid out."""
+        if self._has_huds:
+            self._follow_viewports()
         if not (self._rect_changed or self._content_changed):
             return False
         dirty = self._dirty_by_depth()
@@ -98,11 +104,26 @@ class LayoutEngine:
         self._unarranged = {record for level in dirty.values() for record in level}
         for record in (record for depth in sorted(dirty) for record in dirty[depth]):
             if not try_get(record.parent, Rect):
-                self._place_outside_flow(record, (0, 0) if record.parent else self.view_size)
+                self._place_outside_flow(record, (0, 0) if record.parent else self._room(record))
             if record in self._unarranged:
                 self._arrange(record)
         self._content_changed.clear()  # forget the changes that layout itself has just made
         return bool(dirty)
+
+    def _follow_viewports(self) -> None:
+        """Marks each rectangle with no parent whose viewport has changed its size."""
+        world, huds = self.world, camera_setup(self.scene).huds
+        if (inputs := (huds, world.columns["layer"].version)) != self._huds:
+            self._huds, rows = inputs, self.rects.group.rows
+            roots = rows[world.parents.array[rows] < 0].tolist()
+            before, self._rooms = self._rooms, {row: self._room(world.records[row]) for row in roots}
+            self._rect_changed.update(row for row in roots if before.get(row) != self._rooms[row])
+
+    def _room(self, record: Record) -> tuple[int, int]:
+        """The size of what a rectangle with no parent is anchored to."""
+        layer = self.world.columns["layer"].cells[record.row]
+        hud = camera_setup(self.scene).huds.get(layer) if self._has_huds else None
+        return hud.size if hud else self.scene.size
 
     def _dirty_by_depth(self) -> dict[int, dict[Record, None]]:
         """The entities to lay out again, as an ordered set for each depth in the hierarchy."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.compiler.elements import Layer
 from engine.features.graphics.height.faces import WHITE, color_of, face_quads, texture_of
 from engine.features.graphics.height.landscape import Hills, Landscape
 from engine.features.graphics.materials import DEFAULT_MATERIAL, Material
@@ -15,6 +16,7 @@ from engine.render.meshes import CORNERS, FaceMapping, HeaderField, Mesh, Shader
 from engine.render.painters import DrawItems, EntryField, Painter
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
+from engine.render.view import View
 from engine.runtime.scene import SceneInstance
 from engine.schema.easing import smoothstep
 
@@ -71,27 +73,29 @@ class LandscapePainter(Painter):
             fields = [column.cells[self._row[0]] for column in self.store.columns[:-1]]
             self._mesh_key, self._hills = (hills.corner, *fields), hills
             layer = placement.layers[placement.order(self._row)[0][0]]
-            box = placement.view.visible_bounds(layer, self.size, hills.tallest).reshape(2, 2)
-            # The range of patches that the view's bounding box touches.
-            patch_size = hills.cell_size * _PATCH_SIDE
-            low, high = (box - (hills.corner.real, hills.corner.imag)) // patch_size
-            last = (hills.counts - 1) // _PATCH_SIDE
-            low = np.clip(low, 0, last + 1).astype(int)
-            high = np.clip(high, low - 1, last)  # the landscape may be far out of view
-            i, j = np.mgrid[low[0] : int(high[0]) + 1, low[1] : int(high[1]) + 1].reshape(2, -1)
-            project = partial(placement.view.project, layer, self.size)
-            self._patches = self._in_view(i, j, hills, project)
+            seen = (self._in_view(view, layer, hills) for view in placement.views_showing(layer))
+            self._patches = sorted(set().union(*seen))
             self._landscape = self.store.views[self._row[0]]
         else:
             self._mesh_key = None
 
-    def _in_view(self, i: Any, j: Any, hills: Hills, project: Any) -> list[tuple[int, int]]:
-        """Culls patches one by one: a rotated view covers far less than its bounding box."""
+    def _in_view(self, view: View, layer: Layer, hills: Hills) -> list[tuple[int, int]]:
+        box = view.visible_bounds(layer, self.size, hills.tallest).reshape(2, 2)
+        # The range of patches that the view's bounding box touches.
+        patch_size = hills.cell_size * _PATCH_SIDE
+        low, high = (box - (hills.corner.real, hills.corner.imag)) // patch_size
+        last = (hills.counts - 1) // _PATCH_SIDE
+        low = np.clip(low, 0, last + 1).astype(int)
+        high = np.clip(high, low - 1, last)  # the landscape may be far out of view
+        i, j = np.mgrid[low[0] : int(high[0]) + 1, low[1] : int(high[1]) + 1].reshape(2, -1)
+        # Then one by one: a rotated view covers far less than its bounding box.
         in_patches = np.transpose([i, j])[:, None] + CORNERS * 1.2 - 0.1  # with a margin
         corners = (in_patches * hills.cell_size * _PATCH_SIDE) @ (1, 1j) + hills.corner
-        pixels = np.array([project(corners, z) for z in (0, hills.tallest)])
+        area = view.area(self.size)
+        pixels = np.array([view.project(layer, self.size, corners, z) for z in (0, hills.tallest)])
+        pixels -= area.corner
         is_visible = np.ones(len(i), bool)
-        for coordinates, side in zip((pixels.real, pixels.imag), self.size, strict=True):
+        for coordinates, side in zip((pixels.real, pixels.imag), area.size, strict=True):
             is_visible &= (coordinates.max(axis=(0, 2)) > 0) & (coordinates.min(axis=(0, 2)) < side)
         return list(zip(i[is_visible].tolist(), j[is_visible].tolist(), strict=True))
 
