@@ -35,6 +35,7 @@ FEATURES = (
     "graphics.height.landscape",
     "graphics.height.hills",  # before physics, which uses the terrain that hills generate
     "graphics.height.blocks",
+    "graphics.render_textures",
     "graphics.shapes.trail",  # first, so that it is drawn behind its entity's other drawables
     "graphics.shapes",
     "graphics.sprites",
@@ -57,6 +58,7 @@ FEATURES = (
     "graphics.effects",  # before masking, which splits the draw lists that effects mark
     "graphics.masking",
     "graphics.lighting",
+    "graphics.painting",
     "audio",
     "ui.interface",
     "importers.levels",

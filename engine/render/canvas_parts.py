@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.geometry.outline import Box, Outline
 from engine.render.canvas_inputs import Pixels
-from engine.render.meshes import HeaderField, Mesh, QuadMode, area_quads, box_quads
+from engine.render.meshes import HeaderField, Mesh, Paint, QuadMode, area_quads, box_quads
 from engine.render.paints.color_points import blend_color_points, parse_color_points
 from engine.render.paints.gradients import css_gradient
 from engine.render.pool import MeshPool
@@ -56,15 +56,18 @@ class ShapePart(NamedTuple):
     fill: int  # packed colours, which the mesh does not depend on
     stroke: int
 
-    def mesh(self, pool: MeshPool) -> Mesh:
-        outline = self.outline
-        if not (self.gradient or self.colors) or outline.area.is_empty:
-            return outline_mesh(outline, self.stroke_width)
+    def paint(self) -> Paint | None:
+        """What multiplies its fill."""
+        if not (self.gradient or self.colors) or (area := self.outline.area).is_empty:
+            return None
         if self.colors:
-            paint = blend_color_points(outline.area, *parse_color_points(self.colors, self.corners))
-        else:
-            paint = css_gradient(self.gradient or "", outline.area.bounds).paint()
-        mesh = outline_mesh(outline, self.stroke_width, pool.add_paint(paint))
+            return blend_color_points(area, *parse_color_points(self.colors, self.corners))
+        return css_gradient(self.gradient or "", area.bounds).paint()
+
+    def mesh(self, pool: MeshPool) -> Mesh:
+        if (paint := self.paint()) is None:
+            return outline_mesh(self.outline, self.stroke_width)
+        mesh = outline_mesh(self.outline, self.stroke_width, pool.add_paint(paint))
         return mesh._replace(features=paint.features)
 
     def contains(self, pointer: Pointer) -> bool:

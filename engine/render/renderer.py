@@ -324,7 +324,9 @@ class Renderer:
             if texture := textures.get(view.texture or 0):
                 picture = self._draw_subview(view, texture.size)
                 self._paste(picture, texture, Viewport(0, 0, *texture.size), flips=True)
-            elif not view.texture and min(size := viewport.in_frame(self.size, self.world_size).size):
+            elif not view.texture and min(
+                size := viewport.in_frame(self.size, self.world_size).size
+            ):
                 pictures.append((viewport, self._draw_subview(view, size)))
         return pictures
 

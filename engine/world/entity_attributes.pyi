@@ -19,6 +19,7 @@ import engine.features.graphics.height.landscape
 import engine.features.graphics.lighting.components
 import engine.features.graphics.masking.components
 import engine.features.graphics.particles.elements
+import engine.features.graphics.render_textures.texture
 import engine.features.graphics.shapes.line
 import engine.features.graphics.shapes.shape
 import engine.features.graphics.shapes.trail
@@ -98,6 +99,7 @@ class EntityAttributes(EntityBase):
     oscillate: engine.features.gameplay.behaviours.timed.Oscillate | Any
     platformer: engine.features.physics.platformer.Platformer | Any
     rect: engine.features.ui.interface.rects.Rect | Any
+    render_texture: engine.features.graphics.render_textures.texture.RenderTexture | Any
     route: engine.features.gameplay.behaviours.routes.Route | Any
     scroll: engine.features.ui.interface.rects.Scroll | Any
     shader: engine.features.graphics.effects.custom.Shader | Any

@@ -15,7 +15,8 @@ from engine.compiler.program import Program
 from engine.devtools.files import reporting_write_errors, slug
 from engine.devtools.playtest.playthrough import MAP_CELL, Outcome, Plan
 from engine.errors import GameError
-from engine.features.graphics.camera import Camera, view_of
+from engine.features.graphics.camera import Camera
+from engine.features.graphics.screen import main_views
 from engine.render.stacking import Stacking
 from engine.render.view import LEVEL_LAYER, View
 
@@ -59,13 +60,16 @@ def _overview(program: Program, plan: Plan, scene: str, points: Any) -> tuple[Im
         game = Game(program, scene=scene, variables=plan.variables)
         game.step()
         _hide_interface(game)
-        view = view_of(game.scene_instance)
+        view = main_views(game.scene_instance)[0]
+        view.viewport, cameras = None, game.world.store(Camera)
+        for row in cameras.group.tolist():
+            cameras.views[row].enabled = False
         _fit(view, points, size)
         assert view.centre
         camera = game.spawn(x=view.centre[0], y=view.centre[1])
         with game.acting():
             esper.add_component(camera.id, Camera(zoom=view.zoom))
-        view = view_of(game.scene_instance)
+        [view] = main_views(game.scene_instance)
         picture = ImageEnhance.Color(game.screenshot(scale=scale)).enhance(0.3)
         picture = ImageEnhance.Brightness(picture).enhance(0.8)
     return picture, _on_ground(view, points, size) * scale

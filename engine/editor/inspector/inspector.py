@@ -13,8 +13,8 @@ from engine.editor.inspector.canvas import GizmoCanvas
 from engine.editor.inspector.pages import Page, RulesPage, TimesPage, ViewsPage
 from engine.editor.inspector.panel import DIM, ERROR, Panel, with_panel
 from engine.editor.inspector.selection import Selection
-from engine.features.ui.interface.rects import update
 from engine.features.graphics.screen import view_at
+from engine.features.ui.interface.rects import update
 from engine.render.renderer import Renderer
 
 SHORTCUTS = {"f6": "pause", "f7": "step", "f8": "slow"}

@@ -11,7 +11,7 @@ import numpy as np
 from engine.compiler.elements import Layer
 from engine.errors import Invalid
 from engine.features.graphics.height.landscape import hills_of
-from engine.features.graphics.render_textures import RenderTexture, texture_entity
+from engine.features.graphics.render_textures.texture import RenderTexture, texture_entity
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
@@ -20,7 +20,17 @@ from engine.runtime.batches import Batch
 from engine.runtime.scene import SceneInstance
 from engine.runtime.transactions import ANY_FIELD
 from engine.schema.decorators import scene_settings, system
-from engine.schema.field_types import Amount, Color, EntityRef, ItemsType, Number, Pair, Reference, Selector, Size
+from engine.schema.field_types import (
+    Amount,
+    Color,
+    EntityRef,
+    ItemsType,
+    Number,
+    Pair,
+    Reference,
+    Selector,
+    Size,
+)
 from engine.schema.spec import OneOf
 from engine.world.components import component
 from engine.world.entities import Record, pose_of
@@ -105,7 +115,9 @@ def watch_view(batch: Batch) -> None:
     cameras = batch.world.store(Camera)
     for row in cameras.group.tolist():
         batch.selector(cameras["follow"].cells[row])
-        batch.transaction.see_with_ancestors(ANY_FIELD, np.array([followed_by(batch.scene, row).row]))
+        batch.transaction.see_with_ancestors(
+            ANY_FIELD, np.array([followed_by(batch.scene, row).row])
+        )
 
 
 def _angle(scene: SceneInstance, row: int, rewind: float = 0) -> float:
@@ -171,10 +183,11 @@ class CameraSetup:
     def __init__(self, scene: SceneInstance) -> None:
         self._scene, self._cameras = scene, scene.world.store(Camera)
         self._owned = [layer for layer in scene.program.layers if layer.camera]
-        self._watched = [
+        textures = scene.world.store(RenderTexture)
+        self._watched: list[Any] = [
             *(self._cameras[name] for name in ("viewport", "texture", "layers", "enabled")),
             self._cameras.group,
-            scene.world.rows_with(RenderTexture),
+            *(textures.group, textures["size"]),
             *(scene.world.groups[layer.camera] for layer in self._owned),
         ]
         self._versions: object = None

@@ -12,11 +12,11 @@ import numpy as np
 
 from engine.compiler.elements import Layer
 from engine.features.graphics.camera import watch_view
-from engine.features.graphics.render_textures import RenderTexture
-from engine.features.graphics.screen import camera_view, layers_at, screen_position, view_at
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.height.landscape import Landscape
+from engine.features.graphics.render_textures import RenderTexture
+from engine.features.graphics.screen import camera_view, layers_at, screen_position, view_at
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sorting import YOrder
 from engine.features.graphics.sprites import Sprite, sprite_anchor, sprite_size
@@ -291,14 +291,18 @@ def _pointer(scene: SceneInstance, space: Space, camera: str | None) -> complex:
     return complex(ray.at(ray.first_hit().z))
 
 
-def _mouse_on_batch(batch: Batch, space: Space = "world", camera: Selector | None = None) -> list[float]:
+def _mouse_on_batch(
+    batch: Batch, space: Space = "world", camera: Selector | None = None
+) -> list[float]:
     watch_view(batch)
     space, camera = batch.query("mouse", ("camera", "landscape", "terrain", "block"), space, camera)
     return mouse(batch.scene, space, camera)
 
 
 @query(on_batch=_mouse_on_batch)
-def mouse(scene: SceneInstance, space: Space = "world", camera: Selector | None = None) -> list[float]:
+def mouse(
+    scene: SceneInstance, space: Space = "world", camera: Selector | None = None
+) -> list[float]:
     """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
     point = _pointer(scene, space, camera)
     return [point.real, point.imag]
@@ -378,7 +382,9 @@ def nearest_picked(scene: SceneInstance, candidates: Rows) -> Record | None:
     is_candidate = ray.may_hit(rows, layer_numbers, heights)
     if wall.record:
         is_candidate |= rows == wall.record.row
-    for index in np.flatnonzero(is_candidate & visible & layers_at(scene, ray.pixel)[layer_numbers]).tolist():
+    for index in np.flatnonzero(
+        is_candidate & visible & layers_at(scene, ray.pixel)[layer_numbers]
+    ).tolist():
         record, layer = scene.world.records[rows[index]], ray.stacking.layers[layer_numbers[index]]
         is_wall, is_spatial = record is wall.record, ray.view.shows_height(layer)
         height = wall.z if is_wall else ray.hit_height(record, layer, heights.item(index))

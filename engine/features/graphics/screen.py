@@ -53,7 +53,7 @@ def layers_at(scene: SceneInstance, pixel: complex) -> Any:
 
 def layer_of(scene: SceneInstance, entity: Record) -> Layer:
     stacking = scene.resource(Stacking)
-    return stacking.layers[stacking.order(np.array([entity.row]))[0][0]]
+    return stacking.layers[int(stacking.order(np.array([entity.row]))[0][0])]
 
 
 def view_for(scene: SceneInstance, entity: Record) -> View:

@@ -203,7 +203,9 @@ class TerrainPainter(Painter):
                     if period:
                         box[axis::2] = -period / 2, period * 1.5
                 seen.append(terrain_map.cells_over(box))
-                dx, dy = (CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.last_move))
+                dx, dy = (
+                    CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.last_move)
+                )
                 if dx or dy:
                     ahead = box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy
                     upcoming.append(terrain_map.cells_over(ahead))

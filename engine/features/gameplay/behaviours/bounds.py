@@ -5,15 +5,15 @@ from typing import Any
 import esper
 import numpy as np
 
+from engine.compiler.elements import Layer
 from engine.features.graphics.animation.playback import AdvanceAnimations
 from engine.features.graphics.camera import Bounds
 from engine.features.graphics.screen import main_views
 from engine.render.stacking import Stacking
 from engine.render.view import View
-from engine.world.columns import Rows
-from engine.compiler.elements import Layer
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import shared_fields, system
+from engine.world.columns import Rows
 from engine.world.components import ComponentStore, component
 from engine.world.hierarchy import complex_positions, to_parent_space
 
@@ -83,8 +83,8 @@ class _BoundsSystem(esper.Processor):
             explicit = [bounds or [np.nan] * 4 for bounds in store["bounds"].array[rows].tolist()]
             self._version, self._explicit_bounds = version, np.transpose(explicit)
         points = complex_positions(scene.world, rows)
-        positions, explicit = np.array([points.real, points.imag]), self._explicit_bounds
-        boxes = np.where(np.isnan(explicit), _view_boxes(scene, rows, positions), explicit)
+        positions, given = np.array([points.real, points.imag]), self._explicit_bounds
+        boxes = np.where(np.isnan(given), _view_boxes(scene, rows, positions), given)
         margin = store["margin"].array[rows] * margin_sign
         return positions, boxes[:2] - margin, boxes[2:] + margin
 

@@ -13,17 +13,31 @@ from engine.assets.sheets import SpriteSheet, grid_sheet, image_sheet, read_shee
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, check_animation
 from engine.features.graphics.animation.playback import Timelines
+from engine.features.graphics.render_textures.texture import (
+    RenderTexture,
+    texture_entity,
+    texture_key,
+    texture_mesh,
+)
 from engine.features.graphics.sprites.images import MAPS, AtlasImage, LightingMaps, check_maps
 from engine.features.graphics.sprites.palettes import ColorPairs, read_palette
 from engine.features.graphics.sprites.panels import BorderWidths, NineSlice
 from engine.render.atlas import Atlas
-from engine.render.meshes import TAKES_SILHOUETTE, HeaderField, Mesh, ShaderFeature, image_mesh
+from engine.render.meshes import (
+    QUAD_TEXELS,
+    TAKES_SILHOUETTE,
+    HeaderField,
+    Mesh,
+    ShaderFeature,
+    image_mesh,
+)
 from engine.render.painters import AnchoredDrawable, EntityPainter, painter, with_opacity
 from engine.render.pool import MeshPool
 from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import (
     Color,
+    EntityRef,
     FileName,
     FileType,
     ItemsType,
@@ -39,6 +53,7 @@ SHEET_FIELDS = ("image", "sheet", "region", "grid", "spacing", "slice")
 PANEL_FIELDS = ("border", "border_scale", "tiled")
 _PALETTE_FIELDS = ("palette", "palette_row", "swap")
 _CENTRE = (0.5, 0.5)
+_NEEDS_SIZE = "A <sprite> with a 'texture' needs a 'size'."
 _LAYOUT = OneOf("layout")
 FrameSize = Annotated[tuple[int, int], ItemsType(WholeNumber(1), 2, "width and height")]
 
@@ -108,6 +123,8 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
     """False keeps pixels square and exact, for pixel art."""
     flip_y: bool = False
     """Turns it upside down. To mirror it, set the entity's `flip_x`."""
+    texture: EntityRef = None
+    """An entity whose `<render_texture>` it shows, in place of an image. It needs a `size`."""
 
     @staticmethod
     def frame_set(*fields: Any) -> FrameSet:
@@ -115,6 +132,14 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if fields.get("texture") is not None:
+            if others := fields.keys() & {*SHEET_FIELDS, *PANEL_FIELDS, *_PALETTE_FIELDS, *MAPS}:
+                raise Invalid(f"'{min(others)}' is for an image, and does not go with 'texture'.")
+            if "size" not in fields and "rect" not in components:
+                raise Invalid(_NEEDS_SIZE)
+            if "animation" in components:
+                raise Invalid("A <sprite> with a 'texture' has no frames to animate.")
+            return
         if ... in (values := [fields.get(name) for name in SHEET_FIELDS]):
             return
         if "sheet" in fields and "region" in fields:
@@ -140,6 +165,8 @@ class Sprite(LightingMaps, AnchoredDrawable, HasFrames):
 
 
 def _shown(sprite: Sprite) -> Frame:
+    if sprite.texture is not None:
+        return Frame((0, 0, 0, 0), (0, 0))
     sheet = _sheet(*(getattr(sprite, name) for name in SHEET_FIELDS))
     return sheet.frames[sheet.frame_set.number(sprite.frame)]
 
@@ -182,12 +209,51 @@ def _pivot(frame: Frame, anchor: Any, is_wanted: bool, flip_y: bool) -> tuple[fl
     return x, 1 - y if flip_y else y
 
 
+def sprite_mesh(atlas: Atlas, sprite: Any, is_animated: bool) -> Mesh:
+    """`sprite` has the values of `SpritePainter.mesh_fields`, with paths for files."""
+    sheet = _sheet(*(getattr(sprite, name) for name in SHEET_FIELDS))
+    shown, nine_slice = sheet.frames[sheet.frame_set.number(sprite.frame)], _nine_slice(sprite)
+    frames = tuple(sheet.frames) if is_animated else (shown,)
+    maps = tuple(path and Path(path) for path in (getattr(sprite, name) for name in MAPS))
+    swaps = read_palette(sprite.palette, sprite.palette_row) if sprite.palette else ()
+    image = AtlasImage(sheet.image, frames, maps, swaps=swaps + sprite.swap)
+    size = sprite.size or _own_size(shown, nine_slice)
+    if nine_slice.applies_to(shown):
+        quads, page = nine_slice.quads(atlas, image, size, sprite.smooth)
+        sizes = [size] * len(frames)
+    else:
+        scale = np.divide(size, np.maximum(shown.size, 1)) if sprite.size else np.ones(2)
+        quads, page = image.quads(atlas, scale[0], scale[1], sprite.smooth)
+        quads, sizes = quads[None], [scale * frame.size for frame in frames]
+    points = quads[..., 1:, :2]
+    if sprite.flip_y:
+        points[..., 1] *= -1
+    for number, frame in enumerate(frames):
+        if pivot := _pivot(frame, sprite.anchor, sprite.pivot, sprite.flip_y):
+            points[:, number] += np.subtract(0.5, pivot) * sizes[number]
+    if sprite.anchor != _CENTRE:
+        points += np.subtract(0.5, sprite.anchor) * size
+    quads[..., 0, HeaderField.MODE] += TAKES_SILHOUETTE
+    return image_mesh(quads, page)
+
+
+def _texture_mesh(atlas: Atlas, sprite: Any) -> Mesh:
+    key, *_ = sprite.texture
+    if not sprite.size:
+        raise Invalid(_NEEDS_SIZE)
+    if key is None:
+        return Mesh(np.zeros((0, QUAD_TEXELS, 4)))
+    (left, top), (width, height) = -np.multiply(sprite.anchor, sprite.size), sprite.size
+    area = (left, top + height, width, -height) if sprite.flip_y else (left, top, width, height)
+    return texture_mesh(atlas, key, area, sprite.smooth)
+
+
 @painter
 class SpritePainter(EntityPainter):
     component = Sprite
     mesh_fields = (
         *(*SHEET_FIELDS, *PANEL_FIELDS, *_PALETTE_FIELDS),
-        *("frame", "size", "anchor", "pivot", "smooth", "flip_y", *MAPS),
+        *("frame", "size", "anchor", "pivot", "smooth", "flip_y", "texture", *MAPS),
     )
     color_fields = ("tint", "silhouette")
 
@@ -197,6 +263,8 @@ class SpritePainter(EntityPainter):
         self.animations["clips"].watchers.append(self.stale)
         self.key_columns = [self.store[name] for name in ("blend", *self.mesh_fields)]
         self.key_columns.append(self.animations.present)
+        self._textures = scene.world.rows_with(RenderTexture)
+        self._textures_version: object = None
         # The shader does without silhouettes until a sprite has had one.
         self._has_silhouettes, self._silhouette_version = False, -1
 
@@ -206,37 +274,45 @@ class SpritePainter(EntityPainter):
         for name in ("image", "sheet", "palette", *MAPS):
             if any(fields[name]):
                 fields[name] = [file and file.path_text for file in fields[name]]
+        if fields["texture"].count(None) < len(rows):
+            fields["texture"] = list(map(self._texture, rows.tolist(), fields["texture"]))
         is_animated = self.animations.has_each(rows).tolist()
         return zip([self._has_silhouettes] * len(rows), is_animated, *fields.values(), strict=True)
+
+    def _texture(self, row: int, reference: Any) -> object:
+        """For a mesh's key: the render texture's own key and its page, or None in their place."""
+        if reference is None:
+            return None
+        if found := texture_entity(self.world.records[row], reference):
+            return (key := texture_key(found)), self._atlas.texture_page(*key)
+        return None, None
+
+    def _follow_textures(self) -> None:
+        """Sprites that show render textures are repainted when those come, go or are resized."""
+        version = self._textures.version, self.world.store(RenderTexture)["size"].version
+        if version != self._textures_version:
+            self._textures_version, references = version, self.store["texture"].cells
+            self.stale.update(r for r in self.store.group.tolist() if references[r] is not None)
+
+    def _add_meshes(self, rows: Rows, pool: MeshPool, atlas: Atlas) -> None:
+        # Equal fields can name different textures, since a name is looked up from each entity.
+        add = (
+            self._add_each_mesh
+            if self._textures.count and self.store["texture"].array[rows].any()
+            else super()._add_meshes
+        )
+        add(rows, pool, atlas)
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         has_silhouettes, is_animated, *values = key
         sprite: Any = SimpleNamespace(**dict(zip(self.mesh_fields, values, strict=True)))
-        sheet = _sheet(*(getattr(sprite, name) for name in SHEET_FIELDS))
-        shown, nine_slice = sheet.frames[sheet.frame_set.number(sprite.frame)], _nine_slice(sprite)
-        frames = tuple(sheet.frames) if is_animated else (shown,)
-        maps = tuple(path and Path(path) for path in (getattr(sprite, name) for name in MAPS))
-        swaps = read_palette(sprite.palette, sprite.palette_row) if sprite.palette else ()
-        image = AtlasImage(sheet.image, frames, maps, swaps=swaps + sprite.swap)
-        size = sprite.size or _own_size(shown, nine_slice)
-        if nine_slice.applies_to(shown):
-            quads, page = nine_slice.quads(atlas, image, size, sprite.smooth)
-            sizes = [size] * len(frames)
-        else:
-            scale = np.divide(size, np.maximum(shown.size, 1)) if sprite.size else np.ones(2)
-            quads, page = image.quads(atlas, scale[0], scale[1], sprite.smooth)
-            quads, sizes = quads[None], [scale * frame.size for frame in frames]
-        points = quads[..., 1:, :2]
-        if sprite.flip_y:
-            points[..., 1] *= -1
-        for number, frame in enumerate(frames):
-            if pivot := _pivot(frame, sprite.anchor, sprite.pivot, sprite.flip_y):
-                points[:, number] += np.subtract(0.5, pivot) * sizes[number]
-        if sprite.anchor != _CENTRE:
-            points += np.subtract(0.5, sprite.anchor) * size
-        quads[..., 0, HeaderField.MODE] += TAKES_SILHOUETTE
+        mesh = (
+            _texture_mesh(atlas, sprite)
+            if sprite.texture
+            else sprite_mesh(atlas, sprite, is_animated)
+        )
         features = ShaderFeature(ShaderFeature.SILHOUETTES * has_silhouettes)
-        return image_mesh(quads, page)._replace(features=features)
+        return mesh._replace(features=features)
 
     def colors(self, rows: Any) -> list[Any]:
         """`opacity` fades only the tint. The silhouette's alpha is its strength, and stays."""
@@ -247,6 +323,9 @@ class SpritePainter(EntityPainter):
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         """Also uploads each animation's current frame, from which the shader picks the quad."""
         self.animations.present.reserve(self.store.capacity)
+        self._atlas = atlas
+        if self._textures.count or self._textures_version:
+            self._follow_textures()
         silhouettes = self.store["silhouette"]
         if not self._has_silhouettes and silhouettes.version != self._silhouette_version:
             self._silhouette_version = silhouettes.version

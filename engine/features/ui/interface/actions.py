@@ -63,11 +63,10 @@ def click_inputs(
     else:
         pixel = screen_position(scene, target)
     under = hit_test(scene, pixel)
+    is_drawn = layers_at(scene, pixel)[scene.program.layers.index(layer_of(scene, target))]
     if not len(visible(scene, np.array([target.row]))):
         cause = "hidden"
-    elif not (0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
-        cause = "outside the view"
-    elif not layers_at(scene, pixel)[scene.program.layers.index(layer_of(scene, target))]:
+    elif not (is_drawn and 0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
         cause = "outside the view"
     elif is_clipped(scene, target, pixel):
         cause = "scrolled out of sight"

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.features.graphics.screen import layers_at, view_at, view_for
 from engine.features.graphics.masking import Mask
+from engine.features.graphics.screen import layers_at, view_at, view_for
 from engine.features.graphics.sorting import YOrder
 from engine.features.ui.interface.layout import size_of
 from engine.features.ui.interface.rects import Rect, Scroll, get, try_get

@@ -116,7 +116,10 @@ class LayoutEngine:
         if (inputs := (huds, world.columns["layer"].version)) != self._huds:
             self._huds, rows = inputs, self.rects.group.rows
             roots = rows[world.parents.array[rows] < 0].tolist()
-            before, self._rooms = self._rooms, {row: self._room(world.records[row]) for row in roots}
+            before, self._rooms = (
+                self._rooms,
+                {row: self._room(world.records[row]) for row in roots},
+            )
             self._rect_changed.update(row for row in roots if before.get(row) != self._rooms[row])
 
     def _room(self, record: Record) -> tuple[int, int]:
