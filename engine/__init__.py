@@ -14,7 +14,7 @@ with making_permanent():  # garbage collection would make importing a sixth slow
     from engine.features.gameplay.sight import Vision
     from engine.features.graphics.animation import Animation
     from engine.features.graphics.camera import Camera
-    from engine.features.graphics.drawings import Drawing
+    from engine.features.graphics.drawings import Artwork, Drawing
     from engine.features.graphics.effects.chain import ScreenEffect
     from engine.features.graphics.height.blocks import Block
     from engine.features.graphics.lighting import Light, Occluder, Sun
@@ -92,6 +92,7 @@ __all__ = [
     "OUTLINE_FIELDS",
     "Amount",
     "Animation",
+    "Artwork",
     "Bar",
     "Block",
     "Body",

@@ -3,6 +3,7 @@
 This module is slow to import, so `import engine` leaves it out.
 """
 
+from engine.assets.svg.artwork import PaintedArt
 from engine.assets.svg.coords import (
     Area,
     Matrix,
@@ -23,6 +24,7 @@ __all__ = [
     "Label",
     "LabelValue",
     "Matrix",
+    "PaintedArt",
     "Picture",
     "SvgObject",
     "SvgReader",

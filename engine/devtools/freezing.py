@@ -13,10 +13,19 @@ from engine.devtools.dependencies import ENGINE, Dependencies
 from engine.errors import Invalid
 
 CONTENTS = "data"  # the folder beside the program
+# The program also serves as its own helper process; see assets/svg/resvg.py.
+_ENTRY = """import sys
+if sys.argv[1:] == ["--resvg"]:
+    from engine.assets.svg.resvg_server import main
+    main()
+else:
+    from engine.app.launcher import main
+    main({game!r})
+"""
 _NOT_PACKED = ("cli", "devtools", "editor", "gym.py", "__main__.py")
 _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
-    *("cssselect2", "lxml", "pyglet", "pymunk", "shapely", "svgelements", "tinycss2"),
+    *("cssselect2", "lxml", "pyglet", "pymunk", "resvg_py", "shapely", "svgelements", "tinycss2"),
 )
 # The engine's libraries can import these, but never do in a game.
 UNUSED_MODULES = (
@@ -46,7 +55,7 @@ def require_pyinstaller() -> None:
 def freeze(deps: Dependencies, game: Path, name: str, work: Path) -> Path:
     """Builds in `work`, and returns the program's folder. `game` is relative to `CONTENTS`."""
     entry = work / "start_game.py"
-    entry.write_text(f"from engine.app.launcher import main\nmain({game.as_posix()!r})\n", "utf-8")
+    entry.write_text(_ENTRY.format(game=game.as_posix()), "utf-8")
     # The engine and pyglet import by computed names, which PyInstaller cannot see. It finds them by
     # scanning game_imports.py, which never runs.
     modules = [

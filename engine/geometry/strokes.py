@@ -14,7 +14,7 @@ import numpy as np
 from engine.geometry.boxes import run_indices
 from engine.geometry.curves import ROUNDING_ERROR, Polyline
 
-_MOST_DASHES = 2000  # on one line; with more, it is drawn solid
+MOST_DASHES = 2000  # on one line; with more, it is drawn solid
 _FINEST_ARC = math.pi / 128  # the smallest step of a round cap or join, in radians
 
 
@@ -63,7 +63,7 @@ def _dashes(line: Polyline, pen: Pen) -> list[tuple[Polyline, complex]]:
         points, is_corner = np.append(points, points[0]), np.append(is_corner, True)
     directions = np.diff(points)
     along = np.append(0, np.cumsum(abs(directions)))
-    if sum(steps) * _MOST_DASHES <= along[-1] * len(steps) / 2:
+    if sum(steps) * MOST_DASHES <= along[-1] * len(steps) / 2:
         return [(line, 1)]
     spans, distance = [], -(pen.dash_offset % sum(steps))
     for dash, gap in cycle(zip(steps[::2], steps[1::2], strict=True)):

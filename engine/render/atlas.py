@@ -1,7 +1,8 @@
 """The texture atlas: images packed in rows (shelves) on large pages, to share draw calls."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from engine.assets.images import read_image
 from engine.errors import Invalid
 from engine.render.canvas_inputs import Pixels
 from engine.render.textures import DataTexture
+
+if TYPE_CHECKING:
+    from engine.render.raster_cache import RasterCache
 
 PAGE_SIZE = 2048
 # A page has one texture for each *plane* of its images, all with the same layout. The planes are
@@ -50,6 +54,16 @@ class Atlas:
         self._packed: dict[Hashable, Any] = {}
         self._file_pages: dict[Pixels, int] = {}
         self._free_pages: list[int] = []
+
+    @cached_property
+    def rasters(self) -> "RasterCache":
+        from engine.render.raster_cache import RasterCache
+
+        return RasterCache(self._context)
+
+    def raster_uniforms(self, is_still: bool) -> dict[str, Any]:
+        """Brings the rasters up to date, if any has been used. Call it once in each frame."""
+        return self.rasters.update(is_still) if "rasters" in vars(self) else {}
 
     def get(
         self, key: Hashable, make: Callable[[], tuple[Planes, Any]]

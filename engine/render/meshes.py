@@ -114,6 +114,7 @@ class ShaderFeature(IntFlag):
     FACES = auto()
     LINES = auto()
     TRIANGLES = auto()
+    RASTERS = auto()  # a gradient that is a `RasterPaint`
 
 
 class Mesh(NamedTuple):
@@ -136,6 +137,17 @@ class Paint(NamedTuple):
         return ShaderFeature(
             ShaderFeature.GRADIENTS | ShaderFeature.GRADIENT_ROWS * (len(self.colors) > 1)
         )
+
+
+class RasterPaint(NamedTuple):
+    """A paint that comes from the `RasterCache`. The shader treats it as a kind of gradient."""
+
+    window: int
+    matrix: Any  # (2, 3): from the polygon's coordinates to the raster's page
+
+    @property
+    def features(self) -> ShaderFeature:
+        return ShaderFeature.GRADIENTS | ShaderFeature.RASTERS
 
 
 def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:

@@ -17,6 +17,7 @@ from engine.render.meshes import (
     Paint,
     PolygonHeader,
     QuadMode,
+    RasterPaint,
     ShaderFeature,
 )
 from engine.render.textures import DataTexture
@@ -113,13 +114,16 @@ class MeshPool:
 
         return self.add_mesh(key, "normal", padded)[0]
 
-    def add_paint(self, paint: Paint) -> int:
+    def add_paint(self, paint: Paint | RasterPaint) -> int:
         """Stores a gradient. Returns the code for the `texture` of a polygon's header."""
-        colors, matrix, focus = paint
-        first_texel = self.add_data((Paint, colors.tobytes()), lambda: colors) * QUAD_TEXELS
-        rows, columns = colors.shape[:2]
         # As quads/gradient.vert reads it.
-        record = np.vstack([(first_texel, columns, rows, focus), np.pad(matrix, ((0, 0), (0, 1)))])
+        if isinstance(paint, RasterPaint):
+            grid: tuple[float, ...] = paint.window, -1, 0, 0
+        else:
+            colors = paint.colors
+            first_texel = self.add_data((Paint, colors.tobytes()), lambda: colors) * QUAD_TEXELS
+            grid = first_texel, colors.shape[1], len(colors), paint.focus
+        record = np.vstack([grid, np.pad(paint.matrix, ((0, 0), (0, 1)))])
         # -1 is NO_TEXTURE and images count up from 0, so gradients count down from -2.
         return -2 - self.add_data((Paint, record.tobytes()), lambda: record)
 

@@ -146,7 +146,7 @@ class Renderer:
                 painter.repaint(self.pool, self.atlas)
         self._start_needed()  # again, for the images that have just been painted
         self.light_map, self.wants_headroom = None, False
-        self.offscreen_lists, self.uniforms = [], {}
+        self.offscreen_lists, self.uniforms = [], self.atlas.raster_uniforms(is_still)
         for painter in self.painters:
             self.uniforms |= painter.uniforms
         layers = self._item_cache.by_layer()

@@ -18,7 +18,8 @@ Matrix: TypeAlias = Any
 Area: TypeAlias = Any  # a shapely geometry
 
 _PIXELS_PER_UNIT = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "q": 96 / 101.6}
-_PIXELS_PER_UNIT |= {"pt": 96 / 72, "pc": 16, "em": 16, "rem": 16, "ex": 8}
+_PIXELS_PER_UNIT |= {"pt": 96 / 72, "pc": 16}
+_RELATIVE_UNIT = re.compile(r"(?<=\d)(r?em|ex|ch|ic|vw|vh|vmin|vmax)$")
 _NUMBER = re.compile(NUMBER_PATTERN)
 _TRANSFORMS = re.compile(r"((matrix|rotate|(translate|scale|skew)[XY]?)\s*\([^()]+\)[\s,]*)+")
 
@@ -37,24 +38,38 @@ def length(text: str, reference: float = 1) -> float:
 
 
 def fraction(text: str) -> float:
+    if text[-1:].isalpha():
+        raise Invalid(f"'{text}' is not a number or a percentage.")
     return min(max(length(text), 0), 1)
 
 
 class Viewport(NamedTuple):
-    """The size that percentages refer to."""
+    """The sizes that percentages and other relative units refer to."""
 
     width: float
     height: float
+    font_size: float = 16
+    root_font_size: float = 16
+    page: tuple[float, float] = (300, 150)
 
     @property
     def diagonal(self) -> float:
-        return math.hypot(*self) / math.sqrt(2)
+        return math.hypot(self.width, self.height) / math.sqrt(2)
+
+    def length(self, text: str, reference: float = 1) -> float:
+        """`length`, with the units that depend on the font or the page too."""
+        if not (text[-1:].isalpha() and (unit := _RELATIVE_UNIT.search(text.lower()))):
+            return length(text, reference)
+        font, (width, height) = self.font_size, self.page
+        sizes = {"em": font, "ic": font, "ex": font / 2, "ch": font / 2, "rem": self.root_font_size}
+        sides = {"vw": width, "vh": height, "vmin": min(self.page), "vmax": max(self.page)}
+        return length(text[: unit.start()]) * sizes.get(unit[0], sides.get(unit[0], 0) / 100)
 
     def read(self, node: Element, *names: str, default: str = "0") -> list[float]:
         """A node's attributes as lengths, with each percentage taken of the matching side."""
         references = {"r": self.diagonal, "width": self.width}
         return [
-            length(
+            self.length(
                 node.get(name, default).replace("auto", default),
                 references.get(name, self.width if "x" in name else self.height),
             )
@@ -67,13 +82,14 @@ def view_box(node: Element) -> list[float] | None:
     return box if len(box) == 4 and min(box[2:]) > 0 else None
 
 
-def page_size(root: Element) -> Viewport:
+def page_size(root: Element) -> tuple[float, float]:
     """In pixels. A side that is absent or a percentage is taken from the `viewBox`."""
     *_, box_width, box_height = view_box(root) or (300, 150)
     sides = [root.get(name, "auto") for name in ("width", "height")]
-    width, height = (0 if side.endswith(("%", "auto")) else length(side) for side in sides)
+    view = Viewport(box_width, box_height, page=(box_width, box_height))
+    width, height = (0 if side.endswith(("%", "auto")) else view.length(side) for side in sides)
     scale = width / box_width or height / box_height or 1
-    return Viewport(width or box_width * scale, height or box_height * scale)
+    return width or box_width * scale, height or box_height * scale
 
 
 def fit_matrix(node: Element, box: list[float], width: float, height: float) -> Matrix:

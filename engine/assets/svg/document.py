@@ -1,6 +1,8 @@
 """Parses an SVG file, and finds its elements by id."""
 
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from engine.document import Element, MalformedXml, XmlFile
 from engine.errors import GameError, Origin, Problem, Source, unreadable
@@ -20,6 +22,23 @@ class SvgFile:
         """The element that `#id` or `url(#id)` refers to. None for a link to another file."""
         address, _, name = link.removeprefix("url(").partition(")")[0].strip("'\" ").partition("#")
         return None if address else self._ids.get(name)
+
+    def ancestors(self, node: Element) -> list[Element]:
+        """From the root down to the node's parent."""
+        parent = self._parents.get(node)
+        return [*self.ancestors(parent), parent] if parent else []
+
+    def source(self, node: Element) -> Any:
+        """lxml's element, which has the text between the children in its order."""
+        return self._sources[node.origin.index]
+
+    @cached_property
+    def _parents(self) -> dict[Element, Element]:
+        return {child: node for node in self.root.walk() for child in node.children}
+
+    @cached_property
+    def _sources(self) -> list[Any]:
+        return list(self.tree.iter("*"))
 
 
 def read_svg(path: Path) -> SvgFile:

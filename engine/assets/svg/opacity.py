@@ -32,6 +32,19 @@ def cut_overlaps(group: SvgObject, pixel: float = 1) -> None:
             paint.unoccluded = subtract_occluders(paint.visible_area, areas, underlap)
 
 
+def fades_exactly(group: SvgObject) -> bool:
+    """Whether `cut_overlaps` is enough: nothing translucent in the group lies over another part."""
+    layered = list(_paints(group, is_faded=False)) if _local_opacity(group) < 1 else []
+    tree = shapely.STRtree([paint.area for paint, _ in layered])
+    return not any(
+        (layered[other][0].area & paint.area).area > 1e-3 * paint.area.area
+        for index, (paint, is_opaque) in enumerate(layered)
+        if not is_opaque
+        for other in tree.query(paint.area, "intersects")
+        if other < index
+    )
+
+
 def subtract_occluders(area: Area, occluders: list[Area], underlap: float) -> Area:
     """The area minus the occluders, but still reaching `underlap` beneath their edges."""
     remainder = polygons(area - shapely.unary_union(occluders), 1e-6)
@@ -39,7 +52,7 @@ def subtract_occluders(area: Area, occluders: list[Area], underlap: float) -> Ar
 
 
 def _local_opacity(item: SvgObject) -> float:
-    return fraction(item.state.style["opacity"])
+    return fraction(item.state.style["opacity"]) if item.is_placed else 1
 
 
 def _paints(item: SvgObject, is_faded: bool) -> Iterator[tuple[PaintedArea, bool]]:

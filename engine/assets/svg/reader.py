@@ -1,13 +1,14 @@
 """Walks an SVG document as a browser would, and gives a tree of its visible objects, in pixels.
 
-As in Inkscape, a *clone* is a `<use>` element.
+As in Inkscape, a *clone* is a `<use>` element. Every object is read as areas where it can be. One
+that those would not draw exactly has a `raster` as well, which shows it and all that is inside it.
 """
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 import shapely
@@ -15,31 +16,34 @@ import shapely
 from engine.assets.svg import coords, shapes
 from engine.assets.svg.coords import Area, Matrix, Viewport
 from engine.assets.svg.document import MAX_DEPTH, SvgFile
+from engine.assets.svg.fragments import EFFECTS, Fragment
 from engine.assets.svg.labels import Label, merge_labels, value_of
-from engine.assets.svg.paints import PaintServers
+from engine.assets.svg.paints import (
+    GradientParts,
+    PaintServers,
+    average_color,
+    channels,
+    flat_color,
+)
 from engine.assets.svg.pictures import Picture, picture_of
+from engine.assets.svg.rasters import Raster, matrix_text
 from engine.assets.svg.styles import INITIAL, MARKERS, Style, Styles
+from engine.assets.svg.support import is_supported
 from engine.document import Element
 from engine.errors import GameError, Invalid, Problem, Report
 from engine.file_cache import reuse
 from engine.geometry.curves import TOLERANCE
 from engine.geometry.outline import cleaned, filled, polygons, stroked
+from engine.geometry.strokes import MOST_DASHES
 from engine.schema.field_types import MAX_NUMBER
 
 MAX_OBJECTS = 100_000
 MAX_POINTS = 5_000_000  # in all of a file's shapes, after curves are flattened
-_NOT_RENDERED = {
-    *("defs", "symbol", "clipPath", "mask", "marker", "pattern", "filter", "style", "script"),
-    *("linearGradient", "radialGradient", "meshgradient", "hatch", "metadata", "title", "desc"),
-    *("view", "font", "font-face", "color-profile", "cursor"),
-}
-# By CSS property: what an error calls the effect, and the remedy.
-_UNSUPPORTED_EFFECTS = {
-    "mask": ("A mask", "Release it, use a clip"),
-    "filter": ("A filter or blur", "Remove it"),
-    "mix-blend-mode": ("A blend mode", "Set it to normal"),
-}
+_GROUPS = ("svg", "symbol", "g", "a", "switch")
+_RENDERED = {*_GROUPS, *shapes.SHAPES, "use", "image", "text", "flowRoot"}
+_ORIGINS = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 _HOW_TO_SKIP = "hide the object, or label it 'ignore'."
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -47,10 +51,13 @@ class PaintedArea:
     """The area on the page that a shape's fill or stroke covers."""
 
     area: Area
-    color: str
+    color: str  # the average, if it has a gradient or a raster
     stroke_width: float = 0  # 0 for a fill
     is_clipped: bool = False
     is_opaque: bool = False  # ignoring the `opacity` of its object and groups
+    gradient: GradientParts | None = None  # in its shape's local space
+    raster: Raster | None = None  # a pattern, or a gradient that a mesh cannot show
+    opacity: float = 1  # of the gradient or the raster
     # Set by `cut_overlaps`: the opaque areas over this in a translucent group, and what remains.
     occluders: list["PaintedArea"] = field(default_factory=list)
     unoccluded: Area | None = None
@@ -73,9 +80,33 @@ class SvgObject:
     paints: list[PaintedArea] = field(default_factory=list)
     picture: Picture | None = None
     opacity: float = 1
-    # Reported only if the object is drawn. One that just marks a template's position may be
-    # anything.
+    # Why its areas are not known. Reported only if they are needed: one that just marks a
+    # template's position may be anything.
     problems: list[Problem] = field(default_factory=list)
+    reader: "SvgReader | None" = None
+    is_exact: bool = True  # its paints, picture and children show it, so it needs no raster
+    is_covered: bool = False  # a raster shows it, so its paints are only for their areas
+    outer_clip: Area | None = None
+    is_placed: bool = True  # false if its transform, opacity or clip could not be read
+    blends: bool = False  # it, or something in it, has a blend mode that reaches what is behind it
+    outer_effects: tuple["InheritedState", ...] = ()  # groups whose effects it shows by itself
+    whole: "SvgObject | None" = None  # a group whose raster this object stands for
+
+    @cached_property
+    def raster(self) -> Raster | None:
+        """Its whole look but for `opacity`, unless it is exact or shows nothing. Slow to make."""
+        return (
+            None if self.is_exact or not self.reader else self.reader.raster_of(self.whole or self)
+        )
+
+    @property
+    def has_effect(self) -> bool:
+        return self.state.style["filter"] != "none" or self.state.style["mask"] != "none"
+
+    @property
+    def raster_area(self) -> Area:
+        area = self.raster.area if self.raster else shapely.Polygon()
+        return area if self.outer_clip is None else polygons(area & self.outer_clip)
 
     @property
     def is_layer(self) -> bool:
@@ -130,9 +161,12 @@ class SvgReader:
     ) -> None:
         self.document, self.label, self.report, self.tolerance = document, label, report, tolerance
         self.force_visible: Collection[Element] = ()  # read even if hidden or translucent
-        self.styles = Styles(document, report)
+        self.styles = Styles(document)
         self.paints = PaintServers(document, self.styles)
         self.unit = 1.0  # pixels per SVG user unit
+        self._page_box = (0.0, 0.0, 0.0, 0.0)
+        self._ignored: set[Element] = set()
+        self._failure: Problem | None = None  # of resvg
         self._object_count = self._point_count = 0
         self._expanded_counts: dict[Element, int] = {}
 
@@ -142,12 +176,15 @@ class SvgReader:
         try:
             with self.report.catching(root.origin), np.errstate(all="ignore"):
                 size = coords.page_size(root)
+                self._page_box = coords.transform_area(shapely.box(0, 0, *size), matrix).bounds
                 if box := coords.view_box(root):
                     fit = coords.fit_matrix(root, box, *size)
                     matrix = matrix @ fit
                     self.unit = coords.decompose(fit)[1]
-                    size = Viewport(*box[2:])
-                return self._visit(root, InheritedState(matrix, size, INITIAL))
+                    size = box[2], box[3]
+                font_size = float(self.styles.of(root)["font-size"])
+                view = Viewport(*size, font_size, font_size, size)
+                return self._visit(root, InheritedState(matrix, view, INITIAL))
         except _TooLarge:
             limits = f"{MAX_OBJECTS:,} objects, and {MAX_POINTS:,} points"
             self.report.add(root.origin, f"A drawing holds at most {limits}.")
@@ -157,7 +194,7 @@ class SvgReader:
         self, node: Element, outer: InheritedState, clone: Element | None = None
     ) -> SvgObject | None:
         """Reads a node, or gives None if it does not show. `clone` is the `<use>` copying it."""
-        if ":" in node.tag or (node.tag in _NOT_RENDERED and not (clone and node.tag == "symbol")):
+        if not _is_rendered(node) or (node.tag == "symbol" and not clone):
             return None
         self._object_count += 1
         if self._object_count > MAX_OBJECTS or self._point_count > MAX_POINTS:
@@ -169,67 +206,147 @@ class SvgReader:
             return None
         label = {} if outer.is_clip else self.label(node)
         if value_of(label, "ignore") == "true":
+            self._ignored.add(node)
             return None
         with self.report.catching(node.origin), geometry_errors():
             if node in outer.ancestors:
                 raise Invalid("This contains a clone of itself, or is clipped by itself.")
             if len(outer.ancestors) > MAX_DEPTH:
                 raise Invalid(f"Groups and clones can be nested at most {MAX_DEPTH} deep.")
-            state = replace(
-                outer,
-                matrix=outer.matrix @ _local_transform(style, outer.view),
-                style=style,
-                opacity=outer.opacity * coords.fraction(style["opacity"]),
-                ancestors=(*outer.ancestors, node),
-            )
-            if not np.abs(state.matrix).max() < MAX_NUMBER:
-                raise Invalid("This transform is too large to import.")
-            if coords.decompose(state.matrix)[1] > 1e-9:
-                state = self._apply_clip_path(node, state, clone)
-                return self._read_object(node, label, state, clone)
-        return None
-
-    def _read_object(
-        self, node: Element, label: Label, state: InheritedState, clone: Element | None
-    ) -> SvgObject | None:
-        item = SvgObject(node, label, state.matrix, state, opacity=state.opacity)
-        style = state.style
-        if node.tag == "use":
-            if not self._read_clone(item, state):
-                return None
-        elif node.tag in ("svg", "symbol", "g", "a", "switch"):
-            if node.tag in ("svg", "symbol") and node is not self.document.root:
-                state = _enter_viewport(node, clone, state)
-            nodes = [child for child in node.children if not child.get("requiredExtensions")]
-            shown = filter(None, (self._visit(child, state) for child in nodes))
-            item.children = list(islice(shown, 1) if node.tag == "switch" else shown)
-        elif style["visibility"] != "visible":
-            return None
-        else:
-            if node.tag in shapes.SHAPES:
-                flatten = partial(shapes.lines_of, node, state.view, self._tolerance(state.matrix))
-                item.lines = reuse(("lines", item.fingerprint, self.tolerance), flatten)
-                self._point_count += sum(len(points) for points, _ in item.lines)
+            view = outer.view._replace(font_size=float(style["font-size"]))
+            state = replace(outer, view=view, style=style, ancestors=(*outer.ancestors, node))
+            item = SvgObject(node, label, state.matrix, state, opacity=state.opacity, reader=self)
+            item.outer_clip, item.is_placed = outer.clip, False
+            item.is_exact = is_supported(node, style, self.styles, node.tag in shapes.SHAPES)
             try:
-                self._read_leaf(item, state)
+                with geometry_errors():
+                    if not (self._place(item, clone) and self._read_object(item, clone)):
+                        return None
             except Invalid as error:
                 item.problems.append(Problem(f"{error} Or {_HOW_TO_SKIP}", node.origin))
+                item.is_exact = False
+            self._check_compositing(item)
+            return item
+        return None
+
+    def _place(self, item: SvgObject, clone: Element | None) -> bool:
+        """Applies an object's transform, opacity and clip. False if that leaves nothing."""
+        state = item.state
+        state = replace(
+            state,
+            matrix=state.matrix @ _local_transform(state.style, state.view),
+            opacity=state.opacity * coords.fraction(state.style["opacity"]),
+        )
+        if not np.abs(state.matrix).max() < MAX_NUMBER:
+            raise GameError(Problem("This transform is too large to import.", item.node.origin))
+        if coords.decompose(state.matrix)[1] <= 1e-9:
+            return False
+        item.state = self._apply_clip_path(item, state, clone)
+        item.matrix, item.opacity, item.is_placed = state.matrix, state.opacity, True
+        return True
+
+    def _read_object(self, item: SvgObject, clone: Element | None) -> bool:
+        """Reads an object's lines, paints or children. False if it does not show."""
+        node, state = item.node, item.state
+        if node.tag == "use":
+            return self._read_clone(item, state)
+        if node.tag in _GROUPS:
+            if node.tag in ("svg", "symbol") and node is not self.document.root:
+                state = _enter_viewport(node, clone, state)
+            nodes = node.children
+            if node.tag == "switch":
+                nodes = list(filter(_is_rendered, nodes))[:1]
+            item.children = list(filter(None, (self._visit(child, state) for child in nodes)))
+            return True
+        if state.style["visibility"] in ("hidden", "collapse") and node.tag != "text":
+            return False
+        try:
+            self._read_leaf(item, state)
+        finally:
             item.lines = [
                 (coords.transform_points(p, state.matrix), closed) for p, closed in item.lines
             ]
-        for name, (effect, remedy) in _UNSUPPORTED_EFFECTS.items():
-            if style[name] not in ("none", "normal"):
-                message = f"{effect} cannot be imported. {remedy}, {_HOW_TO_SKIP}"
-                item.problems.append(Problem(message, node.origin))
-        return item
+        return True
+
+    def _check_compositing(self, item: SvgObject) -> None:
+        """Leaves a whole group to resvg, if its members could not be drawn one by one."""
+        style = item.state.style
+        is_faded = item.is_placed and coords.fraction(style["opacity"]) < 1
+        if any(child.blends for child in item.children):
+            item.is_exact = False
+            is_isolated = style["isolation"] == "isolate" or item.node in self.force_visible
+            has_effect = any(style[name] != "none" for name in EFFECTS)
+            item.blends = not (is_isolated or is_faded or has_effect)
+        item.blends |= style["mix-blend-mode"] != "normal"
+        if is_faded:
+            members = [each for each in item.walk() if not each.children or not each.is_exact]
+            if members[1:] and any(each.picture or not each.is_exact for each in members):
+                item.is_exact = False
+
+    def raster_of(self, item: SvgObject) -> Raster | None:
+        state, fragment = item.state, self._fragment()
+        to_page = state.matrix
+        for outer in item.outer_effects:
+            fragment.enter({"transform": matrix_text(np.linalg.solve(to_page, outer.matrix))})
+            fragment.enter({name: outer.style[name] for name in EFFECTS})
+            to_page = outer.matrix
+        if item.outer_effects:
+            fragment.enter({"transform": matrix_text(np.linalg.solve(to_page, state.matrix))})
+        applied = ["transform", "transform-origin", "opacity"] * item.is_placed
+        changes = {name: state.style[name] for name in EFFECTS} | dict.fromkeys(applied, "")
+        points = [points for each in item.walk() for points, _ in each.lines]
+        points = np.concatenate(points or [np.reshape(self._page_box, (2, 2))])
+        margin = state.view.font_size * coords.max_scale(state.matrix)
+        guess = (*(points.min(axis=0) - margin), *(points.max(axis=0) + margin))
+        with self._drawing(item.node):
+            fragment.add(state.ancestors, changes)
+            raster = fragment.raster(item.node, state.matrix, state.view)
+            found = self._once((raster, guess), partial(raster.measured, guess, self._page_box))
+        return found and replace(found, origin=raster.origin)
+
+    def _paint_raster(self, item: SvgObject, role: str, server: Element, area: Area) -> Raster:
+        """A fill or a stroke alone. It reaches past the shape if it can, for the mesh to cut."""
+        state, fragment, bounds = item.state, self._fragment(), area.bounds
+        with self._drawing(item.node):
+            if self.paints.is_in_user_space(server):
+                local = coords.transform_area(area, np.linalg.inv(state.matrix)).envelope
+                paint = {"fill": state.style[role], "fill-opacity": state.style[f"{role}-opacity"]}
+                box = np.round(local.buffer(local.length / 8).bounds, 4)
+                fragment.add_box(box, paint | {"color": state.style["color"]})
+            else:
+                others = {"fill", "stroke", *MARKERS, *EFFECTS} - {role}
+                changes = dict.fromkeys(["transform", "transform-origin", "opacity"], "")
+                fragment.add(state.ancestors, changes | dict.fromkeys(sorted(others), "none"))
+            raster = fragment.raster(item.node, state.matrix, state.view)
+            found = self._once((raster, bounds), partial(raster.within, bounds))
+        return replace(found, origin=raster.origin)
+
+    def _fragment(self) -> Fragment:
+        return Fragment(self.document, self.styles, self._ignored, self.force_visible)
+
+    def _once(self, key: tuple[Raster, object], measure: Callable[[], T]) -> T:
+        """Once resvg has failed it is not asked again, since each failure can take long."""
+        if self._failure:
+            raise GameError(self._failure)
+        try:
+            return reuse((*key, self._page_box), measure)
+        except Invalid as error:
+            self._failure = Problem(str(error), key[0].origin)
+            raise
+
+    @contextmanager
+    def _drawing(self, node: Element) -> Iterator[None]:
+        try:
+            with geometry_errors():
+                yield
+        except Invalid as error:
+            raise error.at(node.origin) from None
 
     def _read_clone(self, item: SvgObject, state: InheritedState) -> bool:
         """Adds a copy of the original as the item's child. False if the copy does not show."""
         original = self.document.find(item.node.get("href"))
         if original is None:
-            raise Invalid(
-                f"The original of this clone is not in the file. Unlink it, {_HOW_TO_SKIP}"
-            )
+            raise Invalid("The original of this clone is not in the file. Unlink it.")
         if self._expanded_count(original) > MAX_OBJECTS:
             raise _TooLarge
         shift = coords.pose_matrix(state.view.read(item.node, "x", "y"))
@@ -239,6 +356,12 @@ class SvgReader:
                 member.label.pop("name", None)
             item.label, copy.label = merge_labels(copy.label, item.label), {}
             item.matrix, item.children = copy.matrix, [copy]
+            # A clone gives a symbol its size, and gives `context-fill` its meaning.
+            styles = (each.state.style for each in copy.walk() if not each.is_exact)
+            if (not copy.is_exact and original.tag in ("svg", "symbol")) or any(
+                "context-" in style["fill"] + style["stroke"] for style in styles
+            ):
+                item.is_exact = False
         return copy is not None
 
     def _expanded_count(self, node: Element) -> int:
@@ -254,32 +377,52 @@ class SvgReader:
         """Reads a shape, an image or text. The last two get their box's diagonal as `lines`."""
         node = item.node
         if node.tag in shapes.SHAPES:
+            flatten = partial(shapes.lines_of, node, state.view, self._tolerance(state.matrix))
+            item.lines = reuse(("lines", item.fingerprint, self.tolerance), flatten)
+            self._point_count += sum(len(points) for points, _ in item.lines)
             item.paints = list(self._painted_areas(item, state))
-            if any(state.style[name] != "none" for name in MARKERS):
-                raise Invalid("Markers cannot be imported. Use Path > Stroke to Path.")
             return
-        x, y = (coords.length(node.get(name, "0").split()[0].split(",")[0]) for name in "xy")
+        x, y = (
+            state.view.length(node.get(name, "0").replace(",", " ").split()[0], side)
+            for name, side in zip("xy", state.view, strict=False)
+        )
         width, height = state.view.read(node, "width", "height")
         item.lines = [(np.array([(x, y), (x + width, y + height)]), False)]
-        if node.tag == "image":
+        if node.tag == "image" and item.is_exact:
             smooth = state.style["image-rendering"] in ("auto", "optimizeQuality", "smooth")
-            item.picture = picture_of(node, state.matrix, state.view, state.clip, smooth)
-        elif node.tag not in ("text", "flowRoot"):
-            raise Invalid(f"<{node.tag}> cannot be imported. Redraw it with paths.")
-        elif any(each.text.strip() for each in node.walk()):
-            raise Invalid("Text cannot be imported. Use Path > Object to Path.")
+            try:
+                item.picture = picture_of(node, state.matrix, state.view, state.clip, smooth)
+            except Invalid:
+                item.is_exact = False
 
     def _painted_areas(self, item: SvgObject, state: InheritedState) -> Iterator[PaintedArea]:
         style, order = state.style, state.style["paint-order"] + " fill stroke"
         for role in ["fill"] if state.is_clip else sorted(["fill", "stroke"], key=order.index):
-            color = "black" if state.is_clip else self.paints.color(style, role, state.opacity)
-            if not color:
+            server = None if state.is_clip else self.paints.server(style[role])
+            opacity = 1 if state.is_clip else coords.fraction(style[f"{role}-opacity"])
+            color = channels("black", style) if server or state.is_clip else flat_color(style, role)
+            if not color[3] * opacity * (state.is_clip or state.opacity):
                 continue
             key = role, item.fingerprint, self.tolerance
             area, width, is_clipped = reuse(key, partial(self._area, item, role))
-            if area is not None:
-                unfaded = self.paints.color(style, role, 1) if state.opacity < 1 else color
-                yield PaintedArea(area, color, width, is_clipped, str(unfaded).endswith("ff"))
+            if area is None:
+                continue
+            paint = PaintedArea(area, "", width, is_clipped, opacity=opacity * state.opacity)
+            if server:
+                points = np.concatenate([points for points, _ in item.lines])
+                paint.gradient = self.paints.gradient(server, points, state.view)
+                if paint.gradient:
+                    color = average_color(paint.gradient)
+                else:
+                    paint.raster = self._paint_raster(item, role, server, area)
+                    color, paint.opacity = channels(paint.raster.color, style), state.opacity
+            paint.is_opaque = color[3] * opacity > 254.5 and not paint.raster
+            color = np.rint(color * [1, 1, 1, 1 if state.is_clip else paint.opacity])
+            paint.color = "#" + bytes(color.astype(np.uint8)).hex()
+            if width and _has_too_many_dashes(item):
+                item.is_exact = False
+            if color[3]:
+                yield paint
 
     def _area(self, item: SvgObject, role: str) -> tuple[Area | None, float, bool]:
         """The area that a fill or stroke covers, the stroke's width, and whether it is clipped."""
@@ -307,34 +450,55 @@ class SvgReader:
         return self.tolerance / coords.max_scale(matrix)
 
     def _apply_clip_path(
-        self, node: Element, state: InheritedState, clone: Element | None
+        self, item: SvgObject, state: InheritedState, clone: Element | None
     ) -> InheritedState:
+        """`state` is that of the object, or of a clip on it which has a clip of its own."""
         link = state.style["clip-path"]
-        if link != "none" and not link.startswith("url("):
-            raise Invalid(f"The clip '{link}' cannot be imported. Release it, {_HOW_TO_SKIP}")
+        if link == "none":
+            return state
+        if not link.startswith("url("):
+            raise Invalid(f"The clip '{link}' cannot be imported. Release it.")
         clip = self.document.find(link)
         if clip is None or clip.tag != "clipPath":
+            item.is_exact &= clip is None
             return state
         if clip in state.ancestors:
-            raise Invalid("This is clipped by itself.")
-        style = self.styles.of(clip)
-        matrix = state.matrix @ coords.parse_transform(style["transform"])
+            raise Invalid("This is clipped by itself. Release the clip.")
+        style = self.styles.in_place(clip)
+        item.is_exact &= is_supported(clip, style, self.styles) and style["clip-path"] == "none"
+        matrix = state.matrix @ _local_transform(style, state.view)
         if clip.get("clipPathUnits") == "objectBoundingBox":
             local = replace(state, matrix=np.eye(3), clip=None)
-            unclipped = self._read_object(node, {}, local, clone)
-            lines = [p for item in unclipped.walk() for p, _ in item.lines] if unclipped else []
+            unclipped = SvgObject(item.node, {}, local.matrix, local)
+            self._read_object(unclipped, clone)
+            lines = [p for each in unclipped.walk() for p, _ in each.lines]
+            item.is_exact &= all(each.is_exact for each in unclipped.walk())
             points = np.concatenate(lines or [np.zeros((1, 2))])
             matrix = (
                 matrix @ coords.pose_matrix(points.min(0)) @ np.diag([*np.ptp(points, axis=0), 1])
             )
         ancestors = (*state.ancestors, clip)
         inner = InheritedState(matrix, state.view, style, ancestors=ancestors, is_clip=True)
-        inner = self._apply_clip_path(clip, inner, None)
+        inner = self._apply_clip_path(item, inner, clone)
         clip_children = filter(None, (self._visit(child, inner) for child in clip.children))
-        items = [item for child in clip_children for item in child.walk()]
-        if flaws := [flaw for item in items for flaw in item.problems]:
-            raise GameError(*flaws)
-        return state.clipped(shapely.unary_union([p.area for i in items for p in i.paints]))
+        members = [member for child in clip_children for member in child.walk()]
+        item.is_exact &= all(member.is_exact for member in members)
+        if any(member.problems or member.node.tag == "text" for member in members):
+            raise Invalid("The outline of this one's clip is not known. Clip it with a path.")
+        return state.clipped(shapely.unary_union([p.area for m in members for p in m.paints]))
+
+
+def _is_rendered(node: Element) -> bool:
+    """A drawing is read in English, so that it is the same on every machine."""
+    languages = node.attributes.get("systemLanguage", "en").split(",")
+    is_english = any(each.strip().partition("-")[0] == "en" for each in languages)
+    return node.tag in _RENDERED and is_english and "requiredExtensions" not in node.attributes
+
+
+def _has_too_many_dashes(item: SvgObject) -> bool:
+    dashes = shapes.pen_of(item.state.style, item.state.view).dashes
+    lengths = (np.hypot(*np.diff([*p, p[0]], axis=0).T).sum() for p, _ in item.lines)
+    return any(dashes) and max(lengths) > MOST_DASHES * sum(dashes) / len(dashes)
 
 
 def _local_transform(style: Style, view: Viewport) -> Matrix:
@@ -342,9 +506,14 @@ def _local_transform(style: Style, view: Viewport) -> Matrix:
     if style["transform"] == "none" or style["transform-origin"] == "0 0":
         return matrix
     if style["transform-box"] != "view-box":
-        raise Invalid(f"'transform-box' cannot be imported. Remove it, {_HOW_TO_SKIP}")
-    x, y, *_ = [*style["transform-origin"].replace("center", "50%").split(), "50%"]
-    x0, y0 = coords.length(x, view.width), coords.length(y, view.height)
+        raise Invalid("'transform-box' cannot be imported. Remove it.")
+    x, y, *_ = [*style["transform-origin"].split(), "center"]
+    if x in ("top", "bottom") or y in ("left", "right"):
+        x, y = y, x
+    x0, y0 = (
+        view.length(_ORIGINS.get(x, x), view.width),
+        view.length(_ORIGINS.get(y, y), view.height),
+    )
     return coords.pose_matrix((x0, y0)) @ matrix @ coords.pose_matrix((-x0, -y0))
 
 
@@ -359,7 +528,7 @@ def _enter_viewport(node: Element, clone: Element | None, state: InheritedState)
         state = state.clipped(coords.transform_area(shapely.box(0, 0, width, height), matrix))
     if box := coords.view_box(node):
         matrix, (width, height) = matrix @ coords.fit_matrix(node, box, width, height), box[2:]
-    return replace(state, matrix=matrix, view=Viewport(width, height))
+    return replace(state, matrix=matrix, view=state.view._replace(width=width, height=height))
 
 
 @contextmanager
@@ -368,4 +537,4 @@ def geometry_errors() -> Iterator[None]:
     try:
         yield
     except (shapely.errors.ShapelyError, ValueError, ArithmeticError) as error:
-        raise Invalid(f"This cannot be imported ({error}). Redraw it, {_HOW_TO_SKIP}") from None
+        raise Invalid(f"This cannot be imported ({error}). Redraw it.") from None

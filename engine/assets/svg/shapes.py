@@ -78,12 +78,12 @@ def centre_lines(node: Element, view: Viewport, tolerance: float) -> list[curves
 
 def pen_of(style: Style, view: Viewport) -> Pen:
     words = style["stroke-dasharray"].replace(",", " ").split()
-    dashes = tuple(length(word, view.diagonal) for word in words if word != "none")
+    dashes = tuple(view.length(word, view.diagonal) for word in words if word != "none")
     return Pen(
-        length(style["stroke-width"], view.diagonal),
+        view.length(style["stroke-width"], view.diagonal),
         style["stroke-linecap"],
         style["stroke-linejoin"],
         max(length(style["stroke-miterlimit"]), 1),
         dashes,
-        length(style["stroke-dashoffset"], view.diagonal) if dashes else 0,
+        view.length(style["stroke-dashoffset"], view.diagonal) if dashes else 0,
     )

@@ -1,14 +1,16 @@
 """The CSS cascade: each node's style, from its attributes, the style sheets and its parent."""
 
+from contextlib import suppress
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any, TypeAlias
 
 import tinycss2
 
+from engine.assets.svg.coords import Viewport
 from engine.assets.svg.document import SvgFile
 from engine.document import Element
-from engine.errors import Report
+from engine.errors import Invalid
 
 Style: TypeAlias = dict[str, str]
 
@@ -30,6 +32,8 @@ INITIAL: Style = {  # the defaults of the inherited properties
     "paint-order": "normal",
     "visibility": "visible",
     "image-rendering": "auto",
+    "shape-rendering": "auto",
+    "font-size": "16",  # always in pixels
     **dict.fromkeys(MARKERS, "none"),
 }
 _NOT_INHERITED: Style = {
@@ -39,39 +43,63 @@ _NOT_INHERITED: Style = {
     "stop-color": "black",
     "stop-opacity": "1",
     "mix-blend-mode": "normal",
+    "isolation": "auto",
+    "clip": "auto",
     "transform-origin": "0 0",
     "transform-box": "view-box",
     **dict.fromkeys(["transform", "clip-path", "mask", "filter", "vector-effect"], "none"),
 }
-_KNOWN = INITIAL.keys() | _NOT_INHERITED.keys()
+PROPERTIES = INITIAL.keys() | _NOT_INHERITED.keys()
+_FONT_SIZES = {"xx-small": "9", "x-small": "10", "small": "13", "medium": "16", "large": "18"}
+_FONT_SIZES |= {"x-large": "24", "xx-large": "32", "smaller": "83%", "larger": "120%"}
 Declaration: TypeAlias = tuple[bool, str, str]  # whether it is `!important`, its name and value
 
 
 class Styles:
-    def __init__(self, svg: SvgFile, report: Report) -> None:
+    def __init__(self, svg: SvgFile) -> None:
+        self.svg = svg
         self._from_sheets: dict[Element, list[Declaration]] = {}
         if sheets := [node for node in svg.root.walk() if node.tag == "style"]:
-            self._from_sheets = _match_style_sheets(svg, sheets, report)
+            self._from_sheets = _match_style_sheets(svg, sheets)
+        self._in_place: dict[Element, Style] = {}
+
+    def declarations(self, node: Element) -> list[Declaration]:
+        """The CSS that applies to a node. The last declaration of a property wins."""
+        found = [*self._from_sheets.get(node, ()), *_inline(node.get("style"))]
+        return sorted(found, key=itemgetter(0))
 
     def of(self, node: Element, parent: Style = INITIAL) -> Style:
-        declarations = [(False, name, node.get(name)) for name in node.attributes.keys() & _KNOWN]
-        declarations += [*self._from_sheets.get(node, ()), *_inline(node.get("style"))]
+        written = [(False, name, node.get(name)) for name in node.attributes.keys() & PROPERTIES]
         style = parent | _NOT_INHERITED
-        # The last declaration wins, and the stable sort moves `!important` ones to the end.
-        for _, name, value in sorted(declarations, key=itemgetter(0)):
-            if value in ("inherit", "unset"):
+        for _, name, value in [*written, *self.declarations(node)]:
+            if name not in PROPERTIES:
+                continue
+            if value in ("inherit", "unset") or (name, value.lower()) == ("color", "currentcolor"):
                 style[name] = parent.get(name, style[name])
+            elif name == "font-size":
+                size = float(parent[name])
+                with suppress(Invalid):
+                    style[name] = str(
+                        Viewport(0, 0, size).length(_FONT_SIZES.get(value, value), size)
+                    )
             elif value:
                 style[name] = value
         return style
 
+    def in_place(self, node: Element) -> Style:
+        """The style of a gradient's stop or a clip, which inherits from where it is written."""
+        if node not in self._in_place:
+            parents = self.svg.ancestors(node)[-1:]
+            self._in_place[node] = self.of(node, *map(self.in_place, parents))
+        return self._in_place[node]
+
 
 def _declarations(css: Any) -> list[Declaration]:
-    """The declarations of supported properties, from CSS text or from tinycss2's tokens."""
+    """From CSS text or from tinycss2's tokens."""
     return [
         (each.important, each.lower_name, tinycss2.serialize(tokens).strip())
         for each in tinycss2.parse_blocks_contents(css)
-        if each.type == "declaration" and each.lower_name in _KNOWN
+        if each.type == "declaration"
         for tokens in [[token for token in each.value if token.type != "comment"]]
     ]
 
@@ -79,27 +107,20 @@ def _declarations(css: Any) -> list[Declaration]:
 _inline = lru_cache(1024)(_declarations)  # a drawing repeats a few styles many times
 
 
-def _match_style_sheets(
-    svg: SvgFile, sheets: list[Element], report: Report
-) -> dict[Element, list[Declaration]]:
-    """The declarations that the style sheets give each element, lowest priority first."""
+def _match_style_sheets(svg: SvgFile, sheets: list[Element]) -> dict[Element, list[Declaration]]:
+    """The declarations that the style sheets give each element, lowest priority first.
+
+    As in Inkscape, a rule in `@media`, or one whose selector cannot be read, has no effect.
+    """
     import cssselect2
 
     matcher = cssselect2.Matcher()
     for sheet in sheets:
         for rule in tinycss2.parse_stylesheet(sheet.text, skip_comments=True, skip_whitespace=True):
             if rule.type == "qualified-rule" and (declared := _declarations(rule.content)):
-                try:
+                with suppress(cssselect2.SelectorError):
                     for selector in cssselect2.compile_selector_list(rule.prelude):
                         matcher.add_selector(selector, declared)
-                except cssselect2.SelectorError:
-                    text = tinycss2.serialize(rule.prelude).strip()
-                    report.add(sheet.origin, f"The CSS selector '{text}' cannot be read.")
-            elif rule.type == "at-rule" and rule.lower_at_keyword in ("media", "supports"):
-                inner = tinycss2.parse_rule_list(rule.content or [])
-                if any(_declarations(getattr(each, "content", None) or []) for each in inner):
-                    message = f"CSS inside @{rule.lower_at_keyword} cannot be imported."
-                    report.add(sheet.origin, f"{message} Move it out, or delete it.")
     nodes = cssselect2.ElementWrapper.from_xml_root(svg.tree).iter_subtree()
     return {
         element: [each for *_, pseudo, rule in matcher.match(node) if not pseudo for each in rule]

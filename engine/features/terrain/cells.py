@@ -187,8 +187,15 @@ class TerrainPiece:
     height: float = 0
     base: float = 0  # the elevation that it rises from
     area: Any = None  # before any carving
+    pose: Any = None  # of its entity, when it was placed
+    art: Any = None  # the `PaintedArt` of its entity's <artwork>, if any
     fragments: Fragments = field(default_factory=Fragments)  # before any carving
     before_carving: dict[Key, Any] = field(default_factory=dict)  # the carved fragments only
+
+    @property
+    def is_overlay(self) -> bool:
+        """Whether it is only a sheet that carries the picture of other terrain."""
+        return bool(self.art and self.art.is_overlay)
 
     @property
     def is_visible(self) -> bool:

@@ -116,7 +116,9 @@ class DecalPainter(EntityPainter):
         parts, wkb = [], area.wkb
         for cell in self.terrain_map.cells_over(area.bounds):
             pieces = [
-                each for each in cell.fragments if each.layer == layer.name and each.is_visible
+                each
+                for each in cell.fragments
+                if each.layer == layer.name and each.is_visible and not each.is_overlay
             ]
             if pieces:
                 parts.append(_overlap(union_of(*map(cell.fragments.get, pieces)), wkb))

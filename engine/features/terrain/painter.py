@@ -14,7 +14,13 @@ import numpy as np
 
 from engine.assets.images import read_image
 from engine.features.graphics.drawings import Drawing
-from engine.features.graphics.height.faces import color_of, prism_mesh, side_color_of, texture_of
+from engine.features.graphics.height.faces import (
+    WHITE,
+    color_of,
+    prism_mesh,
+    side_color_of,
+    texture_of,
+)
 from engine.features.graphics.sprites import Sprite
 from engine.features.graphics.sprites.images import AtlasImage
 from engine.features.terrain.backlog import Backlog
@@ -73,6 +79,16 @@ def _add_to_pool(mesh: Mesh, pool: MeshPool) -> tuple[int, int]:
     The key is the content, since most cells near a carve rebuild to the same quads as before.
     """
     return pool.add_mesh((mesh.is_opaque, hash(mesh.quads.tobytes())), "normal", lambda: mesh)
+
+
+def _art_mesh(piece: TerrainPiece, quads: Any, pool: MeshPool, atlas: Atlas) -> Mesh:
+    # Deferred, because only a level has art.
+    from engine.assets.svg.coords import pose_matrix
+    from engine.features.graphics.drawings.artwork_painter import art_mesh
+
+    x, y, angle, scale, mirror = piece.pose
+    to_entity = np.linalg.pinv(pose_matrix((x, y), angle, scale, mirror < 0))
+    return art_mesh(piece.art, quads, to_entity, pool, atlas)
 
 
 class TerrainPainter(Painter):
@@ -290,7 +306,7 @@ class TerrainPainter(Painter):
 
     def _is_decorated(self, layer: str, piece: TerrainPiece) -> bool:
         is_flat_and_visible = self._is_visible_on(piece, layer) and not piece.height
-        return is_flat_and_visible and self._color(piece) >> 24 > 0
+        return is_flat_and_visible and not piece.is_overlay and self._color(piece) >> 24 > 0
 
     def _flat_spans(
         self, cell: TerrainCell, layer: str, pool: MeshPool, atlas: Atlas
@@ -300,15 +316,26 @@ class TerrainPainter(Painter):
         flat_groups = (
             FlatGroup(
                 tuple(cell.fragments[piece] for piece in reversed(group)),
-                self._color(group[0]) >> 24 == 255,
+                self._is_opaque(group[0]),
                 max(piece.thickness for piece in group),
             )
             for group in groups
         )
         # A group takes its oldest piece's place in the draw order, so it covers no piece's sprite.
         for (*_, piece), quads in zip(groups, flat_meshes(cell.key, *flat_groups), strict=True):
+            if self._shows_art(piece):
+                yield _Span(piece, *_add_to_pool(_art_mesh(piece, quads, pool, atlas), pool), WHITE)
+                continue
             quads[:, 0, HeaderField.TEXTURE], page = texture_of(piece.material, pool, atlas)
             yield _Span(piece, *_add_to_pool(Mesh(quads, page), pool), self._color(piece))
+
+    def _shows_art(self, piece: TerrainPiece) -> bool:
+        """A level's gradient or raster shows until the piece is given another fill."""
+        return bool(piece.art) and self._color(piece) == pack_color(piece.art.color)
+
+    def _is_opaque(self, piece: TerrainPiece) -> bool:
+        is_solid_paint = not self._shows_art(piece) or bool(piece.art.gradient)
+        return is_solid_paint and self._color(piece) >> 24 == 255
 
     def _decoration_span(self, decoration: Decoration, pool: MeshPool, atlas: Atlas) -> _Span:
         piece, quads, color, strip = decoration
@@ -325,7 +352,7 @@ class TerrainPainter(Painter):
         """Pieces with equal keys can be drawn as one mesh."""
         material, draw_order = piece.material, (self._depth(piece), piece.record.parent)
         is_special = material.texture or material.emissive
-        return piece.batch, self._color(piece), is_special and material.name, *draw_order
+        return piece.batch, self._color(piece), is_special and material.name, piece.art, *draw_order
 
     def _color(self, piece: TerrainPiece) -> int:
         """The packed fill colour, with alpha in its top byte."""

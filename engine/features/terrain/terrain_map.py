@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from engine.errors import Invalid
+from engine.features.graphics.drawings import art_of
 from engine.features.graphics.materials import DEFAULT_MATERIAL, Height, Material, MaterialName
 from engine.features.terrain import craters
 from engine.features.terrain.barriers import update_barrier
@@ -273,6 +274,7 @@ class TerrainMap:
         piece.base, piece.is_carvable = base, material.carvable and not terrain.is_bedrock
         self.tallest = max(self.tallest, piece.base + piece.height)
         piece.area, piece.fragments = area, footprint.fragments
+        piece.pose, piece.art = pose, art_of(self.world, record.row)
         for key, fragment in piece.fragments.items():
             self._set_fragment(key, piece, fragment).placings += 1
         if piece.fragments:
@@ -285,7 +287,8 @@ class TerrainMap:
         """Subtracts an area from one layer's terrain, or with no layer from all solid terrain."""
 
         def is_affected(piece: TerrainPiece) -> bool:
-            is_on_layer = piece.solid if layer is None else piece.layer == layer
+            is_solid = piece.solid or (piece.is_overlay and piece.art.covers_solid)
+            is_on_layer = is_solid if layer is None else piece.layer == layer
             return is_on_layer and (piece.is_carvable or even_bedrock)
 
         self._subtract(area, is_affected)

@@ -7,6 +7,7 @@ shader replaces with the quads of the step named in a table. Playing only rewrit
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -18,11 +19,25 @@ from engine.errors import GameError, Invalid
 from engine.features.graphics.animation.animation import Animation, resolve_clips
 from engine.features.graphics.animation.playback import ClipLibrary, Timelines
 from engine.features.graphics.drawings.drawing import Drawing
+from engine.features.graphics.drawings.views import (
+    EVERYTHING,
+    is_near,
+    seen_boxes,
+)
 from engine.render.atlas import Atlas
-from engine.render.meshes import Mesh, MorphHeader, QuadMode, ShaderFeature, proxy_quads
+from engine.render.meshes import (
+    Mesh,
+    MorphHeader,
+    Paint,
+    QuadMode,
+    RasterPaint,
+    ShaderFeature,
+    proxy_quads,
+)
 from engine.render.painters import EntityPainter
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
+from engine.render.raster_cache import Window, levels_for
 from engine.render.textures import DataTexture
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows
@@ -33,10 +48,18 @@ _WHOLE_PICTURE = _FRAME_LIMIT - 1  # the frame number of a drawing that is not s
 
 
 class _MorphCache:
-    """The morphs of one file with one set of `MeshOptions`, each put in the pool on first use."""
+    """The morphs of one file with one set of `MeshOptions`, each put in the pool on first use.
 
-    def __init__(self, pool: MeshPool, number: int, path: Path, options: tuple[Any, ...]) -> None:
-        self.pool, self.number, self.path, self.options = pool, number, path, options
+    `level` is that of its rasters, if it has any.
+    """
+
+    def __init__(
+        self, pool: MeshPool, atlas: Atlas, number: int, path: Path, options: Any, level: int
+    ) -> None:
+        self.pool, self.atlas, self.number = pool, atlas, number
+        self.path, self.options, self.level = path, options, level
+        self.windows: dict[Window, None] = {}
+        self.has_moves = False
         self._steps: dict[tuple[int, int], Any] = {}
         # What a placeholder mesh needs for any morph so far: quad count, shader features, bounds.
         self.extent: tuple[int, ShaderFeature, tuple[float, ...]] = 0, ShaderFeature(0), (0,) * 4
@@ -54,17 +77,40 @@ class _MorphCache:
                 if start == end
                 else morph_steps(self.path, start, end, options)
             )
-            paint_indices = np.array([*map(self.pool.add_paint, morph.paints), -1])
+            paints = list(map(self._paint, morph.paints))
+            paint_indices = np.array([*map(self.pool.add_paint, paints), -1])
+            self.has_moves |= start != end
             first = self.pool.add_data(object(), partial(_joined, morph.blocks, paint_indices))
             steps = self._steps[start, end] = np.add(morph.spans, (first, 0, 0))
             count, needs, box = self.extent
             points = np.reshape([box, morph.box], (-1, 2))
             self.extent = (
                 max(count, int(steps[:, 1].max())),
-                ShaderFeature(needs | ShaderFeature.GRADIENTS * bool(morph.paints)),
+                ShaderFeature(
+                    needs
+                    | ShaderFeature.GRADIENTS * bool(paints)
+                    | ShaderFeature.RASTERS * bool(self.windows)
+                ),
                 (*points.min(axis=0), *points.max(axis=0)),
             )
         return self._steps[start, end]
+
+    def _paint(self, paint: Any) -> Paint | RasterPaint:
+        if isinstance(paint, Paint):
+            return paint
+        window = self.atlas.rasters.window(paint[0], self.level)
+        self.windows[window] = None
+        return RasterPaint(window.number, paint[1])
+
+    def show_rasters(self, views: Any) -> None:
+        """`views` are the boxes on the page that are in view, one for each entity."""
+        if not len(views := views[is_near(views, np.array(self.extent[2]))]):
+            return
+        box = np.append(views[:, :2].min(axis=0), views[:, 2:].max(axis=0))
+        box = EVERYTHING if self.has_moves else box
+        bounds = np.array([window.pyramid.raster.bounds for window in self.windows])
+        for window in compress(self.windows, is_near(box, bounds)):
+            self.atlas.rasters.show(window, self.level, box.tolist())
 
 
 def _joined(blocks: list[Any], paint_indices: Any) -> Any:
@@ -74,11 +120,18 @@ def _joined(blocks: list[Any], paint_indices: Any) -> Any:
     return quads
 
 
-def _details(zooms: Any, wobbles: Any) -> Any:
-    """Two rows: the level of detail for each zoom, and the margin in px that its wobble needs."""
+def _details(zooms: Any, wobbles: Any, has_rasters: Any) -> Any:
+    """Three rows: each zoom's level of detail, the px that its wobble needs, and its raster level."""
     margin = np.where(wobbles > 0, np.exp2(np.ceil(np.log2(np.maximum(wobbles, 8)))), 0)
     levels = np.minimum(np.log2(np.maximum(zooms, 1)) / 2 + 0.45, _MAX_DETAIL)
-    return np.array([levels, margin], int)
+    raster_levels = levels_for(zooms) * has_rasters if has_rasters.any() else 0 * margin
+    return np.array([levels, margin, raster_levels], int)
+
+
+def _has_rasters(drawing: Any, is_animated: bool) -> bool:
+    from engine.features.graphics.drawings.parts import has_rasters
+
+    return has_rasters(drawing.file.path, is_animated or drawing.frame is not None)
 
 
 def _page_transform(drawing: Any) -> tuple[float, ...]:
@@ -105,8 +158,9 @@ class DrawingPainter(EntityPainter):
         super().__init__(scene)
         self.scene, self.animations = scene, scene.world.store(Animation)
         self.animations["clips"].watchers.append(self.stale)
-        # These three are indexed by the entity's row.
-        self._details: Any = np.zeros((2, 0), int)  # level of detail, and margin for wobble
+        # These four are indexed by the entity's row.
+        self._details: Any = np.zeros((3, 0), int)  # see `_details`
+        self._has_rasters: Any = np.zeros(0, bool)
         self._selections: Any = np.zeros((2, 0), int)  # index into `_cache_list`, and frame
         self._transforms: Any = np.zeros((0, 4))  # scale x and y, offset x and y
         self._caches: dict[Any, _MorphCache] = {}
@@ -122,21 +176,24 @@ class DrawingPainter(EntityPainter):
 
     def update_view(self, placement: Placement) -> None:
         """Chooses each drawing's level of detail from its size on screen."""
-        rows, capacity = self.store.group.rows, self.store.capacity
+        rows, capacity, self._placement = self.store.group.rows, self.store.capacity, placement
         if self._spawns_to_prebuild is None:
             self._list_spawns(placement)
         if not len(rows):
             return
         if growth := capacity - len(self._transforms):
             self._details = np.pad(self._details, ((0, 0), (0, growth)))
+            self._has_rasters = np.pad(self._has_rasters, (0, growth))
             self._selections = np.pad(self._selections, ((0, 0), (0, growth)))
             self._transforms = np.pad(self._transforms, ((0, growth), (0, 0)))
         for row in filter(self.store.has, self.stale):
             with self.world.records[row].locating_errors():
-                self._transforms[row] = _page_transform(self.store.views[row])
+                drawing = self.store.views[row]
+                self._transforms[row] = _page_transform(drawing)
+                self._has_rasters[row] = _has_rasters(drawing, self.animations.has(row))
         stretches = self._transforms[rows, :2].max(axis=1)
         zooms = placement.magnifications(rows) * placement.pixel_ratio * stretches
-        details = _details(zooms, self.store["wobble"].array[rows])
+        details = _details(zooms, self.store["wobble"].array[rows], self._has_rasters[rows])
         self.stale.update(rows[(details != self._details[:, rows]).any(axis=0)].tolist())
         self._details[:, rows] = details
 
@@ -150,13 +207,16 @@ class DrawingPainter(EntityPainter):
                 scale = abs(values.get("scale", 1))
                 self._spawns_to_prebuild.append((values, zoom * scale * placement.pixel_ratio))
 
-    def _prebuild(self, values: Mapping[str, Any], zoom: float, pool: MeshPool) -> None:
+    def _prebuild(
+        self, values: Mapping[str, Any], zoom: float, pool: MeshPool, atlas: Atlas
+    ) -> None:
         """Meshes a drawing that has not been spawned yet."""
         fields = self.store.spec.fields.items()
         drawing = SimpleNamespace(**{n: values.get(f"drawing.{n}", f.default) for n, f in fields})
         stretches = np.array(_page_transform(drawing)[:2])
-        details = _details(zoom * stretches.max(), np.array(drawing.wobble))
-        cache = self._cache_for(drawing, stretches, details, pool)
+        has_rasters = np.array(_has_rasters(drawing, "animation.clips" in values))
+        details = _details(zoom * stretches.max(), np.array(drawing.wobble), has_rasters)
+        cache = self._cache_for(drawing, stretches, details, pool, atlas)
         pairs = [(_frame_number(drawing),) * 2]
         if "animation.clips" in values:
             frame_set = Drawing.frame_set(drawing.file)
@@ -166,20 +226,24 @@ class DrawingPainter(EntityPainter):
         for pair in pairs:
             cache.steps(*pair)
 
-    def _cache_for(self, drawing: Any, stretches: Any, details: Any, pool: MeshPool) -> _MorphCache:
-        (detail, margin), stretch = details.tolist(), max(stretches.mean(), 1e-6)
+    def _cache_for(
+        self, drawing: Any, stretches: Any, details: Any, pool: MeshPool, atlas: Atlas
+    ) -> _MorphCache:
+        (detail, margin, level), stretch = details.tolist(), max(stretches.mean(), 1e-6)
         # Round these coarsely, since each distinct value has all the meshes built again.
         outline = drawing.outline and 2 ** (round(np.log2(drawing.outline / stretch) * 6) / 6)
         longest_edge = margin and 2 ** round(np.log2(drawing.wobble_size / 8 / stretch))
-        key = drawing.file.path, (outline, longest_edge, detail)
+        key = drawing.file.path, (outline, longest_edge, detail), level
         if key not in self._caches:
-            self._caches[key] = _MorphCache(pool, len(self._cache_list), *key)
+            self._caches[key] = _MorphCache(pool, atlas, len(self._cache_list), *key)
             self._cache_list.append(self._caches[key])
         return self._caches[key]
 
-    def _select_cache(self, row: int, pool: MeshPool) -> None:
+    def _select_cache(self, row: int, pool: MeshPool, atlas: Atlas) -> None:
         drawing = self.store.views[row]
-        cache = self._cache_for(drawing, self._transforms[row, :2], self._details[:, row], pool)
+        cache = self._cache_for(
+            drawing, self._transforms[row, :2], self._details[:, row], pool, atlas
+        )
         self._selections[:, row] = cache.number, _frame_number(drawing)
         library = self.scene.resource(Timelines).libraries.get(row)
         # Build every morph that the clips can play now, so that none causes a hitch later.
@@ -213,16 +277,32 @@ class DrawingPainter(EntityPainter):
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         while self._spawns_to_prebuild:
             with suppress(GameError, Invalid):  # it is reported if it is ever spawned
-                self._prebuild(*self._spawns_to_prebuild.pop(), pool)
+                self._prebuild(*self._spawns_to_prebuild.pop(), pool, atlas)
         if len(rows := self.store.group.rows):
             self.scene.resource(Timelines).refresh()
             for row in filter(self.store.has, self.stale):
                 with self.world.records[row].locating_errors():
-                    self._select_cache(row, pool)
+                    self._select_cache(row, pool, atlas)
             if not self.uniforms:
                 self.uniforms["steps"] = DataTexture(pool.context, np.float32)
             self._upload_steps(rows, self.uniforms["steps"])
+            if len(with_rasters := rows[self._has_rasters[rows]]):
+                self._show_rasters(with_rasters)
         super().repaint(pool, atlas)
+
+    def _show_rasters(self, rows: Rows) -> None:
+        placement = self._placement
+        rows = rows[placement.order(rows)[2]]
+        scales, offsets = np.maximum(self._transforms[rows, :2], 1e-9), self._transforms[rows, 2:]
+        views = (seen_boxes(placement, rows, self.scene.size) - np.tile(offsets, 2)) / np.tile(
+            scales, 2
+        )
+        if placement.view.projection != "flat":  # it may stand up, or be raised
+            views[:] = EVERYTHING
+        numbers = self._selections[0, rows]
+        for number in set(numbers.tolist()):
+            if (cache := self._cache_list[number]).windows:
+                cache.show_rasters(views[numbers == number])
 
     def _upload_steps(self, rows: Rows, table: DataTexture) -> None:
         """Writes each entity's current step to the `steps` table, as morph.glsl describes."""

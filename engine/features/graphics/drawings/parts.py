@@ -1,7 +1,6 @@
 """Splits an SVG file into its fills and strokes, by key frame. The origin is the page's centre."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,15 +12,17 @@ from engine.assets.clips import FrameSet, clips_by_name
 from engine.assets.svg import coords, shapes
 from engine.assets.svg.document import SvgFile, read_svg
 from engine.assets.svg.labels import Label, LabelValue
-from engine.assets.svg.opacity import cut_overlaps
+from engine.assets.svg.opacity import cut_overlaps, fades_exactly
 from engine.assets.svg.reader import PaintedArea, SvgObject, SvgReader, geometry_errors
 from engine.document import Element
-from engine.errors import GameError, Invalid, Report
+from engine.errors import Invalid, Report
 from engine.file_cache import file_reader
 from engine.geometry import curves
 from engine.render.paints.gradients import Gradient, premultiplied
 
 Subpaths = list[tuple[Any, bool]]  # each is (n, 4) cubic control points, and whether it is closed
+
+_MOST_RASTERS = 100  # with more, it is quicker to draw the whole picture as one
 
 
 def tolerance_at(detail: int) -> float:
@@ -31,13 +32,14 @@ def tolerance_at(detail: int) -> float:
 
 @dataclass(eq=False)
 class DrawingPart:
-    """A shape's fill or its stroke."""
+    """A shape's fill or its stroke; or a whole object, as a raster on a rectangle."""
 
     item: SvgObject
     paint: PaintedArea
     transforms: list[Any]  # the transforms of its groups, outermost first, and its own
     color: Any  # premultiplied; it multiplies any gradient
     gradient: Gradient | None
+    shapes: "PartsByKey | None" = None  # for a whole object, the parts that its raster replaces
 
     @property
     def follows_path(self) -> bool:
@@ -70,6 +72,7 @@ class DrawingPart:
         areas = paint.visible_area, *(each.area for each in paint.occluders)
         return (
             *(self.item.fingerprint, state.clip_depth, paint.color, gradient and gradient.focus),
+            paint.raster,
             *(np.asarray(each).tobytes() for each in arrays),
             *(each.wkb for each in areas),
         )
@@ -81,7 +84,7 @@ class DrawingPart:
 
 
 # In drawing order. A part has the same key in every key frame: its path of object names, each with
-# a count to tell equal names apart, and then "fill" or "stroke".
+# a count to tell equal names apart, and then its role, such as "fill".
 PartsByKey = dict[tuple[Any, ...], DrawingPart]
 _document = file_reader(read_svg)
 
@@ -135,10 +138,25 @@ def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
     page = reader.page(coords.pose_matrix(np.divide(page_size_of(path), -2)))
     items = list(page.walk()) if page else []
     for item in items:
+        # What is translucent twice over needs a raster, but that could not change its shape.
+        if item.opacity < 1 and not has_key_frames:
+            item.is_exact &= fades_exactly(item)
+        if item.picture:
+            item.is_exact = False
+    if page and not has_key_frames and sum(not item.is_exact for item in items) > _MOST_RASTERS:
+        page.is_exact = False
+    for item in items:
         if item.opacity < 1 and not any(member.node in layers for member in item.walk()):
             cut_overlaps(item, 1 / 4**detail)
     parent = _frames_parent(document) if has_key_frames else document.root
-    children = next((item.children for item in items if item.node is parent), [])
+    holders = [item for item in items if item.node in (*document.ancestors(parent), parent)]
+    children = next((item.children for item in holders if item.node is parent), [])
+    if has_key_frames:  # an effect on all the frames is shown by each
+        effects = tuple(item.state for item in holders if item.has_effect)
+        for child in children if effects else ():
+            child.outer_effects, child.is_exact = effects, False
+    elif page and not page.is_exact:
+        children = [page]
     frames = []
     for layer in layers or [document.root]:
         # What is outside all the layers shows in every key frame.
@@ -146,36 +164,45 @@ def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
         for index, child in enumerate(children):
             if child.node is layer or child.node not in layers:
                 key = "frame" if child.node is layer else index
-                parts.update(_parts(reader, child, (key,), [], np.eye(3)))
+                parts.update(_parts(report, child, (key,), [], np.eye(3)))
         frames.append(parts)
     report.raise_any()
     return frames
 
 
+@file_reader
+def has_rasters(path: Path, has_key_frames: bool) -> bool:
+    frames = parts_of(path, has_key_frames, 0)
+    return any(part.paint.raster for parts in frames for part in parts.values())
+
+
 def _parts(
-    reader: SvgReader,
+    report: Report,
     item: SvgObject,
     key: tuple[Any, ...],
     transforms: list[Any],
     parent_matrix: Any,
-) -> Iterator[tuple[tuple[Any, ...], DrawingPart]]:
+    is_covered: bool = False,
+) -> PartsByKey:
+    """`is_covered` is set inside an object that is a raster."""
     transforms, seen = [*transforms, np.linalg.solve(parent_matrix, item.matrix)], Counter[str]()
-    with reader.report.catching(item.node.origin), geometry_errors():
-        if item.problems:
-            raise GameError(*item.problems)
-        if item.picture:
-            raise Invalid("A <drawing> cannot show an image. Use a <sprite>, or label it 'ignore'.")
-        for paint in item.paints:
-            role, style = "stroke" if paint.stroke_width else "fill", item.state.style
-            points = coords.transform_points(
-                np.vstack([p for p, _ in item.lines]), np.linalg.inv(item.matrix)
-            )
-            found = reader.paints.gradient(style[role], points, item.state.view)
-            gradient = Gradient(*found) if found else None
-            opacity = item.opacity * coords.fraction(style[f"{role}-opacity"])
-            color = np.full(4, opacity) if gradient else premultiplied(paint.color)
-            yield (*key, role), DrawingPart(item, paint, transforms, color, gradient)
+    parts: PartsByKey = {}
+    for paint in item.paints:
+        role = ("stroke" if paint.stroke_width else "fill") + " raster" * bool(paint.raster)
+        gradient = Gradient(*paint.gradient) if paint.gradient else None
+        is_flat = not (gradient or paint.raster)
+        color = premultiplied(paint.color) if is_flat else np.full(4, paint.opacity)
+        parts[*key, role] = DrawingPart(item, paint, transforms, color, gradient)
     for child in item.children:
         name = _name(child.node)
         seen[name] += 1
-        yield from _parts(reader, child, (*key, name, seen[name]), transforms, item.matrix)
+        inner = (*key, name, seen[name]), transforms, item.matrix, is_covered or not item.is_exact
+        parts |= _parts(report, child, *inner)
+    if not (item.is_exact or is_covered):
+        with report.catching(item.node.origin), geometry_errors():
+            if item.raster:
+                paint = PaintedArea(item.raster_area, item.raster.color, raster=item.raster)
+                color = np.full(4, item.opacity)
+                return {(*key, "raster"): DrawingPart(item, paint, transforms, color, None, parts)}
+        return {}
+    return parts

@@ -18,6 +18,7 @@ import numpy as np
 
 from engine.assets.svg import coords, shapes
 from engine.assets.svg.opacity import subtract_occluders
+from engine.assets.svg.rasters import Raster
 from engine.features.graphics.drawings import matching
 from engine.features.graphics.drawings.meshes import (
     MorphMesh,
@@ -55,7 +56,8 @@ class MorphSteps:
     blocks: list[Any] = field(default_factory=list)  # each is (n, 5, 4); stored end to end
     # For each step: the index of its first quad, its quad count, and whether it moves.
     spans: list[tuple[int, int, bool]] = field(default_factory=list)
-    paints: list[Paint] = field(default_factory=list)  # the quads' headers index into this
+    # The quads' headers index into this. A raster comes with the matrix to its page.
+    paints: list[Paint | tuple[Raster, Any]] = field(default_factory=list)
 
     def add_step(self, start: Any, *end: Any) -> None:
         """Most steps start with the quads at which the last one ended, and so share them."""
@@ -72,6 +74,11 @@ class MorphSteps:
         self.paints.append(on_page.paint())
         return len(self.paints) - 1
 
+    def add_raster(self, raster: Raster, moved: Any) -> int:
+        """The same for a raster, which a matrix has moved from where it was drawn."""
+        self.paints.append((raster, np.linalg.pinv(moved)[:2]))
+        return len(self.paints) - 1
+
     @cached_property
     def box(self) -> tuple[float, ...]:
         """Left, top, right and bottom around all the quads and the origin."""
@@ -81,7 +88,8 @@ class MorphSteps:
 
 def _outline_parts(parts: dict[Any, DrawingPart]) -> dict[Any, DrawingPart]:
     """One part for each shape, in the colour of its stroke if it has one."""
-    last = {key[:-1]: part for key, part in parts.items()}
+    shapes = ({key: part} if part.shapes is None else part.shapes for key, part in parts.items())
+    last = {key[:-1]: part for each in shapes for key, part in each.items()}
     return {
         k: replace(p, color=premultiplied(p.paint.color), gradient=None) for k, p in last.items()
     }
@@ -104,7 +112,11 @@ def still_steps(path: Path, frame: int | None, options: MeshOptions) -> MorphSte
         part_quads = _area_quads(part.paint.visible_area, options).copy()
         part_quads[:, 0, 1], transparency = packed_tints(part.color)
         part_quads[:, 0, HeaderField.MODE] += transparency
-        part_quads[:, 0, HeaderField.TEXTURE] = steps.add_paint(part.gradient, part.item.matrix)
+        part_quads[:, 0, HeaderField.TEXTURE] = (
+            steps.add_raster(part.paint.raster, np.eye(3))
+            if part.paint.raster
+            else steps.add_paint(part.gradient, part.item.matrix)
+        )
         quads.append(part_quads)
     steps.add_step(np.concatenate(quads, dtype=np.float32))
     return steps
@@ -321,6 +333,58 @@ class _PartMorph:
         return step_quads
 
 
+class _RasterMorph(_PartMorph):
+    """A raster moves as a whole. If it has changed too, the two pictures cross-fade on the way."""
+
+    def __init__(
+        self, start: DrawingPart | None, end: DrawingPart | None, options: MeshOptions
+    ) -> None:
+        first, last = start or end, end or start
+        assert first and last and first.paint.raster and last.paint.raster
+        self.first, self.last, self.options = first, last, options
+        self.colors = np.array([first.color * bool(start), last.color * bool(end)])
+        self.is_rigid, self.has_mesh, self.occluders = True, False, []
+        self.rasters = first.paint.raster, last.paint.raster
+        is_cut = first.paint.is_clipped or last.paint.is_clipped
+        self.is_same = self.rasters[0].content == self.rasters[1].content and (
+            first is last or not (is_cut or first.item.outer_clip)
+        )
+        stretch = np.eye(3)
+        if not self.is_same:
+            before, after = (_unit_square_to(part.local_area.bounds) for part in (first, last))
+            stretch = after @ np.linalg.inv(before)
+        self.chain = [*zip(first.transforms, last.transforms, strict=True), (np.eye(3), stretch)]
+
+    @property
+    def min_steps(self) -> int:
+        return max(super().min_steps, 1 if self.is_same else 8)
+
+    def area(self, time: float) -> Any:
+        start, now = self._matrices(np.array([0, time]))
+        return coords.transform_area(self.first.paint.visible_area, now @ np.linalg.pinv(start))
+
+    def remeshed(self, times: Any, steps: MorphSteps) -> list[Any]:
+        matrices, layers = self._matrices(times), []
+        opacities = _lerp(*self.colors[:, 3], times)
+        # The lower picture fades late, so that the background does not show where both are solid.
+        solidity = 0.95 * opacities * premultiplied(self.rasters[1].color)[3]
+        weights = [1] if self.is_same else [(1 - times) / (1 - times * solidity), times]
+        for at, (part, weight) in enumerate(zip((self.first, self.last), weights, strict=False)):
+            moves = matrices @ np.linalg.pinv(matrices[-at])
+            quads = _transform_quads(_area_quads(part.paint.visible_area, self.options), moves)
+            quads[:, :, 0, HeaderField.MODE] += (1 - opacities * weight)[:, None] / 2
+            paints = [[steps.add_raster(self.rasters[at], move)] for move in moves]
+            quads[:, :, 0, HeaderField.TEXTURE] = paints
+            layers.append(quads)
+        quads = np.concatenate(layers, axis=1, dtype=np.float32)
+        return [quads[step : step + 2] for step in range(len(times) - 1)]
+
+
+def _unit_square_to(bounds: Any) -> Any:
+    left, top, right, bottom = np.nan_to_num(bounds)
+    return np.array([[right - left or 1, 0, left], [0, bottom - top or 1, top], [0, 0, 1]])
+
+
 def _transform_quads(quads: Any, matrices: Any) -> Any:
     """A polygon's quads under each matrix. The corners' mitre vectors are rotated, not scaled."""
     transformed, linear = np.repeat(quads[None], len(matrices), axis=0), matrices[:, :2, :2]
@@ -354,7 +418,11 @@ def _morph(first: PartsByKey, last: PartsByKey, options: MeshOptions) -> MorphSt
         if key not in first:
             order.insert(index, key)
         index = order.index(key) + 1
-    morphs = [_PartMorph(first.get(key), last.get(key), options) for key in order]
+    morphs = []
+    for key in order:
+        is_raster = not options.outline and (first.get(key) or last[key]).paint.raster
+        kind = _RasterMorph if is_raster else _PartMorph
+        morphs.append(kind(first.get(key), last.get(key), options))
     in_both = [morph for morph in morphs if morph.colors[:, 3].all()]
     by_paint = {part.paint: morph for morph in in_both for part in (morph.first, morph.last)}
     for morph in () if options.outline else morphs:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.importers.levels import attributes, labels
+from engine.features.importers.levels.artwork import place_overlays
 from engine.features.importers.levels.attributes import element, override
 from engine.features.importers.levels.labels import Vocabulary
 from engine.features.importers.levels.pieces import (
@@ -60,6 +61,7 @@ class EntityBuilder:
                 self.paths.setdefault(name.value, item)
 
     def entities(self) -> list[Element]:
+        place_overlays(self.page, {})
         return self._build(self.page, {}, np.eye(3))
 
     def _build(self, item: SvgObject, inherited: Label, to_parent: Matrix) -> list[Element]:
@@ -74,8 +76,8 @@ class EntityBuilder:
             if item.opacity < 1 and _is_one_picture(item, label):
                 cut_overlaps(item)
             if is_entity or not (item.children or item.is_layer):
-                if not _points(item).size:
-                    return []
+                if not _points(item).size:  # it has no place, but resvg may still draw it
+                    return self._plain_terrain(item, label, to_parent)
                 if "joint" in label:
                     return [self._joint(item, label, to_parent)]
                 if label.keys() <= _PLAIN_TERRAIN_KEYS:

@@ -1,6 +1,7 @@
 """Makes *pieces*: an entity with terrain, a shape or a sprite for each part of an SVG object."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,12 +9,19 @@ import numpy as np
 import shapely
 
 from engine.features.importers.levels import attributes
+from engine.features.importers.levels.artwork import (
+    artwork,
+    is_multiplied,
+    overlay_art,
+    paint_art,
+)
 from engine.features.importers.levels.attributes import element, override
 from engine.plugin import Element, Invalid, Template, reuse
 from engine.svg import (
     Area,
     Label,
     Matrix,
+    PaintedArt,
     Picture,
     SvgObject,
     decompose,
@@ -24,6 +32,7 @@ from engine.svg import (
 )
 
 TERRAIN_KEYS = ("material", "oneway", "cut", "solid")
+_PICTURES = ("image", "text", "flowRoot")
 
 
 def terrain_pieces(
@@ -46,7 +55,9 @@ def terrain_pieces(
     has_own_fill = not preset_fields.isdisjoint(["fill", "texture", "material"])
     is_terrain = is_cut or solid == "true" or (bool(material or template.components) and not solid)
 
-    def piece(area: Area, color: str | None, **forced: str) -> Iterator[Element]:
+    def piece(
+        area: Area, color: str | None, art: PaintedArt | None = None, **forced: str
+    ) -> Iterator[Element]:
         for path in reuse(
             ("paths", area.wkb, to_parent.tobytes()), partial(_paths, area, to_parent)
         ):
@@ -57,15 +68,19 @@ def terrain_pieces(
                 if key in TERRAIN_KEYS or key.startswith("terrain."):
                     override(terrain, key.removeprefix("terrain."), label[key])
             terrain.attributes |= forced
-            yield _with_label(_entity_with(terrain), label)
+            entity = _entity_with(terrain)
+            entity.children += [artwork(item, art)] if art else []
+            yield _with_label(entity, label)
 
     if is_cut:
         yield from piece(_footprint([item]), None)
-    elif item.picture:
+        return
+    if item.picture or item.node.tag in _PICTURES:
         if solid == "true":
-            yield from piece(item.picture.area, None, fill="none")
-        yield _with_label(_sprite(item, item.picture, to_parent), label)
-    elif not item.paints and is_terrain:
+            yield from piece(_footprint([item]), None, fill="none")
+        if item.picture and not item.is_covered:
+            yield _with_label(_sprite(item, item.picture, to_parent), label)
+    elif not item.paints and item.lines and is_terrain:
         yield from piece(_footprint([item]), None if has_own_fill else "none")
     else:
         forced = {}
@@ -75,7 +90,18 @@ def terrain_pieces(
         for paint in item.paints:
             is_border = paint.stroke_width and len(item.paints) > 1
             color = paint.color if is_border or not has_own_fill else None
-            yield from piece(paint.visible_area, color, **forced)
+            art = paint_art(item, paint, to_parent) if color else None
+            art = None if has_own_fill and item.is_covered else art
+            yield from piece(paint.visible_area, color, art, **forced)
+    covers_terrain = any(member.paints for member in (item.whole or item).walk())
+    if (covers_terrain and has_own_fill) or not item.raster:
+        return
+    art = overlay_art(item, to_parent)
+    if covers_terrain and not is_multiplied(item):  # as terrain, it is carved with what it shows
+        art = replace(art, color="white", is_overlay=True, covers_solid=solid != "false")
+        yield from piece(item.raster_area, "white", art, solid="false", oneway="false", height="0")
+    else:
+        yield _with_label(_entity_with(artwork(item, art, item.raster_area)), label)
 
 
 def _paths(area: Area, matrix: Matrix) -> list[dict[str, str]]:
@@ -86,6 +112,8 @@ def _footprint(items: list[SvgObject]) -> Any:
     """The area that the items cover, or would cover if they were filled."""
     painted = [paint.area for item in items for paint in item.paints]
     painted += [item.picture.area for item in items if item.picture]
+    if not painted:
+        painted = [i.raster_area for i in items if i.node.tag in _PICTURES and i.raster]
     unpainted = (filled((points for points, _ in item.lines), "evenodd") for item in items)
     return shapely.unary_union(shapely.make_valid(painted or list(unpainted), method="structure"))
 
@@ -107,17 +135,25 @@ def apply_drawing(
     if not footprint.area:
         raise Invalid("This has no area to give its template. Give it a fill or a stroke.")
     pieces = []
+    keeps_art = "fill" not in template.components.get("shape", {})
     for item, label in members:
-        if item.picture:
+        if item.picture and not item.is_covered:
             pieces.append(_with_label(_sprite(item, item.picture, to_parent), label))
-        paints, border = item.paints, {}
-        if _is_bordered(item):
+        if keeps_art and item.raster:
+            overlay = artwork(item, overlay_art(item, to_parent), item.raster_area)
+            pieces.append(_with_label(_entity_with(overlay), label))
+        paints, border = [] if keeps_art and item.is_covered else item.paints, {}
+        arts = {paint: paint_art(item, paint, to_parent) for paint in paints if keeps_art}
+        if paints and _is_bordered(item) and not any(arts.values()):
             *paints, stroke = paints
             border = {
                 "stroke": stroke.color,
                 "stroke_width": attributes.number(stroke.stroke_width),
             }
         for paint in paints:
+            if art := arts.get(paint):
+                pieces.append(_with_label(_entity_with(artwork(item, art, paint.area)), label))
+                continue
             fields = (
                 attributes.outline(transform_area(paint.area, to_parent))
                 | {"fill": paint.color}

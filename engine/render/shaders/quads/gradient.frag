@@ -6,7 +6,21 @@ int first_grid_texel() { return int(gradient_grid.x); }
 vec2 grid_size() { return gradient_grid.yz; }  // columns and rows
 float radial_focus() { return gradient_grid.w; }  // its x in the unit circle; negative if not radial
 
-bool has_gradient() { return grid_size().x > 0.0; }
+bool has_gradient() { return grid_size().x != 0.0; }
+
+#if HAS_RASTERS
+uniform sampler2D raster_windows, raster_tiles;
+
+// For a raster, the grid is a window's cells and its column count is negated. A cell is the corner
+// and the side of a square of `raster_tiles`, in texels. A side of 0 is clear.
+vec4 raster_color(vec2 point) {
+    vec2 size = abs(grid_size()), cell = floor(point);
+    if (cell != clamp(cell, vec2(0.0), size - 1.0)) return vec4(0.0);
+    vec4 square = fetch(raster_windows, first_grid_texel() + int(cell.y * size.x + cell.x));
+    vec2 texel = square.xy + (point - cell) * square.z;
+    return square.z > 0.0 ? textureLod(raster_tiles, texel / vec2(textureSize(raster_tiles, 0)), 0.0) : vec4(0.0);
+}
+#endif
 
 vec4 grid_row_color(int row, float column) {
     int first = first_grid_texel() + row * int(grid_size().x);
@@ -14,6 +28,9 @@ vec4 grid_row_color(int row, float column) {
 }
 
 vec4 gradient_color(vec2 point) {
+#if HAS_RASTERS
+    if (grid_size().x < 0.0) return raster_color(point);
+#endif
     // Radial: solves a quadratic for how far the point is along the ray from the focus to the rim.
     float focus = radial_focus(), b = focus * point.x, a = 1.0 - focus * focus;
     if (focus >= 0.0) point.x = (sqrt(b * b + a * dot(point, point)) - b) / a;

@@ -14,4 +14,18 @@ vec4 gradient_axes_of(int texture_code) {
     int first = gradient_quad(texture_code) * QUAD_TEXELS;
     return vec4(fetch(quads, first + 1).xy, fetch(quads, first + 2).xy);
 }
+
+#if HAS_RASTERS
+uniform sampler2D raster_windows;
+
+// A raster's record names a window, which has two texels: where its cells are, with their columns and
+// rows; and its corner on the page, with its cells to a unit. This turns `uv` from the page to cells.
+void enter_raster_window(inout vec4 axes) {
+    int window = int(gradient_grid.x);
+    vec4 place = fetch(raster_windows, 2 * window + 1);
+    gradient_grid = fetch(raster_windows, 2 * window) * vec4(1.0, -1.0, 1.0, 1.0);
+    uv = (uv - place.xy) * place.z;
+    axes *= place.z;
+}
+#endif
 #endif

@@ -39,7 +39,7 @@ void apply_texture(inout Vertex v, int image_quad, vec2 point) {
 #endif
 
 // Runs for quads of every mode, since they all need a neutral value in the polygon's varyings.
-void build_polygon(inout Vertex v, Polygon polygon, Entry entry, vec4 view) {
+void build_polygon(inout Vertex v, inout Polygon polygon, Entry entry, vec4 view) {
     edge_coverage = 1.0;
 #if HAS_FACES
     face_normal = vec2(0.0);
@@ -66,6 +66,9 @@ void build_polygon(inout Vertex v, Polygon polygon, Entry entry, vec4 view) {
 #endif
 #if HAS_GRADIENTS
         if (has_gradient) uv = polygon.gradient_uv + to_gradient(code, outwards) - to_gradient(code, vec2(0.0));
+#endif
+#if HAS_RASTERS
+        if (has_gradient && gradient_grid.y < 0.0) enter_raster_window(polygon.gradient_axes);
 #endif
 #if HAS_IMAGES
         if (code >= 0) apply_texture(v, code, texture_point);

@@ -1,0 +1,92 @@
+"""A *raster* is a part of a drawing that resvg draws, at whatever size it is needed."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import shapely
+
+from engine.assets.svg import resvg
+from engine.assets.svg.coords import Area, Matrix, pose_matrix
+from engine.assets.svg.pictures import extracted
+from engine.errors import Origin
+
+Box = tuple[float, float, float, float]  # left, top, right and bottom
+_PREVIEW_SIDE = 192  # px
+_MAX_SEARCHES = 6  # each looks three times as far for the edge of the picture
+
+
+def matrix_text(matrix: Matrix) -> str:
+    return f"matrix({' '.join(f'{value:.12g}' for value in matrix[:2].T.flat)})"
+
+
+@dataclass(frozen=True)
+class Raster:
+    content: str  # SVG elements that need nothing else in their file
+    transform: str  # from the content to the page
+    view: tuple[float, float]  # the size that its percentages refer to
+    fonts: tuple[str, ...]  # names of extracted files
+    has_filter: bool
+    origin: Origin = field(compare=False)
+    bounds: Box = (0, 0, 0, 0)  # on the page
+    color: str = "#808080ff"  # its average colour, with its greatest alpha
+
+    @property
+    def area(self) -> Area:
+        return shapely.box(*self.bounds)
+
+    def draw(self, corner: Any, scale: float, size: Any) -> Future[Any]:
+        """Starts to draw `size` pixels, `scale` to a unit, from a corner on the page."""
+        to_pixels = matrix_text(pose_matrix(np.multiply(corner, -scale), scale=scale))
+        svg = (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}">'
+            f'<g transform="{to_pixels} {self.transform}">'
+            f'<svg width="{self.view[0]}" height="{self.view[1]}" overflow="visible">'
+            f"{self.content}</svg></g></svg>"
+        )
+        return resvg.draw(svg, extracted(""), list(map(extracted, self.fonts)))
+
+    def within(self, box: Box) -> "Raster":
+        """A copy with these bounds, and with the colour that it has there."""
+        return replace(self, bounds=box, color=self._preview(np.array(box))[1])
+
+    def measured(self, guess: Box, page: Box) -> "Raster | None":
+        """A copy with its bounds and colour, or None if it shows nothing.
+
+        resvg does not tell the bounds, so they are found in small previews: one round `guess`, and
+        one of the page, for any part that is far from there.
+        """
+        near, color = self._search(np.array(guess))
+        far, far_color = self._search(np.array(page))
+        if near is None:
+            near, color = far, far_color
+        elif far is not None:
+            slack = 4 * np.ptp(np.reshape([page, far], (-1, 2)), axis=0).max() / _PREVIEW_SIDE
+            near = np.where((far - near) * (-1, -1, 1, 1) > 2 * slack, far, near)
+        return None if near is None else replace(self, bounds=tuple(near.tolist()), color=color)
+
+    def _search(self, box: Any) -> tuple[Any, str]:
+        """`_preview`, of a box that is enlarged until the picture does not reach its edges."""
+        margin = max((box[2:] - box[:2]).max() / 4, 1e-3)
+        for _ in range(_MAX_SEARCHES):
+            box = box + np.array([-margin, -margin, margin, margin])
+            found, color = self._preview(box)
+            if found is None or ((found[:2] > box[:2]) & (found[2:] < box[2:])).all():
+                break
+            margin = (box[2:] - box[:2]).max()
+        return found, color
+
+    def _preview(self, box: Any) -> tuple[Any, str]:
+        """The bounds of what shows in a box, if anything does, and its colour."""
+        scale = _PREVIEW_SIDE / max((box[2:] - box[:2]).max(), 1e-6)
+        size = np.ceil((box[2:] - box[:2]) * scale).astype(int).clip(1)
+        pixels = self.draw(box[:2], scale, size).result()
+        rows, columns = pixels[..., 3].nonzero()
+        if not len(rows):
+            return None, self.color
+        found = np.array([columns.min() - 2, rows.min() - 2, columns.max() + 3, rows.max() + 3])
+        shown = pixels[rows, columns]
+        total = shown.sum(axis=0, dtype=float)
+        color = bytes([*np.rint(total[:3] * 255 / total[3]).astype(int), shown[:, 3].max()])
+        return found / scale + np.tile(box[:2], 2), f"#{color.hex()}"
