@@ -163,7 +163,7 @@ class Window:
 
 
 class RasterCache:
-    """In each frame, painters call `show` for what is in or near the view, and then `update` runs."""
+    """In each frame, painters `show` what is in or near the view, and then `update` runs."""
 
     def __init__(self, context: Any) -> None:
         self._context = context
@@ -290,7 +290,7 @@ class RasterCache:
         self._free += reversed(range(rows * _SLOTS_ACROSS, size[1] // _SLOT * _SLOTS_ACROSS))
 
     def _write_table(self, shown: list[Window]) -> None:
-        """Two texels for each window, and then the cells. One that is not shown has a clear cell."""
+        """Two texels for each window, and then the cells. One not shown has a clear cell."""
         self._listed = len(self._windows), shown
         headers = np.zeros((len(self._windows), 2, 4))
         headers[:, 0], address = (2 * len(headers), 1, 1, 0), 2 * len(headers) + 1

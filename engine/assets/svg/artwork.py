@@ -47,3 +47,6 @@ class ArtKey(str):
 
     def __init__(self, name: str) -> None:
         self.art = _by_key.get(name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ArtKey, (str(self),)

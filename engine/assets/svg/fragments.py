@@ -91,6 +91,9 @@ class Fragment:
             raise Invalid(f"This refers to over {_MAX_ELEMENTS:,} elements.")
         if node.tag in _NOT_IN_RESVG:
             raise GameError(Problem(_NOT_IN_RESVG[node.tag], node.origin))
+        if node.tag == "use" and node.get("href")[:1] not in ("#", ""):
+            message = "The original of this clone is in another file. Unlink it."
+            raise GameError(Problem(message, node.origin))
         if node in self.force_visible:
             changes = {"display": "", "visibility": "visible", "opacity": "", **changes}
         source = self.document.source(node)
@@ -111,6 +114,8 @@ class Fragment:
                 added[-1].tail = self.document.source(child).tail
         if node.tag == "flowRoot":
             lettering.unflow(added, self.styles.in_place(node))
+        elif node.tag == "clipPath":
+            _ungroup(added)
         elif node.tag == "tref" and (original := self.document.find(node.get("href"))):
             added.tag, added.text = "tspan", "".join(self.document.source(original).itertext())
         return added
@@ -156,3 +161,13 @@ class Fragment:
                 raise error.at(node.origin) from None
             added.tag = "rect"  # so that ground whose texture has gone astray can still be seen
             added.set("style", "fill:grey;stroke:none")
+
+
+def _ungroup(clip: Any) -> None:
+    """Inkscape can clip with a group, which resvg would take for an empty clip."""
+    while (group := clip.find("g")) is not None:
+        for child in list(group):
+            if transform := f"{group.get('transform', '')} {child.get('transform', '')}".strip():
+                child.set("transform", transform)
+            clip.append(child)
+        clip.remove(group)

@@ -1,6 +1,7 @@
 """Finds the fonts for a drawing's text, and sets Inkscape's flowed text in lines."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,7 @@ _LINE_HEIGHT, _ASCENT = 1.25, 0.95  # in ems
 def fonts_for(texts: list[Element], content: str) -> tuple[str, ...]:
     """Extracts the built-in font, and those beside the drawing whose family `content` names."""
     if not (texts := [node for node in texts if node.tag != "a" or node.text]):
-        return ()
-    import font_roboto
-
+        return _built_in() if '.svg"' in content else ()  # an image may have text
     folder = texts[0].origin.source.folder
     files = sorted([*folder.glob("*.[otOT][tT][fF]"), *folder.glob("fonts/*.[otOT][tT][fF]")])
     named = " ".join(re.findall(r'font(?:-family)?(?::[^;"]*|="[^"]*)', content)).lower()
@@ -36,13 +35,15 @@ def fonts_for(texts: list[Element], content: str) -> tuple[str, ...]:
                     "Put the text's font file beside the drawing, or use Path > Object to Path."
                 )
                 raise GameError(Problem(f"No font here has '{character}'. {advice}", node.origin))
-    if not _built_in:
-        paths = sorted(Path(font_roboto.font_directory).glob("*.ttf"))
-        _built_in.extend(extract(path.read_bytes()).name for path in paths)
-    return (*map(_extracted, own), *_built_in)
+    return (*map(_extracted, own), *_built_in())
 
 
-_built_in: list[str] = []
+@cache
+def _built_in() -> tuple[str, ...]:
+    import font_roboto
+
+    paths = sorted(Path(font_roboto.font_directory).glob("*.ttf"))
+    return tuple(extract(path.read_bytes()).name for path in paths)
 
 
 def _family(path: Path) -> str:

@@ -114,6 +114,8 @@ def _merged(links: list[Element]) -> Element:
 def flat_color(style: Style, role: str) -> Any:
     """The channels of a `fill` or `stroke` that is a colour, or that falls back on one."""
     paint = style[role]
+    if paint.startswith("context-"):  # resvg draws it, so only its area matters
+        paint = "grey"
     if paint.startswith("url(") and not (paint := paint.partition(")")[2].strip()):
         raise Invalid(f"The {role} {style[role]} is not in this file. Choose another.")
     return channels(paint, style)

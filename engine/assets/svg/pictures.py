@@ -103,7 +103,7 @@ def _readable_copy(path: Path) -> str:
     if not data.startswith((b"\x89PNG", b"\xff\xd8")) or b"Exif" in data[:64]:
         image.convert("RGBA").save(file := io.BytesIO(), "PNG", compress_level=1)
         data = file.getvalue()
-    return extract(data).name
+    return extract(data, ".png" if data.startswith(b"\x89PNG") else ".jpg").name
 
 
 @cache

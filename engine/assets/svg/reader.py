@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import shapely
@@ -111,7 +111,7 @@ class SvgObject:
     @property
     def is_layer(self) -> bool:
         is_root = self.node.origin.index == 0
-        return is_root or self.node.get("inkscape:groupmode") == "layer"
+        return not self.whole and (is_root or self.node.get("inkscape:groupmode") == "layer")
 
     @cached_property
     def fingerprint(self) -> tuple[object, ...]:
@@ -164,6 +164,8 @@ class SvgReader:
         self.styles = Styles(document)
         self.paints = PaintServers(document, self.styles)
         self.unit = 1.0  # pixels per SVG user unit
+        # By an object's ancestors, and a role. Readings at several tolerances can share this.
+        self.rasters: dict[tuple[object, ...], Any] = {}
         self._page_box = (0.0, 0.0, 0.0, 0.0)
         self._ignored: set[Element] = set()
         self._failure: Problem | None = None  # of resvg
@@ -284,6 +286,11 @@ class SvgReader:
                 item.is_exact = False
 
     def raster_of(self, item: SvgObject) -> Raster | None:
+        if (key := (*item.state.ancestors, "whole")) not in self.rasters:
+            self.rasters[key] = self._object_raster(item)
+        return self.rasters[key]  # type: ignore[no-any-return]
+
+    def _object_raster(self, item: SvgObject) -> Raster | None:
         state, fragment = item.state, self._fragment()
         to_page = state.matrix
         for outer in item.outer_effects:
@@ -294,8 +301,8 @@ class SvgReader:
             fragment.enter({"transform": matrix_text(np.linalg.solve(to_page, state.matrix))})
         applied = ["transform", "transform-origin", "opacity"] * item.is_placed
         changes = {name: state.style[name] for name in EFFECTS} | dict.fromkeys(applied, "")
-        points = [points for each in item.walk() for points, _ in each.lines]
-        points = np.concatenate(points or [np.reshape(self._page_box, (2, 2))])
+        lines = [points for each in item.walk() for points, _ in each.lines]
+        points = np.concatenate(lines or [np.reshape(self._page_box, (2, 2))])
         margin = state.view.font_size * coords.max_scale(state.matrix)
         guess = (*(points.min(axis=0) - margin), *(points.max(axis=0) + margin))
         with self._drawing(item.node):
@@ -384,7 +391,7 @@ class SvgReader:
             return
         x, y = (
             state.view.length(node.get(name, "0").replace(",", " ").split()[0], side)
-            for name, side in zip("xy", state.view, strict=False)
+            for name, side in zip("xy", state.view[:2], strict=True)
         )
         width, height = state.view.read(node, "width", "height")
         item.lines = [(np.array([(x, y), (x + width, y + height)]), False)]
@@ -414,7 +421,10 @@ class SvgReader:
                 if paint.gradient:
                     color = average_color(paint.gradient)
                 else:
-                    paint.raster = self._paint_raster(item, role, server, area)
+                    place = *state.ancestors, role, state.matrix.tobytes()
+                    if place not in self.rasters:
+                        self.rasters[place] = self._paint_raster(item, role, server, area)
+                    paint.raster = self.rasters[place]
                     color, paint.opacity = channels(paint.raster.color, style), state.opacity
             paint.is_opaque = color[3] * opacity > 254.5 and not paint.raster
             color = np.rint(color * [1, 1, 1, 1 if state.is_clip else paint.opacity])

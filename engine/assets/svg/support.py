@@ -61,7 +61,7 @@ _HARMLESS = re.compile(
     r".*:.*|-.*|(data|aria|font|text|line|letter|word|solid|flood|lighting|shape|inline)-.*|on.*"
     r"|color-(rendering|profile|interpolation.*)|.*baseline.*|glyph-.*|writing-mode|white-space"
     r"|id|class|style|name|label|role|lang|tabindex|focusable|cursor|pointer-events|font|kerning"
-    r"|direction|unicode-bidi|block-progression|enable-background|systemLanguage|requiredExtensions"
+    r"|direction|unicode-bidi|block-progression|.*background.*|systemLanguage|requiredExtensions"
 )
 
 

@@ -121,7 +121,7 @@ def _joined(blocks: list[Any], paint_indices: Any) -> Any:
 
 
 def _details(zooms: Any, wobbles: Any, has_rasters: Any) -> Any:
-    """Three rows: each zoom's level of detail, the px that its wobble needs, and its raster level."""
+    """Three rows: the level of detail, the margin for wobble in px, and the raster level."""
     margin = np.where(wobbles > 0, np.exp2(np.ceil(np.log2(np.maximum(wobbles, 8)))), 0)
     levels = np.minimum(np.log2(np.maximum(zooms, 1)) / 2 + 0.45, _MAX_DETAIL)
     raster_levels = levels_for(zooms) * has_rasters if has_rasters.any() else 0 * margin

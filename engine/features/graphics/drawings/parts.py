@@ -130,10 +130,17 @@ def frame_set_of(path: Path) -> FrameSet:
 
 
 @file_reader
+def _rasters_of(path: Path, has_key_frames: bool) -> dict[Any, Any]:
+    """Every level of detail shares these, so that a zoom keeps the tiles that it has."""
+    return {}
+
+
+@file_reader
 def parts_of(path: Path, has_key_frames: bool, detail: int) -> list[PartsByKey]:
     """The parts of each key frame; or without key frames, of the one picture a browser shows."""
     document, report = _document(path), Report()
     reader = SvgReader(document, _label, report, tolerance_at(detail))
+    reader.rasters = _rasters_of(path, has_key_frames)
     reader.force_visible = layers = _key_frames(document) if has_key_frames else []
     page = reader.page(coords.pose_matrix(np.divide(page_size_of(path), -2)))
     items = list(page.walk()) if page else []

@@ -365,7 +365,7 @@ class _RasterMorph(_PartMorph):
 
     def remeshed(self, times: Any, steps: MorphSteps) -> list[Any]:
         matrices, layers = self._matrices(times), []
-        opacities = _lerp(*self.colors[:, 3], times)
+        opacities = _lerp(self.colors[0, 3], self.colors[1, 3], times)
         # The lower picture fades late, so that the background does not show where both are solid.
         solidity = 0.95 * opacities * premultiplied(self.rasters[1].color)[3]
         weights = [1] if self.is_same else [(1 - times) / (1 - times * solidity), times]

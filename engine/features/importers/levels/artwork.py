@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from engine.features.importers.levels.attributes import element
-from engine.plugin import Element, Problem
+from engine.plugin import Element, Invalid
 from engine.svg import Area, Label, Matrix, PaintedArt, SvgObject, transform_area, value_of
 
 _ENTITY_KEYS = {"template", "route", "joint"}
@@ -37,10 +37,7 @@ def place_overlays(item: SvgObject, inherited: Label) -> None:
             if child.state.style["mix-blend-mode"] not in ("normal", "multiply"):
                 message = "Among labelled objects, the only blend mode is multiply."
                 advice = "Group this with what it blends with, and label only the group."
-                child.problems = [
-                    *child.problems,
-                    Problem(f"{message} {advice}", child.node.origin),
-                ]
+                child.problems += Invalid(f"{message} {advice}").at(child.node.origin).problems
         item.is_exact = True
     elif not item.is_exact:
         overlay = replace(item, label={}, children=[], problems=[], lines=[], paints=[])

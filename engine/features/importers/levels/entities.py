@@ -77,7 +77,8 @@ class EntityBuilder:
                 cut_overlaps(item)
             if is_entity or not (item.children or item.is_layer):
                 if not _points(item).size:  # it has no place, but resvg may still draw it
-                    return self._plain_terrain(item, label, to_parent)
+                    members = item.walk()
+                    return [e for m in members for e in self._plain_terrain(m, label, to_parent)]
                 if "joint" in label:
                     return [self._joint(item, label, to_parent)]
                 if label.keys() <= _PLAIN_TERRAIN_KEYS:

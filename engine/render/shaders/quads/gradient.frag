@@ -14,8 +14,9 @@ uniform sampler2D raster_windows, raster_tiles;
 // For a raster, the grid is a window's cells and its column count is negated. A cell is the corner
 // and the side of a square of `raster_tiles`, in texels. A side of 0 is clear.
 vec4 raster_color(vec2 point) {
-    vec2 size = abs(grid_size()), cell = floor(point);
-    if (cell != clamp(cell, vec2(0.0), size - 1.0)) return vec4(0.0);
+    vec2 size = abs(grid_size());
+    point = clamp(point, vec2(0.0), size - 1e-3);
+    vec2 cell = floor(point);
     vec4 square = fetch(raster_windows, first_grid_texel() + int(cell.y * size.x + cell.x));
     vec2 texel = square.xy + (point - cell) * square.z;
     return square.z > 0.0 ? textureLod(raster_tiles, texel / vec2(textureSize(raster_tiles, 0)), 0.0) : vec4(0.0);
