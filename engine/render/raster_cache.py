@@ -24,12 +24,14 @@ _SLOT = 128  # texels on a side; gradient.frag relies on the border of one, for 
 _TILE = _SLOT - 2
 _SLOTS_ACROSS = 32
 _MOST_TILES = 2048  # 134 MB
+_FEWEST_KEPT = 256
 _MOST_WANTED = 1400  # with more tiles in view, the largest windows drop to a coarser level
 _BLOCK = 8  # tiles on a side, of the most that are drawn at once
 _MARGIN = 1.5  # tiles beyond the view that are drawn ahead
 _MOST_JOBS = 4
 _MAX_LEVEL = 11
 _MAX_FILTERED = 6_000_000  # texels in a raster that has a filter, which resvg works out whole
+_MAX_REACH = 500  # texels, for a filter that can be cropped instead
 _CLEAR = -1  # the slot of a tile that shows nothing
 
 Tile = tuple[int, int, int]  # level, column and row
@@ -64,6 +66,9 @@ class _Pyramid:
         self.top = math.floor(math.log2(_TILE / max(self.size)))  # the level with only one tile
         affordable = math.floor(math.log2(_MAX_FILTERED / math.prod(self.size)) / 2)
         self.finest = max(affordable, 0) if raster.has_filter else _MAX_LEVEL
+        if raster.crop:  # then the cost depends only on how far the filter reaches
+            affordable = math.floor(math.log2(_MAX_REACH / max(raster.crop.reach, 1)))
+            self.finest = max(self.finest, affordable)
         self.slots: dict[Tile, int] = {}
         self.pending: set[Tile] = set()
         self.version = 0  # of `slots`
@@ -100,15 +105,22 @@ class _Pyramid:
             spans.append(range(max(stop - _BLOCK, 0), stop))
         return _Block(level, *spans)
 
-    def draw(self, block: _Block) -> Future[Any]:
+    def draw(self, block: _Block, in_background: bool) -> Future[Any]:
         self.pending.update(block.tiles())
         scale, spans = 2.0**block.level, (block.columns, block.rows)
         corner = np.add(self.corner, [(span.start * _TILE - 1) / scale for span in spans])
-        return self.raster.draw(corner, scale, [len(span) * _TILE + 2 for span in spans])
+        return self.raster.draw(
+            corner, scale, [len(span) * _TILE + 2 for span in spans], in_background
+        )
+
+
+_Job = tuple[_Pyramid, _Block, Future[Any]]
 
 
 @dataclass(eq=False)
 class Window:
+    """The part of a raster that is in view, at one level."""
+
     number: int
     pyramid: _Pyramid
     level: int = 0
@@ -135,7 +147,12 @@ class Window:
         self.is_complete, self.has_holes = all(tile in slots for tile in tiles), False
         self.used = {(pyramid.top, 0, 0), *tiles}
         choices = [level]
-        if not self.is_complete:  # half-size cells, since after zooming out the finer level is best
+        if not self.is_complete and level < pyramid.top:  # one tile, so any small one can stand in
+            level = next((n for n in range(level, pyramid.top) if (n, 0, 0) in slots), pyramid.top)
+            choices = [level]
+        elif (
+            not self.is_complete
+        ):  # half-size cells, since after zooming out the finer level is best
             choices += [level + 1, *range(level - 1, pyramid.top - 1, -1)]
             level, (columns, rows) = (
                 level + 1,
@@ -175,7 +192,7 @@ class RasterCache:
         self._shown: dict[Window, None] = {}
         self._listed: tuple[int, list[Window]] = 0, []  # what `_table` holds
         self._ages: dict[tuple[_Pyramid, Tile], None] = {}  # oldest first
-        self._jobs: list[tuple[_Pyramid, _Block, Future[Any]]] = []
+        self._jobs: list[_Job] = []
         self._grow()
 
     def window(self, raster: "Raster", variant: Hashable = None) -> Window:
@@ -194,8 +211,8 @@ class RasterCache:
     def update(self, is_still: bool) -> dict[str, Any]:
         """Returns the uniforms. Waits only for a screenshot, or for what has nothing to show."""
         shown, self._shown = list(self._shown), {}
-        while self._jobs and self._jobs[0][2].done():
-            self._finish_job(shown)
+        if self._jobs and self._jobs[0][2].done():  # only one, since uploading takes time too
+            self._finish(self._jobs.pop(0), shown)
         has_changed = False
         while True:
             self._choose_tiles(shown)
@@ -204,12 +221,14 @@ class RasterCache:
             urgent = [w for w in lacking if (is_still or w.has_holes) and w.is_seen]
             if not urgent:
                 break
-            for job in self._blocks(urgent, with_top=not is_still):
-                self._jobs.append(job)
-            while self._jobs:
-                self._finish_job(shown)
+            for window in urgent:  # whatever is queued for the background may be a long way off
+                window.pyramid.pending.clear()
+            for job in list(self._start_jobs(urgent, with_top=not is_still, in_background=False)):
+                self._finish(job, shown)
         lacking.sort(key=lambda window: not window.is_seen)
-        self._jobs += itertools.islice(self._blocks(lacking), max(_MOST_JOBS - len(self._jobs), 0))
+        self._jobs += itertools.islice(
+            self._start_jobs(lacking), max(_MOST_JOBS - len(self._jobs), 0)
+        )
         if has_changed or self._listed != (len(self._windows), shown):
             self._write_table(shown)
         return {"raster_tiles": self._texture, "raster_windows": self._table}
@@ -227,18 +246,18 @@ class RasterCache:
             total += window.wanted.size - before.size
 
     @staticmethod
-    def _blocks(
-        windows: list[Window], with_top: bool = True
-    ) -> Iterator[tuple[_Pyramid, _Block, Future[Any]]]:
+    def _start_jobs(
+        windows: list[Window], with_top: bool = True, in_background: bool = True
+    ) -> Iterator[_Job]:
         """Starts jobs as they are taken. A raster's top tile comes first, to stand in for any."""
         for window in windows:
             pyramid, top = window.pyramid, _Block(window.pyramid.top, range(1), range(1))
-            for wanted in [top] * (with_top and window.wanted.level > top.level) + [window.wanted]:
+            for wanted in [top] * with_top + [window.wanted]:
                 while block := pyramid.missing(wanted):
-                    yield pyramid, block, pyramid.draw(block)
+                    yield pyramid, block, pyramid.draw(block, in_background)
 
-    def _finish_job(self, shown: list[Window]) -> None:
-        pyramid, block, future = self._jobs.pop(0)
+    def _finish(self, job: _Job, shown: list[Window]) -> None:
+        pyramid, block, future = job
         pyramid.pending.difference_update(block.tiles())
         if future.cancelled():
             return
@@ -254,7 +273,9 @@ class RasterCache:
             pyramid.finest = min(pyramid.finest, block.level // 2)
             pyramid.top = min(pyramid.top, pyramid.finest)
             return
-        if len(self._ages) + block.size > _MOST_TILES:
+        # Keep about as many tiles again as are wanted, for when the view comes back.
+        kept = max(2 * sum(window.wanted.size for window in shown), _FEWEST_KEPT)
+        if len(self._free) < block.size and len(self._ages) + block.size > min(kept, _MOST_TILES):
             self._evict(shown)
         for tile in set(block.tiles()) - pyramid.slots.keys():
             x, y = (tile[1] - block.columns.start) * _TILE, (tile[2] - block.rows.start) * _TILE
@@ -286,7 +307,7 @@ class RasterCache:
             raise Invalid("Too many SVG filters, patterns and texts are in view. Group some.")
         self._texture = self._context.texture(size, 4)
         if old:
-            self._texture.write(old.read(), (0, 0, *old.size))
+            self._context.copy_framebuffer(*map(self._context.framebuffer, (self._texture, old)))
         self._free += reversed(range(rows * _SLOTS_ACROSS, size[1] // _SLOT * _SLOTS_ACROSS))
 
     def _write_table(self, shown: list[Window]) -> None:

@@ -19,7 +19,7 @@ Area: TypeAlias = Any  # a shapely geometry
 
 _PIXELS_PER_UNIT = {"": 1, "px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "q": 96 / 101.6}
 _PIXELS_PER_UNIT |= {"pt": 96 / 72, "pc": 16}
-_RELATIVE_UNIT = re.compile(r"(?<=\d)(r?em|ex|ch|ic|vw|vh|vmin|vmax)$")
+_RELATIVE_UNIT = re.compile(r"(?<=\d)(r?em|ex|ch|vw|vh|vmin|vmax)$")
 _NUMBER = re.compile(NUMBER_PATTERN)
 _TRANSFORMS = re.compile(r"((matrix|rotate|(translate|scale|skew)[XY]?)\s*\([^()]+\)[\s,]*)+")
 
@@ -61,7 +61,7 @@ class Viewport(NamedTuple):
         if not (text[-1:].isalpha() and (unit := _RELATIVE_UNIT.search(text.lower()))):
             return length(text, reference)
         font, (width, height) = self.font_size, self.page
-        sizes = {"em": font, "ic": font, "ex": font / 2, "ch": font / 2, "rem": self.root_font_size}
+        sizes = {"em": font, "ex": font / 2, "ch": font / 2, "rem": self.root_font_size}
         sides = {"vw": width, "vh": height, "vmin": min(self.page), "vmax": max(self.page)}
         return length(text[: unit.start()]) * sizes.get(unit[0], sides.get(unit[0], 0) / 100)
 

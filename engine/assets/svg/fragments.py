@@ -28,6 +28,7 @@ _NOT_IN_RESVG = {
     "hatch": "A hatch cannot be imported. Use Extensions > Generate from Path, or a pattern.",
 }
 _MAX_ELEMENTS = 500_000
+_CROPPED_LINK = "url(#cropped)"
 _URL = re.compile(r"url\([^()]*\)")
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
@@ -63,6 +64,15 @@ class Fragment:
         added = self._copy(node, self._inside(self._innermost, ancestors), changes)
         if node is self.document.root:  # the reader has applied its viewport
             added.tag = "g"
+
+    def add_cropped_filter(self, node: Element) -> str:
+        """Adds a copy of a filter that starts as `rasters.CROPPED` says, and gives a link to it."""
+        region = dict.fromkeys(["x", "y", "width", "height", "filterUnits"], "")
+        added = self._copy(node, self._inside(self.root, self.document.ancestors(node)), region)
+        attributes = dict(added.attrib)
+        added.attrib.clear()
+        added.attrib.update({"region": "crop", **attributes, "id": "cropped"})
+        return _CROPPED_LINK
 
     def add_box(self, box: Sequence[float], attributes: Mapping[str, str]) -> None:
         left, top, right, bottom = box
@@ -143,6 +153,8 @@ class Fragment:
         return attributes
 
     def _relinked(self, value: str) -> str:
+        if value is _CROPPED_LINK:
+            return value
         return _URL.sub(lambda url: f"url({self._link(url[0])})", value)
 
     def _link(self, link: str) -> str:

@@ -9,10 +9,12 @@ import shapely
 
 from engine.assets.svg import resvg
 from engine.assets.svg.coords import Area, Matrix, pose_matrix
+from engine.assets.svg.filters import FilterCrop
 from engine.assets.svg.pictures import extracted
 from engine.errors import Origin
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom
+CROPPED = '<filter region="crop"'  # starts the filter whose region a `FilterCrop` gives
 _PREVIEW_SIDE = 192  # px
 _MAX_SEARCHES = 6  # each looks three times as far for the edge of the picture
 
@@ -29,6 +31,7 @@ class Raster:
     fonts: tuple[str, ...]  # names of extracted files
     has_filter: bool
     origin: Origin = field(compare=False)
+    crop: FilterCrop | None = None
     bounds: Box = (0, 0, 0, 0)  # on the page
     color: str = "#808080ff"  # its average colour, with its greatest alpha
 
@@ -36,16 +39,22 @@ class Raster:
     def area(self) -> Area:
         return shapely.box(*self.bounds)
 
-    def draw(self, corner: Any, scale: float, size: Any) -> Future[Any]:
+    def draw(
+        self, corner: Any, scale: float, size: Any, in_background: bool = False
+    ) -> Future[Any]:
         """Starts to draw `size` pixels, `scale` to a unit, from a corner on the page."""
         to_pixels = matrix_text(pose_matrix(np.multiply(corner, -scale), scale=scale))
+        content = self.content
+        if self.crop:
+            box = *np.subtract(corner, 2 / scale), *np.add(corner, np.add(size, 2) / scale)
+            content = content.replace(CROPPED, f"<filter {self.crop.attributes(box)}")
         svg = (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}">'
             f'<g transform="{to_pixels} {self.transform}">'
             f'<svg width="{self.view[0]}" height="{self.view[1]}" overflow="visible">'
-            f"{self.content}</svg></g></svg>"
+            f"{content}</svg></g></svg>"
         )
-        return resvg.draw(svg, extracted(""), list(map(extracted, self.fonts)))
+        return resvg.draw(svg, extracted(""), list(map(extracted, self.fonts)), in_background)
 
     def within(self, box: Box) -> "Raster":
         """A copy with these bounds, and with the colour that it has there."""

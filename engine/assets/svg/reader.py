@@ -5,7 +5,7 @@ that those would not draw exactly has a `raster` as well, which shows it and all
 """
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ import shapely
 from engine.assets.svg import coords, shapes
 from engine.assets.svg.coords import Area, Matrix, Viewport
 from engine.assets.svg.document import MAX_DEPTH, SvgFile
+from engine.assets.svg.filters import crop_of
 from engine.assets.svg.fragments import EFFECTS, Fragment
 from engine.assets.svg.labels import Label, merge_labels, value_of
 from engine.assets.svg.paints import (
@@ -40,7 +41,8 @@ from engine.schema.field_types import MAX_NUMBER
 MAX_OBJECTS = 100_000
 MAX_POINTS = 5_000_000  # in all of a file's shapes, after curves are flattened
 _GROUPS = ("svg", "symbol", "g", "a", "switch")
-_RENDERED = {*_GROUPS, *shapes.SHAPES, "use", "image", "text", "flowRoot"}
+_OUTLINED = {*_GROUPS, *shapes.SHAPES, "use"}
+_RENDERED = {*_OUTLINED, "image", "text", "flowRoot"}
 _ORIGINS = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 _HOW_TO_SKIP = "hide the object, or label it 'ignore'."
 T = TypeVar("T")
@@ -306,8 +308,17 @@ class SvgReader:
         margin = state.view.font_size * coords.max_scale(state.matrix)
         guess = (*(points.min(axis=0) - margin), *(points.max(axis=0) + margin))
         with self._drawing(item.node):
+            crop, link = None, state.style["filter"]
+            has_bounds = all(m.node.tag in _OUTLINED and not m.problems for m in item.walk())
+            node = self.document.find(link) if link.count("(") == 1 else None
+            if node and lines and has_bounds and not item.outer_effects:
+                local = coords.transform_points(points, np.linalg.inv(state.matrix))
+                with suppress(Invalid):
+                    crop = crop_of(node, local, state.matrix, state.view)
+                if crop:
+                    changes["filter"] = fragment.add_cropped_filter(node)
             fragment.add(state.ancestors, changes)
-            raster = fragment.raster(item.node, state.matrix, state.view)
+            raster = replace(fragment.raster(item.node, state.matrix, state.view), crop=crop)
             found = self._once((raster, guess), partial(raster.measured, guess, self._page_box))
         return found and replace(found, origin=raster.origin)
 

@@ -67,14 +67,14 @@ class _Client:
 
 
 @cache
-def _client(process_id: int) -> _Client:
-    """One for each process, since a forked one has neither the thread nor pipes of its own."""
+def _client(process_id: int, in_background: bool) -> _Client:
+    """A forked process needs its own. What is waited for must not queue behind the background."""
     if not find_spec("resvg_py"):
         raise Invalid("Drawing this needs resvg: pip install resvg-py")
     return _Client()
 
 
-def draw(svg: str, images: Path, fonts: Sequence[Path]) -> Future[Any]:
+def draw(svg: str, images: Path, fonts: Sequence[Path], in_background: bool) -> Future[Any]:
     """Starts to draw. The result is (height, width, 4) premultiplied bytes, or raises Invalid.
 
     The system's fonts are never used, so that text is the same on every machine.
@@ -82,5 +82,5 @@ def draw(svg: str, images: Path, fonts: Sequence[Path]) -> Future[Any]:
     arguments: dict[str, Any] = {f"{name}_family": "Roboto" for name in _GENERIC_FAMILIES}
     arguments |= {"svg_string": svg, "dpi": 96, "resources_dir": str(images), "languages": ["en"]}
     arguments |= {"skip_system_fonts": True, "font_files": list(map(str, fonts))}
-    client = _client(os.getpid())
+    client = _client(os.getpid(), in_background)
     return client.thread.submit(client.draw, arguments)

@@ -50,6 +50,7 @@ _NOT_INHERITED: Style = {
     **dict.fromkeys(["transform", "clip-path", "mask", "filter", "vector-effect"], "none"),
 }
 PROPERTIES = INITIAL.keys() | _NOT_INHERITED.keys()
+_AS_ATTRIBUTES = PROPERTIES - {"isolation", "mix-blend-mode", "marker"}  # these are only CSS
 _FONT_SIZES = {"xx-small": "9", "x-small": "10", "small": "13", "medium": "16", "large": "18"}
 _FONT_SIZES |= {"x-large": "24", "xx-large": "32", "smaller": "83%", "larger": "120%"}
 Declaration: TypeAlias = tuple[bool, str, str]  # whether it is `!important`, its name and value
@@ -69,7 +70,9 @@ class Styles:
         return sorted(found, key=itemgetter(0))
 
     def of(self, node: Element, parent: Style = INITIAL) -> Style:
-        written = [(False, name, node.get(name)) for name in node.attributes.keys() & PROPERTIES]
+        written = [
+            (False, name, node.get(name)) for name in node.attributes.keys() & _AS_ATTRIBUTES
+        ]
         style = parent | _NOT_INHERITED
         for _, name, value in [*written, *self.declarations(node)]:
             if name not in PROPERTIES:

@@ -243,7 +243,6 @@ def test_a_drawing_can_be_masked_and_can_mask(load_drawing, load):
 @pytest.mark.parametrize(
     ("content", "more", "message"),
     [
-        ("\n<text>Hi</text>", "", "art.svg:2: Text cannot be imported"),
         (SQUARE, "<animation/>", "has no layers or groups"),
         (layers(SQUARE), '<animation clip="og"/>', "There is no clip 'og'"),
     ],

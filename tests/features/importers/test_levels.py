@@ -158,12 +158,9 @@ def test_a_doctype_classes_and_hidden_layers(level):
     assert colors(game, *((x, 10) for x in range(10, 140, 20))) == [RED, BLUE, BLUE, *[WHITE] * 4]
 
 
-def test_stand_ins_for_gradients_patterns_and_clips(level):
-    game = level(f"""<linearGradient id="stops"><stop stop-color="red"/><stop offset="1" stop-color="blue"/></linearGradient>
-    <linearGradient id="ramp" xlink:href="#stops"/><pattern id="tile">{square('fill="blue"')}</pattern>
-    {square('fill="url(#ramp)"')}{square('fill="url(#tile)"', 20)}
+def test_a_clip_cuts_terrain(level):
+    game = level(f"""
     <g transform="translate(50)">{square('label="name=a" clip-path="url(#clip)"')}</g><clipPath id="clip">{square("", 10, 15)}</clipPath>""")
-    assert colors(game, (10, 10), (30, 10)) == [[128, 0, 128], BLUE]
     assert area_of(game["a"]).bounds == (60, 15, 70, 20)
 
 
@@ -185,11 +182,6 @@ def test_images_are_sprites_with_their_size_and_mirroring(level, write, link):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("<text><tspan>Hello</tspan></text>", "Object to Path"),
-        (square('mask="url(#m)"'), "A mask cannot"),
-        (f'<g style="filter:url(#f)">{square()}</g>', "A filter or blur cannot"),
-        (square('stroke="red" marker-end="url(#m)"'), "Stroke to Path"),
-        ("<foreignObject/>", "<foreignObject> cannot"),
         ('<image href="gone.png" width="5" height="5"/>', "There is no file 'gone.png'"),
         ('<image href="data:image/png;base64,AAAA"/>', "embedded image is damaged"),
         ('<use href="#gone"/>', "original of this clone"),
@@ -199,7 +191,6 @@ def test_images_are_sprites_with_their_size_and_mirroring(level, write, link):
         (square('transform="twist(3)"'), "not an SVG transform"),
         (square('fill="bleu"'), "Did you mean 'blue'?"),
         (square('fill="url(#gone)"'), "not in this file"),
-        ("<style>rect:no-such-thing { fill: red }</style>", "CSS selector"),
         ("<g", "not readable as SVG"),
         (square('label="onewya"'), "Did you mean 'oneway'?"),
         (square('label="ice enemey"'), "Did you mean 'enemy'?"),

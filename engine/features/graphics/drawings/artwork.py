@@ -19,6 +19,9 @@ class ArtKeyType(TextType):
 
         return ArtKey(super().accept(value, context))
 
+    def to_python(self, stored: Any) -> Any:
+        return str(stored)
+
 
 @component
 class Artwork(Drawable):
