@@ -223,8 +223,9 @@ class RasterCache:
                 break
             for window in urgent:  # whatever is queued for the background may be a long way off
                 window.pyramid.pending.clear()
-            for job in list(self._start_jobs(urgent, with_top=not is_still, in_background=False)):
-                self._finish(job, shown)
+            for job in self._start_jobs(urgent, with_top=not is_still, in_background=False):
+                if not self._finish(job, shown):
+                    break
         lacking.sort(key=lambda window: not window.is_seen)
         self._jobs += itertools.islice(
             self._start_jobs(lacking), max(_MOST_JOBS - len(self._jobs), 0)
@@ -256,11 +257,12 @@ class RasterCache:
                 while block := pyramid.missing(wanted):
                     yield pyramid, block, pyramid.draw(block, in_background)
 
-    def _finish(self, job: _Job, shown: list[Window]) -> None:
+    def _finish(self, job: _Job, shown: list[Window]) -> bool:
+        """Waits for a job and stores its tiles. False if it gave none."""
         pyramid, block, future = job
         pyramid.pending.difference_update(block.tiles())
         if future.cancelled():
-            return
+            return False
         try:
             pixels = future.result()
         except Invalid as error:
@@ -272,7 +274,7 @@ class RasterCache:
             # Only the enlargement was too much, so it is shown less sharply.
             pyramid.finest = min(pyramid.finest, block.level // 2)
             pyramid.top = min(pyramid.top, pyramid.finest)
-            return
+            return False
         # Keep about as many tiles again as are wanted, for when the view comes back.
         kept = max(2 * sum(window.wanted.size for window in shown), _FEWEST_KEPT)
         if len(self._free) < block.size and len(self._ages) + block.size > min(kept, _MOST_TILES):
@@ -287,6 +289,7 @@ class RasterCache:
                 self._texture.write(texels, (column * _SLOT, row * _SLOT, _SLOT, _SLOT))
             pyramid.slots[tile], self._ages[pyramid, tile] = slot, None
         pyramid.version += 1
+        return True
 
     def _evict(self, shown: list[Window]) -> None:
         """Frees the oldest tiles that are not wanted, and then stand-ins if that is not enough."""
@@ -307,7 +310,9 @@ class RasterCache:
             raise Invalid("Too many SVG filters, patterns and texts are in view. Group some.")
         self._texture = self._context.texture(size, 4)
         if old:
-            self._context.copy_framebuffer(*map(self._context.framebuffer, (self._texture, old)))
+            target, source = map(self._context.framebuffer, (self._texture, old))
+            target.use()  # or the window's scissor would clip the copy
+            self._context.copy_framebuffer(target, source)
         self._free += reversed(range(rows * _SLOTS_ACROSS, size[1] // _SLOT * _SLOTS_ACROSS))
 
     def _write_table(self, shown: list[Window]) -> None:

@@ -11,6 +11,7 @@ import engine.features.gameplay.navigation.navigator
 import engine.features.gameplay.sight.vision
 import engine.features.graphics.animation.animation
 import engine.features.graphics.camera
+import engine.features.graphics.drawings.artwork
 import engine.features.graphics.drawings.drawing
 import engine.features.graphics.effects.builtin
 import engine.features.graphics.effects.custom
@@ -62,6 +63,7 @@ class EntityAttributes(EntityBase):
     visible: bool
     """Whether it and its children are drawn."""
     animation: engine.features.graphics.animation.animation.Animation | Any
+    artwork: engine.features.graphics.drawings.artwork.Artwork | Any
     bar: engine.features.ui.interface.widgets.Bar | Any
     block: engine.features.graphics.height.blocks.Block | Any
     bloom: engine.features.graphics.effects.builtin.Bloom | Any

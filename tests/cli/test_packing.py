@@ -60,6 +60,7 @@ def setting(to):
         ('<sprite sheet="sheet{game.n}.json"/>', "", "sheet1.json a.png"),
         ('<level file="linked.svg"/>', "", "linked.svg art/blue.png"),
         ('<level file="embeds.svg"/>', "", "embeds.svg"),
+        ('<entity><drawing file="embeds.svg"/></entity>', "", "embeds.svg"),
         ('<sprite image="{game.f}"/>', '<var name="f" value="a.png"/>', "a.png"),
         ('<sprite image="{game.f[0]}"/>', """<var name="f" value="['a.png', 'art/red.png']"/>""", "a.png art/red.png"),
         ('<sprite image="{game.f}.png"/>', '<var name="f" value="art/red"/>', "a.png tile1.png tile2.png art/red.png"),

@@ -126,7 +126,7 @@ def test_a_raster_is_sharp_at_any_size(show, scale):
 
 @pytest.mark.parametrize(
     "primitive",
-    ['<feDropShadow dx="30" dy="9" flood-color="blue"/>', '<feOffset dx="9"/><feTile/>'],
+    ['<feDropShadow dx="30" dy="9" flood-color="blue"/>', '<feGaussianBlur stdDeviation="2"/>'],
 )
 def test_a_filter_wider_than_the_view_has_no_seams(show, primitive):
     dashes = '<path d="M-3000 40L3000 60" stroke="red" stroke-width="40" stroke-dasharray="25" filter="url(#f)"/>'
@@ -150,6 +150,13 @@ def test_a_zoom_shows_the_coarser_picture_until_the_finer_one_comes(show):
         fine = frame(game)
     assert (fine == pixels(game)).all() and (coarse != fine).any()
     assert coarse.mean() == pytest.approx(fine.mean(), rel=0.1)
+
+
+def test_tiles_are_kept_when_their_texture_grows(show):
+    game = show(DISC)
+    small = pixels(game)
+    assert pixels(game, scale=16)[800, 800].tolist() == RED
+    assert game.renderer.atlas.rasters._texture.height > 256 and (pixels(game) == small).all()
 
 
 def test_tiles_that_are_out_of_view_make_room(show, monkeypatch):
@@ -287,9 +294,9 @@ def test_a_levels_art_survives_a_save_and_follows_a_live_edit(show, write):
     rules = '<on event="timer" after="0.05"><save slot="a"/></on>'
     game = show(STRIPES + LOOKS["text"], AS_LEVEL + rules)
     game.step(9)
+    write(Path("game.xml").read_text().replace("<save", "<load"))
     again = engine.load("game.xml")
-    again.load(slot="a")
-    again.step()
+    again.step(9)
     assert (pixels(again) == pixels(game)).all()
     write(Path("art.svg").read_text().replace('"red"', '"blue"'), "art.svg")
     assert LiveEditor(game).reload([Path("art.svg")])
