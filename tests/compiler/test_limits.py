@@ -336,10 +336,10 @@ def test_only_a_plugin_element_runs_python(load, write):
         ('<plugin file="a.py"/>', ""),
         ("", '<include file="a.py"/>'),
         ("", '<include library="../../a"/>'),
-        ('<level file="a.svg"/>', ""),
         ('<entity><sprite image="a.py" sheet="a.py"/></entity>', ""),
     ]:
         refusal(load, scene, top)
+    load('<level file="a.svg"/>')
     assert not Path("ran").exists()
     compile_game(write('<game><plugin file="a.py"/><scene name="a"/></game>'))
     assert Path("ran").exists()

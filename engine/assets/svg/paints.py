@@ -48,6 +48,22 @@ class PaintServers:
         units = node.get("patternUnits" if server.tag == "pattern" else "gradientUnits")
         return units == "userSpaceOnUse" and node.get("patternContentUnits") != "objectBoundingBox"
 
+    def period(
+        self, server: Element, points: Any, matrix: Matrix, view: Viewport
+    ) -> tuple[float, float] | None:
+        """The size of a pattern's tile on the page, measured as resvg does. None if it has none."""
+        node = _merged(self._href_chain(server))
+        try:
+            to_page = matrix @ parse_transform(node.get("patternTransform", "none"))
+            if node.get("patternUnits") == "userSpaceOnUse":
+                size = view.read(node, "width", "height")
+            else:
+                size = Viewport(1, 1).read(node, "width", "height") * np.ptp(points, axis=0)
+        except Invalid:
+            return None
+        width, height = (np.hypot(*to_page[:2, :2].T) * size).tolist()
+        return (width, height) if min(width, height) > 1e-6 else None
+
     def gradient(self, server: Element, points: Any, view: Viewport) -> GradientParts | None:
         """A gradient in the local space of a shape's `points`. None if a mesh cannot show it."""
         try:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from PIL import Image
 
 from engine.assets.svg import resvg
 from engine.assets.svg.coords import Area, Matrix, pose_matrix
@@ -16,6 +17,7 @@ from engine.errors import Origin
 Box = tuple[float, float, float, float]  # left, top, right and bottom
 CROPPED = '<filter region="crop"'  # starts the filter whose region a `FilterCrop` gives
 _PREVIEW_SIDE = 192  # px
+_MAX_SIDE = 4096
 _MAX_SEARCHES = 6  # each looks three times as far for the edge of the picture
 
 
@@ -32,6 +34,7 @@ class Raster:
     has_filter: bool
     origin: Origin = field(compare=False)
     crop: FilterCrop | None = None
+    period: tuple[float, float] | None = None  # the size of a pattern's tile, on the page
     bounds: Box = (0, 0, 0, 0)  # on the page
     color: str = "#808080ff"  # its average colour, with its greatest alpha
 
@@ -42,19 +45,36 @@ class Raster:
     def draw(
         self, corner: Any, scale: float, size: Any, in_background: bool = False
     ) -> Future[Any]:
-        """Starts to draw `size` pixels, `scale` to a unit, from a corner on the page."""
-        to_pixels = matrix_text(pose_matrix(np.multiply(corner, -scale), scale=scale))
+        """Starts to draw `size` pixels, `scale` to a unit, from a corner on the page.
+
+        The result is (height, width, 4) premultiplied bytes.
+        """
+        stretch = np.ones(2)
+        if self.period:
+            # resvg rounds a pattern's tile to whole pixels, so the pattern would shift with the
+            # scale. It is drawn a little larger, at a scale that needs no rounding, and reduced.
+            tile = np.multiply(self.period, scale)
+            stretch = np.minimum(np.ceil(tile - 1e-6).clip(1) / tile, _MAX_SIDE / np.array(size))
+        width, height = np.ceil(np.multiply(size, stretch) - 1e-6).astype(int)
+        to_pixels = matrix_text(np.diag([*stretch * scale, 1]) @ pose_matrix(np.negative(corner)))
         content = self.content
         if self.crop:
             box = *np.subtract(corner, 2 / scale), *np.add(corner, np.add(size, 2) / scale)
             content = content.replace(CROPPED, f"<filter {self.crop.attributes(box)}")
         svg = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}">'
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">'
             f'<g transform="{to_pixels} {self.transform}">'
             f'<svg width="{self.view[0]}" height="{self.view[1]}" overflow="visible">'
             f"{content}</svg></g></svg>"
         )
-        return resvg.draw(svg, extracted(""), list(map(extracted, self.fonts)), in_background)
+
+        def reduced(image: Image.Image) -> Any:
+            box = 0, 0, *np.minimum(np.multiply(size, stretch), image.size).tolist()
+            return np.asarray(image.resize(tuple(size), Image.Resampling.BICUBIC, box))
+
+        return resvg.draw(
+            svg, extracted(""), list(map(extracted, self.fonts)), reduced, in_background
+        )
 
     def within(self, box: Box) -> "Raster":
         """A copy with these bounds, and with the colour that it has there."""

@@ -43,6 +43,7 @@ MAX_POINTS = 5_000_000  # in all of a file's shapes, after curves are flattened
 _GROUPS = ("svg", "symbol", "g", "a", "switch")
 _OUTLINED = {*_GROUPS, *shapes.SHAPES, "use"}
 _RENDERED = {*_OUTLINED, "image", "text", "flowRoot"}
+_IN_CLIPS = {*shapes.SHAPES, "use", "g"}  # Inkscape allows a group, though browsers do not
 _ORIGINS = {"left": "0", "top": "0", "center": "50%", "right": "100%", "bottom": "100%"}
 _HOW_TO_SKIP = "hide the object, or label it 'ignore'."
 T = TypeVar("T")
@@ -319,6 +320,8 @@ class SvgReader:
                     changes["filter"] = fragment.add_cropped_filter(node)
             fragment.add(state.ancestors, changes)
             raster = replace(fragment.raster(item.node, state.matrix, state.view), crop=crop)
+            patterns = (paint.raster for each in item.walk() for paint in each.paints)
+            raster = replace(raster, period=next((p.period for p in patterns if p), None))
             found = self._once((raster, guess), partial(raster.measured, guess, self._page_box))
         return found and replace(found, origin=raster.origin)
 
@@ -336,6 +339,9 @@ class SvgReader:
                 changes = dict.fromkeys(["transform", "transform-origin", "opacity"], "")
                 fragment.add(state.ancestors, changes | dict.fromkeys(sorted(others), "none"))
             raster = fragment.raster(item.node, state.matrix, state.view)
+            points = np.concatenate([points for points, _ in item.lines])
+            period = self.paints.period(server, points, state.matrix, state.view)
+            raster = replace(raster, period=period)
             found = self._once((raster, bounds), partial(raster.within, bounds))
         return replace(found, origin=raster.origin)
 
@@ -503,7 +509,7 @@ class SvgReader:
         inner = self._apply_clip_path(item, inner, clone)
         clip_children = filter(None, (self._visit(child, inner) for child in clip.children))
         members = [member for child in clip_children for member in child.walk()]
-        item.is_exact &= all(member.is_exact for member in members)
+        item.is_exact &= all(m.is_exact and m.node.tag in _IN_CLIPS for m in members)
         if any(member.problems or member.node.tag == "text" for member in members):
             raise Invalid("The outline of this one's clip is not known. Clip it with a path.")
         return state.clipped(shapely.unary_union([p.area for m in members for p in m.paints]))

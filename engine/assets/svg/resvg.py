@@ -11,7 +11,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -19,7 +19,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from engine.assets.svg import resvg_server
@@ -35,7 +34,7 @@ class _Client:
         self._process: Any = None
         atexit.register(self._stop)
 
-    def draw(self, arguments: dict[str, Any]) -> Any:
+    def draw(self, arguments: dict[str, Any]) -> Image.Image:
         if self._process is None:
             # A packed game has no Python to start, so its own program acts as the server.
             script = ["--resvg"] if getattr(sys, "frozen", False) else ["-P", resvg_server.__file__]
@@ -57,7 +56,7 @@ class _Client:
             ) from None
         finally:
             timer.cancel()
-        return np.asarray(Image.open(io.BytesIO(png)).convert("RGBA").convert("RGBa"))
+        return Image.open(io.BytesIO(png)).convert("RGBA").convert("RGBa")
 
     def _stop(self) -> None:
         if process := self._process:
@@ -74,8 +73,14 @@ def _client(process_id: int, in_background: bool) -> _Client:
     return _Client()
 
 
-def draw(svg: str, images: Path, fonts: Sequence[Path], in_background: bool) -> Future[Any]:
-    """Starts to draw. The result is (height, width, 4) premultiplied bytes, or raises Invalid.
+def draw(
+    svg: str,
+    images: Path,
+    fonts: Sequence[Path],
+    finish: Callable[[Image.Image], Any],
+    in_background: bool,
+) -> Future[Any]:
+    """Starts to draw. The result is what `finish` makes of the premultiplied image, or Invalid.
 
     The system's fonts are never used, so that text is the same on every machine.
     """
@@ -83,4 +88,4 @@ def draw(svg: str, images: Path, fonts: Sequence[Path], in_background: bool) -> 
     arguments |= {"svg_string": svg, "dpi": 96, "resources_dir": str(images), "languages": ["en"]}
     arguments |= {"skip_system_fonts": True, "font_files": list(map(str, fonts))}
     client = _client(os.getpid(), in_background)
-    return client.thread.submit(client.draw, arguments)
+    return client.thread.submit(lambda: finish(client.draw(arguments)))

@@ -134,6 +134,15 @@ def test_a_filter_wider_than_the_view_has_no_seams(show, primitive):
     assert (abs(pixels(show(content)) - reference(content)).max(axis=2) > 70).sum() < 15
 
 
+@pytest.mark.parametrize("scale", [1, 2])
+def test_a_pattern_keeps_a_period_that_is_no_whole_number_of_pixels(show, scale):
+    pattern = '<pattern id="p" patternUnits="userSpaceOnUse" width="7.3" height="9"><rect width="3" height="9" fill="red"/></pattern>'
+    row = pixels(show(pattern + STRIPES.replace("stripes", "p")), scale=scale)[50, :, 0]
+    middles = np.arange(13) * 7.3 + 1.5
+    assert row[(middles * scale).astype(int)].min() > 200
+    assert row[((middles + 3.65) * scale).astype(int)].max() < 30
+
+
 def frame(game):
     game.draw()
     return np.asarray(game.renderer.image()).astype(int)
