@@ -152,6 +152,7 @@ GAME = """<game size="100 100">
   <scene name="main">
     <entity x="50" y="50" scale="4"><sprite image="../art/tile{1 + game.runs % 2}.png"/></entity>
     <entity x="10" y="10"><shape path="M0 0 L9 0 L9 9 L5 2 Z"/><collider/><body/><text value="a" size="8"/></entity>
+    <entity><drawing file="sign.svg"/></entity>
     <on event="start">
       <add name="game.runs" by="1"/><play sound="note"/><wait seconds="0.1"/>
       <log text="run {game.runs}: {report()} {seven()}"/><quit/>
@@ -163,6 +164,7 @@ GAME = """<game size="100 100">
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("xvfb-run"), reason="needs Xvfb")
 def test_a_pack_plays_when_moved_with_no_python_and_no_sources(write, tmp_path, data_folder):
     write(PLUGIN, "source/g/plugin.py")
+    write('<svg width="9" height="9"><text y="9">A</text></svg>', "source/g/sign.svg")  # by resvg
     write(INSTALLED, "source/site/installed.py")
     write((ROOT / "tests/features/audio/sounds/a440.ogg").read_bytes(), "source/g/a440.ogg")
     for name in ("tile1", "tile2", "unused"):

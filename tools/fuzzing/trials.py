@@ -28,6 +28,7 @@ GAMES = ROOT / "games"
 EXAMPLES = sorted(p for p in GAMES.glob("examples/*.xml") if "<plugin" not in p.read_text("utf-8"))
 SMALL_GAMES = [*EXAMPLES, *(GAMES / f"{name}.xml" for name in ("pong", "tetris", "sokoban"))]
 DRAWINGS = sorted(path for path in GAMES.rglob("*.svg") if path.stat().st_size < 10_000)
+EFFECTS = Path(__file__).with_name("effects.svg")  # what only resvg can draw
 PIXELS = 64, 48
 
 
@@ -88,7 +89,8 @@ def game_file(seed, chance):
 
 
 def drawing(seed, chance):
-    Path("odd.svg").write_bytes(damage.of_xml(DRAWINGS[seed % len(DRAWINGS)].read_bytes(), chance))
+    source = DRAWINGS[seed // 2 % len(DRAWINGS)] if seed % 2 else EFFECTS
+    Path("odd.svg").write_bytes(damage.of_xml(source.read_bytes(), chance))
     as_drawing = '<entity><drawing file="odd.svg" frame="0"/></entity>'
     _show(chance.choice([as_drawing, '<level file="odd.svg"/>']))
 

@@ -69,7 +69,7 @@ class Raster:
         )
 
         def reduced(image: Image.Image) -> Any:
-            box = 0, 0, *np.minimum(np.multiply(size, stretch), image.size).tolist()
+            box: Any = 0, 0, *np.minimum(np.multiply(size, stretch), image.size).tolist()
             return np.asarray(image.resize(tuple(size), Image.Resampling.BICUBIC, box))
 
         return resvg.draw(

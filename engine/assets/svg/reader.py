@@ -446,7 +446,7 @@ class SvgReader:
             paint.is_opaque = color[3] * opacity > 254.5 and not paint.raster
             color = np.rint(color * [1, 1, 1, 1 if state.is_clip else paint.opacity])
             paint.color = "#" + bytes(color.astype(np.uint8)).hex()
-            if width and _has_too_many_dashes(item):
+            if width and style["stroke-dasharray"] != "none" and _has_too_many_dashes(item):
                 item.is_exact = False
             if color[3]:
                 yield paint

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import itemgetter
 
 from engine.assets.svg.styles import MARKERS, PROPERTIES, Style, Styles
 from engine.document import Element
@@ -34,6 +35,8 @@ _SHAPE = {
     "vector-effect": "none|non-scaling-stroke",
     "shape-rendering": "auto|geometricPrecision",
 }
+_PATTERNS = _ANY_OBJECT | _SHAPE
+_OBJECT_VALUES, _SHAPE_VALUES = itemgetter(*_ANY_OBJECT), itemgetter(*_PATTERNS)
 _VIEWPORT = "x y width height viewBox preserveAspectRatio"
 _GRADIENT = "href gradientUnits gradientTransform spreadMethod"
 _ATTRIBUTES = {
@@ -67,11 +70,9 @@ _HARMLESS = re.compile(
 
 def is_supported(node: Element, style: Style, styles: Styles, is_shape: bool = False) -> bool:
     """Whether the reader knows an element, and all that is written on it."""
-    names = frozenset([*node.attributes, *(name for _, name, _ in styles.declarations(node))])
-    patterns = _ANY_OBJECT | _SHAPE if is_shape else _ANY_OBJECT
-    return _knows(node.tag, names) and all(
-        _matches(pattern, style[name]) for name, pattern in patterns.items()
-    )
+    names = (*node.attributes, *(name for _, name, _ in styles.declarations(node)))
+    values = (_SHAPE_VALUES if is_shape else _OBJECT_VALUES)(style)
+    return _knows(node.tag, names) and _are_plain(values)
 
 
 def is_plain_color(text: str) -> bool:
@@ -82,6 +83,11 @@ def is_plain_color(text: str) -> bool:
 def _knows(tag: str, names: Iterable[str]) -> bool:
     others = set(names).difference(PROPERTIES, _ATTRIBUTES.get(tag, "").split())
     return tag in _ATTRIBUTES and all(map(_HARMLESS.fullmatch, others))
+
+
+@lru_cache(maxsize=1024)
+def _are_plain(values: tuple[str, ...]) -> bool:
+    return all(map(_matches, _PATTERNS.values(), values))
 
 
 @lru_cache(maxsize=4096)
