@@ -22,6 +22,13 @@ _PIXELS_PER_UNIT |= {"pt": 96 / 72, "pc": 16}
 _RELATIVE_UNIT = re.compile(r"(?<=\d)(r?em|ex|ch|vw|vh|vmin|vmax)$")
 _NUMBER = re.compile(NUMBER_PATTERN)
 _TRANSFORMS = re.compile(r"((matrix|rotate|(translate|scale|skew)[XY]?)\s*\([^()]+\)[\s,]*)+")
+_ARGUMENTS = {
+    "matrix": (6,),
+    "rotate": (1, 3),
+    "translate": (1, 2),
+    "scale": (1, 2),
+    "skew": (1, 2),
+}
 
 
 def numbers(text: str) -> list[float]:
@@ -110,7 +117,9 @@ def parse_transform(text: str) -> Matrix:
     if text == "none":
         return np.eye(3)
     try:
-        if _TRANSFORMS.fullmatch(text):  # svgelements skips what it does not know
+        calls = re.findall(r"(\w+)\s*\(([^)]*)", text)
+        fit = all(len(numbers(given)) in _ARGUMENTS.get(name, (1,)) for name, given in calls)
+        if fit and _TRANSFORMS.fullmatch(text):  # svgelements skips what it does not know
             m = svgelements.Matrix(text)
             return np.array([[m.a, m.c, m.e], [m.b, m.d, m.f], [0, 0, 1]], float)
     except (ValueError, TypeError, LookupError, ArithmeticError):

@@ -14,6 +14,7 @@ from engine.assets.svg.coords import (
     Matrix,
     Viewport,
     fraction,
+    max_scale,
     parse_transform,
     pose_matrix,
     transform_points,
@@ -64,14 +65,21 @@ class PaintServers:
         width, height = (np.hypot(*to_page[:2, :2].T) * size).tolist()
         return (width, height) if min(width, height) > 1e-6 else None
 
-    def gradient(self, server: Element, points: Any, view: Viewport) -> GradientParts | None:
-        """A gradient in the local space of a shape's `points`. None if a mesh cannot show it."""
+    def gradient(
+        self, server: Element, points: Any, view: Viewport, reach: float
+    ) -> GradientParts | None:
+        """A gradient in the local space of a shape's `points`. None if a mesh cannot show it.
+
+        `reach` is how far the paint can lie beyond those points.
+        """
         try:
-            return self._gradient(self._href_chain(server), points, view)
+            return self._gradient(self._href_chain(server), points, view, reach)
         except Invalid:
             return None
 
-    def _gradient(self, links: list[Element], points: Any, view: Viewport) -> GradientParts | None:
+    def _gradient(
+        self, links: list[Element], points: Any, view: Viewport, reach: float
+    ) -> GradientParts | None:
         stops = next((link.children for link in links if link.children), [])
         for each in (*links, *stops):
             style = self.styles.in_place(each)
@@ -94,7 +102,9 @@ class PaintServers:
         matrix = np.linalg.inv(to_shape @ local)
         if (spread := node.get("spreadMethod")) in ("repeat", "reflect"):
             reached = transform_points(points, matrix) * (1, focus >= 0)
-            max_offset = np.hypot(*reached.T).max() / (1 - max(focus, 0))
+            max_offset = (np.hypot(*reached.T).max() + reach * max_scale(matrix)) / (
+                1 - max(focus, 0)
+            )
             if not max_offset < _MAX_REPEATS:
                 return None
             offsets, colors = _repeat_stops(offsets, colors, max_offset, spread == "reflect")
@@ -166,7 +176,7 @@ def _repeat_stops(offsets: Any, colors: Any, max_offset: float, reflects: bool) 
     """Implements `spreadMethod` by repeating the stops as far as `max_offset`, both ways."""
     offsets = np.pad(offsets, 1, constant_values=(0, 1))
     colors = colors[[0, *range(len(colors)), -1]]
-    count = math.ceil(max_offset) + 1  # one more, for a stroke
+    count = math.ceil(max_offset)
     periods = [
         (n + 1 - offsets[::-1], colors[::-1]) if reflects and n % 2 else (n + offsets, colors)
         for n in range(-count, count)

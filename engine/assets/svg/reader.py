@@ -261,6 +261,7 @@ class SvgReader:
             nodes = node.children
             if node.tag == "switch":
                 nodes = list(filter(_is_rendered, nodes))[:1]
+                item.is_exact &= not any(child.get("requiredFeatures") for child in nodes)
             item.children = list(filter(None, (self._visit(child, state) for child in nodes)))
             return True
         if state.style["visibility"] in ("hidden", "collapse") and node.tag != "text":
@@ -312,7 +313,8 @@ class SvgReader:
             crop, link = None, state.style["filter"]
             has_bounds = all(m.node.tag in _OUTLINED and not m.problems for m in item.walk())
             node = self.document.find(link) if link.count("(") == 1 else None
-            if node and lines and has_bounds and not item.outer_effects:
+            is_shifted = item.node.tag == "use" or item.outer_effects
+            if node and lines and has_bounds and not is_shifted:
                 local = coords.transform_points(points, np.linalg.inv(state.matrix))
                 with suppress(Invalid):
                     crop = crop_of(node, local, state.matrix, state.view)
@@ -434,7 +436,8 @@ class SvgReader:
             paint = PaintedArea(area, "", width, is_clipped, opacity=opacity * state.opacity)
             if server:
                 points = np.concatenate([points for points, _ in item.lines])
-                paint.gradient = self.paints.gradient(server, points, state.view)
+                reach = 2 * width / coords.decompose(state.matrix)[1]
+                paint.gradient = self.paints.gradient(server, points, state.view, reach)
                 if paint.gradient:
                     color = average_color(paint.gradient)
                 else:
@@ -493,13 +496,19 @@ class SvgReader:
             raise Invalid("This is clipped by itself. Release the clip.")
         style = self.styles.in_place(clip)
         item.is_exact &= is_supported(clip, style, self.styles) and style["clip-path"] == "none"
-        matrix = state.matrix @ _local_transform(style, state.view)
+        matrix = state.matrix
+        is_on_clone = item.node.tag == "use" and state.ancestors[-1] is item.node
+        if is_on_clone and clip.get("clipPathUnits") != "objectBoundingBox":
+            matrix = matrix @ coords.pose_matrix(state.view.read(item.node, "x", "y"))
+        matrix = matrix @ _local_transform(style, state.view)
         if clip.get("clipPathUnits") == "objectBoundingBox":
             local = replace(state, matrix=np.eye(3), clip=None)
             unclipped = SvgObject(item.node, {}, local.matrix, local)
             self._read_object(unclipped, clone)
             lines = [p for each in unclipped.walk() for p, _ in each.lines]
-            item.is_exact &= all(each.is_exact for each in unclipped.walk())
+            item.is_exact &= (
+                item.node.tag in shapes.SHAPES
+            )  # what is unseen counts in a group's box
             points = np.concatenate(lines or [np.zeros((1, 2))])
             matrix = (
                 matrix @ coords.pose_matrix(points.min(0)) @ np.diag([*np.ptp(points, axis=0), 1])

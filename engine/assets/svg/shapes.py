@@ -1,5 +1,6 @@
 """Flattens SVG's shape elements into polylines, and reads their stroke styles."""
 
+import re
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,7 +32,7 @@ def path_data(node: Element, view: Viewport, for_dashes: bool = False) -> str | 
 
 def lines_of(node: Element, view: Viewport, tolerance: float) -> Polylines:
     if (data := path_data(node, view)) is None:
-        flat = numbers(node.get("points"))
+        flat = numbers(re.split(r"[^\d\s,.eE+-]", node.get("points"))[0])  # up to any mistake
         if node.tag == "line":
             flat = view.read(node, "x1", "y1", "x2", "y2")
         points = np.reshape(flat[: len(flat) // 2 * 2], (-1, 2))

@@ -60,7 +60,8 @@ class Styles:
     def __init__(self, svg: SvgFile) -> None:
         self.svg = svg
         self._from_sheets: dict[Element, list[Declaration]] = {}
-        if sheets := [node for node in svg.root.walk() if node.tag == "style"]:
+        sheets = [node for node in svg.root.walk() if node.tag == "style"]
+        if sheets := [sheet for sheet in sheets if sheet.get("type", "text/css") == "text/css"]:
             self._from_sheets = _match_style_sheets(svg, sheets)
         self._in_place: dict[Element, Style] = {}
 

@@ -35,6 +35,7 @@ _SHAPE = {
     "vector-effect": "none|non-scaling-stroke",
     "shape-rendering": "auto|geometricPrecision",
 }
+_DOT = re.compile(rf"[Mm]\s*{_NUMBER}[\s,]*{_NUMBER}\s*[Zz]")  # a subpath that is only its caps
 _PATTERNS = _ANY_OBJECT | _SHAPE
 _OBJECT_VALUES, _SHAPE_VALUES = itemgetter(*_ANY_OBJECT), itemgetter(*_PATTERNS)
 _VIEWPORT = "x y width height viewBox preserveAspectRatio"
@@ -72,6 +73,10 @@ def is_supported(node: Element, style: Style, styles: Styles, is_shape: bool = F
     """Whether the reader knows an element, and all that is written on it."""
     names = (*node.attributes, *(name for _, name, _ in styles.declarations(node)))
     values = (_SHAPE_VALUES if is_shape else _OBJECT_VALUES)(style)
+    if node.tag == "symbol" and style["transform"] != "none":
+        return False
+    if is_shape and style["stroke-linecap"] != "butt" and _DOT.search(node.get("d")):
+        return False
     return _knows(node.tag, names) and _are_plain(values)
 
 

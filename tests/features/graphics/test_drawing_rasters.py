@@ -82,6 +82,8 @@ LOOKS = {
     "far from its shape": '<rect width="9" height="9" fill="red" filter="url(#far)"/>',
     "clipped group": f'<g clip-path="url(#half)" fill="red"><g filter="url(#blur)">{BOX.format("")}<circle r="30"/></g></g>',
     "clone": f'<g fill="red"><use href="#a" y="9"/></g><defs>{BOX.format("""id="a" filter="url(#blur)" """)}</defs>',
+    "shifted clone": f'<use href="#a" x="15" clip-path="url(#half)"/><use href="#a" x="60" y="-50" filter="url(#blur)"/><defs>{BOX.format("""id="a" fill="red" """)}</defs>',
+    "dot": '<path d="M50 50z" stroke="red" stroke-width="30" stroke-linecap="round"/>',
     "text": '<style>.a { fill: gold }</style><g font-size="30" font-family="No Such"><text class="a" x="5" y="50">A <tspan font-weight="bold">b</tspan> c</text></g>',
     "faded text": f'<g opacity="0.5">{BOX.format("""fill="blue" """)}<text y="60" font-size="50" fill="red">Hi</text></g>',
     "blend": BOX.format('fill="gold"')
@@ -332,6 +334,17 @@ def test_another_fill_replaces_terrains_art(show):
     game = show(BOX.format('fill="url(#ramp)" data-engine="name=it"'), AS_LEVEL)
     game["it"].terrain.fill = "red"
     assert pixels(game)[50, [25, 75]].tolist() == [RED, RED]
+
+
+def test_a_labels_fill_replaces_a_templates_art(show):
+    crate = BOX.format('fill="url(#ramp)" data-engine="crate shape.fill=red"')
+    game = show(crate, AS_LEVEL, '<template name="crate"><collider/></template>')
+    assert pixels(game)[50, [25, 75]].tolist() == [RED, RED]
+
+
+def test_decor_needs_no_outline(show):
+    content = '<path d="M0 0H90V90L5" fill="red" data-engine="decor"/>'
+    assert abs(pixels(show(content, AS_LEVEL)) - reference(content)).max() <= 2
 
 
 def test_labelled_things_in_a_filtered_group_show_the_filter_each(show):

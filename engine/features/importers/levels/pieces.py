@@ -136,6 +136,7 @@ def apply_drawing(
         raise Invalid("This has no area to give its template. Give it a fill or a stroke.")
     pieces = []
     keeps_art = "fill" not in template.components.get("shape", {})
+    keeps_art &= not any("shape.fill" in label for _, label in members)
     for item, label in members:
         if item.picture and not item.is_covered:
             pieces.append(_with_label(_sprite(item, item.picture, to_parent), label))
@@ -163,7 +164,8 @@ def apply_drawing(
                 _with_label(_entity_with(element("shape", item.node.origin, fields)), label)
             )
     is_shape_first = pieces and pieces[0].children[0].tag == "shape" and not pieces[0].attributes
-    if not is_shape_first and (not pieces or "shape" in template.components):
+    is_art_first = pieces and pieces[0].children[0].tag == "artwork"
+    if not is_shape_first and (not pieces or is_art_first or "shape" in template.components):
         invisible = element(
             "shape", entity.origin, attributes.outline(footprint) | {"fill": "none"}
         )
