@@ -47,6 +47,10 @@ class Placement:
         self._turn_log = ChangeLog([*turning, self.world.serials])
         self._next_serial = 0  # `world.next_serial` when the rotations were last written
 
+    @property
+    def views(self) -> list[View]:
+        return [*self.subviews, self.screen_view]
+
     def views_showing(self, layer: Layer) -> list[View]:
         """The views in which a layer is drawn. They all share its draw list."""
         views = [each for each in self.subviews if layer.space == "world" or each.texture]
@@ -164,6 +168,13 @@ class Placement:
             return self.pixel_ratio
         ratios = np.where(self.is_sharp, self.pixel_ratio, self.world_pixel_ratio)
         return ratios[self.order(rows)[0]]
+
+    def shown_in(self, view: View, rows: Rows) -> tuple[Any, Any]:
+        """Whether a view draws each entity; and how large, as a fraction of `magnifications`."""
+        numbers, _, visible = self.order(rows)
+        is_shown = [any(each is view for each in self.views_showing(e)) for e in self.layers]
+        shares = [view.zoom / self.zoom_of(e) if e.space == "world" else 1 for e in self.layers]
+        return visible & np.take(is_shown, numbers), np.take(shares, numbers)
 
     def magnifications(self, rows: Rows) -> Any:
         """How much each entity's scale and the camera's zoom enlarge it."""

@@ -165,6 +165,8 @@ class Renderer:
         self._start_needed()  # again, for the images that have just been painted
         self.light_map, self.wants_headroom = None, False
         self.uniforms = {}
+        if self.atlas.has_rasters:
+            self.atlas.rasters.update(is_still, [view.camera for view in placement.views])
         for painter in self.painters:
             self.uniforms |= painter.uniforms
         self._items = self._item_cache.by_layer()
@@ -196,7 +198,7 @@ class Renderer:
         More than one lets the camera glide, and keeps the detail of a scene that shows through.
         """
         scale, remainder = divmod(self.screen.size[0], self.size[0])
-        glides = any(view.glides for view in (self.placement.view, *self.placement.subviews))
+        glides = any(view.glides for view in self.placement.views)
         if remainder or not (glides or self.beneath):
             return 1
         return max((n for n in range(1, int(scale * resolution) + 1) if scale % n == 0), default=1)
@@ -281,6 +283,8 @@ class Renderer:
         self.view, self.frame_size = self.placement.view, self.world_size
         if self.placement.subviews:
             self._prepare_view()
+        if self.atlas.has_rasters:
+            self.uniforms |= self.atlas.rasters.uniforms(self.view.camera)
         if self.grid:
             with self._timed("Placement"):
                 self.view = self.grid.snap(self.rewind, self.world_size[0] // self.size[0])

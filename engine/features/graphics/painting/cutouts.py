@@ -5,6 +5,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -143,7 +144,26 @@ class Picture:
         return Cutout.of(self.pixels.clip(0, 1) * 255 + 0.5, box.tolist(), self._is_smooth)
 
 
-def gradient_colors(paint: Paint, points: Any) -> Any:
+def shade_of(paint: Any, density: float) -> Callable[[Any], Any]:
+    """A function from points to colours, for a gradient or for an SVG's raster and its matrix."""
+    if isinstance(paint, Paint):
+        return partial(_gradient_colors, paint)
+    raster, matrix = paint
+    low, high = np.reshape(raster.bounds, (2, 2))
+    scale = min(density, _MOST_SAMPLES / max(high - low))
+    corner = np.floor(low * scale)
+    size = (np.ceil(high * scale) - corner).astype(int).clip(1)
+    texels = raster.draw(corner / scale, scale, size).result()
+
+    def colors(points: Any) -> Any:
+        at = (points @ matrix[:2, :2].T + matrix[:2, 2]) * scale - corner
+        at = at.astype(int).clip(0, size - 1)
+        return texels[at[..., 1], at[..., 0]] / 255
+
+    return colors
+
+
+def _gradient_colors(paint: Paint, points: Any) -> Any:
     """As quads/gradient.frag does."""
     colors, matrix, focus = paint
     at = points @ matrix[:, :2].T + matrix[:, 2]

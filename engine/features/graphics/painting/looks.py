@@ -15,11 +15,11 @@ from engine.features.graphics.painting.cutouts import (
     Cutout,
     MemoryAtlas,
     area_cutout,
-    gradient_colors,
     image_cutouts,
     line_cutout,
     mesh_cutout,
     polygon_cutout,
+    shade_of,
 )
 from engine.features.graphics.sprites.images import MAPS
 from engine.features.graphics.sprites.sprite import Sprite, SpritePainter, sprite_mesh
@@ -90,7 +90,7 @@ class Looks:
 
     def _shape(self, part: ShapePart, density: float) -> Iterator[Cutout]:
         if not (area := part.outline.area).is_empty:
-            shade = (paint := part.paint()) and partial(gradient_colors, paint)
+            shade = (paint := part.paint()) and shade_of(paint, density)
             yield area_cutout(area, shade, density, self._is_smooth)._replace(color=part.fill)
         if part.stroke_width and not (area := part.outline.stroke(part.stroke_width)).is_empty:
             stroke = area_cutout(area, None, density, self._is_smooth)
@@ -146,7 +146,7 @@ class Looks:
             options = MeshOptions(drawing.outline / max(stretch.mean(), 1e-6), 0, 1)
             steps = still_steps(path, frame, options)
             if stretch.min() and steps.blocks and len(quads := steps.blocks[0]):
-                shades = [partial(gradient_colors, paint) for paint in steps.paints]
+                shades = [shade_of(paint, density * stretch.max()) for paint in steps.paints]
                 cutout = polygon_cutout(quads, shades, density * stretch.max(), self._is_smooth)
                 box = (
                     np.reshape(cutout.box, (2, 2)) * stretch
