@@ -42,9 +42,9 @@ def art(write):
 @pytest.mark.parametrize("pose", ["", 'angle="25" scale="1.3" flip_x="true"'])
 def test_a_stamp_looks_as_its_entity_does(load, name, pose):
     game = load(f'{FLOOR}<entity name="it" x="55" y="48" {pose}>{LOOKS[name]}</entity>', root=ROOT)
-    drawn, it = pixels(game), game.find("it")
-    game.paint(into="floor", target=it)
-    it.destroy()
+    drawn, it = pixels(game), game["it"]
+    game.actions.paint(into="floor", target=it)
+    game.destroy(it)
     ink = abs(drawn - BACK).sum()
     assert ink > 20_000
     assert abs(pixels(game) - drawn).sum() < ink * (0.25 if name == "text" else 0.09)
@@ -64,8 +64,8 @@ def test_pixel_art_is_painted_exactly(load, look):
         root=f'{ROOT} pixel_art="true"',
     )
     drawn = pixels(game)
-    game.paint(into="floor", target="it")
-    game.find("it").destroy()
+    game.actions.paint(into="floor", target="it")
+    game.destroy(game["it"])
     assert (pixels(game) == drawn).all()
 
 
@@ -79,18 +79,18 @@ def test_a_template_is_painted_where_self_is_and_its_rules_do_not_run(load):
     )
     game.step(5)
     assert pixels(game)[30, [10, 20, 30]].tolist() == [BACK, RED, BACK]
-    assert game.vars.log == [] and game.count("mark") == 0
+    assert game.vars.log == [] and game.functions.count("mark") == 0
 
 
 def test_erasing_and_wiping(load):
     game = load(FLOOR, DOT, ROOT)
-    game.paint(into="floor", template="dot", x=50, y=50, scale=4)
-    game.paint(into="floor", template="dot", x=50, y=50, blend="erase")
+    game.actions.paint(into="floor", template="dot", x=50, y=50, scale=4)
+    game.actions.paint(into="floor", template="dot", x=50, y=50, blend="erase")
     assert pixels(game)[50, [40, 50]].tolist() == [RED, BACK]
     for _ in range(90):  # faint strokes leave no ghost
-        game.paint(into="floor", template="dot", x=38, y=50, blend="erase", tint="#ffffff10")
+        game.actions.paint(into="floor", template="dot", x=38, y=50, blend="erase", tint="#ffffff10")
     assert pixels(game)[50, [38, 62]].tolist() == [BACK, RED]
-    game.wipe(target="floor")
+    game.actions.wipe(target="floor")
     assert (pixels(game) == BACK).all()
 
 
@@ -102,7 +102,7 @@ def test_paint_needs_no_frames_and_survives_snapshots_saves_and_resizing(load):
     game, watched = (load(FLOOR + PAINTER, DOT, ROOT, seed=3) for _ in range(2))
     game.step(30)
     snapshot = game.snapshot()
-    game.save("slot")
+    game.save("slot.save")
     game.step(30)
     for tick in range(12):
         watched.step(5)
@@ -113,14 +113,14 @@ def test_paint_needs_no_frames_and_survives_snapshots_saves_and_resizing(load):
     game.step(30)
     assert (pixels(game) == expected).all() and game.state_hash() == state
     edited = load(FLOOR.replace("120 100", "140 120") + PAINTER, DOT.replace("red", "blue"), ROOT)
-    edited.load("slot")
+    edited.restore("slot.save")
     game.restore(snapshot)
     assert (pixels(edited) == pixels(game)).all()
 
 
 def test_paint_goes_with_its_entity(load):
     game = load(FLOOR, DOT, ROOT)
-    game.paint(into="floor", template="dot", x=50, y=50)
+    game.actions.paint(into="floor", template="dot", x=50, y=50)
     assert pixels(game)[50, 50].tolist() == RED
     game.goto("main")
     game.step()

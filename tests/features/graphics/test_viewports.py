@@ -36,7 +36,7 @@ SCENES = {
     "masks": (at_each('<shape box="50 50" fill="red"/><mask circle="15"/>'), "", "", ""),
     "effects": (spots() + '<entity><bloom threshold="0.2"/><vignette/></entity>' + at_each('<shockwave radius="20"/>'), "", "", ""),
     "terrain": (at_each('<terrain box="300 20" fill="peru"/>'), "", "", ""),
-    "particles": (at_each('<particles rate="200" speed="60" life="1"/>'), "", "", ""),
+    "particles": (at_each('<emitter particles="dust" rate="200"/>'), '<particles name="dust" speed="90" life="1"/>', "", ""),
     "cones": (at_each('<vision range="40" fill="yellow"/>'), "", "", ""),
     "repeats": (SPOT.format(x=20, y=20, more='layer="sky"', fill="teal"), '<layer name="sky" repeat="60 60"/>', "", ""),
     "topdown": (at_each('<block box="20 20" height="60"/>') + spots(), "", 'view="topdown"', ""),
@@ -90,15 +90,14 @@ def test_a_second_player_joins_and_leaves(load):
     game = load(
         """<entity name="one"><shape box="10 10" fill="red"/>
           <camera viewport="0 0 200 100" bounds="-20 -50 900 50"/>
-          <on event="join"><tween name="camera.viewport" to="[0, 0, 100, 100]" seconds="0.5"/>
+          <on event="timer" after="0.02"><tween name="self.camera.viewport" to="[0, 0, 100, 100]" seconds="0.5"/>
           <spawn name="two" x="500"><shape box="10 10" fill="lime"/>
           <camera viewport="100 0 100 100" background="blue"/></spawn></on></entity>""",
         root=ROOT,
     )
     assert pixels(game)[50, [20, 150]].tolist() == [RED, BLACK]
-    game.emit("join")
     game.step(15)
-    assert game.find("one").camera.viewport[2] == pytest.approx(150, abs=4)
+    assert game["one"].camera.viewport[2] == pytest.approx(150, abs=4)
     snapshot = game.snapshot()
     game.step(20)
     after, state = pixels(game), game.state_hash()
@@ -106,7 +105,7 @@ def test_a_second_player_joins_and_leaves(load):
     game.restore(snapshot)
     game.step(20)
     assert (pixels(game) == after).all() and game.state_hash() == state
-    game.find("two").camera.enabled = False
+    game["two"].camera.enabled = False
     assert pixels(game)[50, 150].tolist() == BLACK
 
 
@@ -123,14 +122,14 @@ def test_a_minimap_has_its_own_layers_and_leaves_the_main_camera_in_charge(load)
     picture = pixels(game)
     assert picture[50, 100, 0] > 200 and picture[50, 115].tolist() == BLACK
     assert picture[20, [170, 190]].tolist() == [LIME, BLUE]
-    assert game.screen_x(game.find("far")) == 300
-    assert game.screen_x(game.find("far"), "map") == pytest.approx(50)
+    assert game.functions.screen_x(game["far"]) == 300
+    assert game.functions.screen_x(game["far"], "map") == pytest.approx(50)
     game.input.point(190, 20)
-    assert game.mouse_x() == pytest.approx(700) and game.picked("far")
-    assert game.mouse_x("world", "hero") == pytest.approx(590)
-    game.find("far").x = 600
+    assert game.functions.mouse_x() == pytest.approx(700) and game.functions.picked("far")
+    assert game.functions.mouse_x("world", "hero") == pytest.approx(590)
+    game["far"].x = 600
     game.input.point(170, 20)
-    assert game.picked("hero") is None  # its own layer is not on the map
+    assert game.functions.picked("hero") is None  # its own layer is not on the map
 
 
 @pytest.mark.parametrize("root", ["", 'pixel_art="true"'])
@@ -149,7 +148,7 @@ def test_each_player_has_a_hud_and_one_lies_over_all(load, root):
     assert picture[10, [175, 185]].tolist() == [BLACK, BLUE]
     assert picture[90, [70, 80, 99, 100]].tolist() == [BLACK, BLUE, BLUE, BLACK]
     assert picture[5, [95, 105]].tolist() == [WHITE, WHITE]
-    game.find("two").camera.viewport = (100, 50, 60, 50)
+    game["two"].camera.viewport = (100, 50, 60, 50)
     game.step()
     assert pixels(game)[60, [135, 145, 159, 160]].tolist() == [BLACK, BLUE, BLUE, BLACK]
     for down in (True, False):
@@ -157,7 +156,7 @@ def test_each_player_has_a_hud_and_one_lies_over_all(load, root):
         game.input.set_button("mouse_left", down)
         game.step()
     assert game.vars.log == [2]
-    game.find("two").destroy()
+    game.destroy(game["two"])
     assert not (pixels(game)[:70] == BLUE).all(axis=2).any()
 
 
@@ -179,7 +178,7 @@ def test_pointing_goes_through_the_view_under_the_mouse(load):
             game.input.set_button("mouse_left", down)
             game.step()
     assert game.vars.log == [-2978]
-    assert [game.screen_x(game.find(name)) for name in ("one", "two")] == [50, 150]
+    assert [game.functions.screen_x(game[name]) for name in ("one", "two")] == [50, 150]
 
 
 def test_confine_and_sounds_go_by_the_nearest_view(load):
@@ -190,7 +189,7 @@ def test_confine_and_sounds_go_by_the_nearest_view(load):
         ROOT,
     )
     game.step(3)
-    assert game.find("ball").x == -2950
+    assert game["ball"].x == -2950
     [request] = game.scene_instance.resource(SoundQueue)
     assert (request.volume, request.pan) == (0.5, 0.75)
 
@@ -225,9 +224,9 @@ def test_a_camera_draws_into_a_texture_that_sprites_show(load, root):
     picture = pixels(game)
     assert picture[[25, 32, 40, 50], 30].tolist() == [BLACK, BLUE, LIME, RED]
     assert picture[[14, 30, 50], 140].tolist() == [BLUE, LIME, RED]
-    game.find("feed").render_texture.size = (20, 10)
+    game["feed"].render_texture.size = (20, 10)
     assert pixels(game)[14, 140].tolist() == RED
-    game.find("feed").destroy()
+    game.destroy(game["feed"])
     assert not pixels(game).any()
 
 

@@ -1,5 +1,7 @@
 """Keeps what has been painted, as arrays. The GPU has only a copy, so no frame need be drawn."""
 
+import base64
+import zlib
 from itertools import product
 from typing import Any
 
@@ -8,7 +10,6 @@ import numpy as np
 from engine.features.graphics.render_textures.texture import RenderTexture
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import saved
-from engine.schema.frozen_arrays import FrozenArray
 from engine.world.entities import Record
 
 _BLOCK = 128  # pixels along a side; snapshots share the blocks that have not changed between them
@@ -19,8 +20,9 @@ class Painting:
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size, self.pixels = size, np.zeros((size[1], size[0], 4), np.uint8)
-        # By column and row: each block that has been painted on. None if it has changed since.
-        self.blocks: dict[tuple[int, int], FrozenArray | None] = {}
+        # By column and row: each block that has been painted on, as compressed text for saves.
+        # None if it has changed since that was made.
+        self.blocks: dict[tuple[int, int], str | None] = {}
         self.to_upload: set[tuple[int, int]] = set()
 
     def block(self, column: int, row: int) -> tuple[tuple[int, int], Any]:
@@ -46,12 +48,17 @@ class Painting:
         resized.to_change(x, y, x + width, y + height)[:] = kept
         return resized
 
-    def frozen_blocks(self) -> list[tuple[int, int, FrozenArray]]:
-        blocks = []
-        for key, block in sorted(self.blocks.items()):
-            block = self.blocks[key] = block or FrozenArray.of(self.block(*key)[1])
-            blocks.append((*key, block))
-        return blocks
+    def packed_blocks(self) -> list[list[Any]]:
+        for key in [key for key, text in self.blocks.items() if text is None]:
+            data = zlib.compress(self.block(*key)[1].tobytes(), 1)
+            self.blocks[key] = base64.b64encode(data).decode()
+        return [[*key, text] for key, text in sorted(self.blocks.items())]
+
+    def unpack_block(self, column: int, row: int, text: str) -> None:
+        pixels = self.block(column, row)[1]
+        data = zlib.decompressobj().decompress(base64.b64decode(text), max(pixels.size, 1))
+        pixels[:] = np.frombuffer(data, np.uint8).reshape(pixels.shape)
+        self.blocks[column, row] = text
 
 
 @saved
@@ -89,7 +96,7 @@ class PaintedTextures:
     @property
     def state(self) -> list[Any]:
         return [
-            (record, painting.size, painting.frozen_blocks())
+            (record, painting.size, painting.packed_blocks())
             for record, painting in self._paintings.items()
             if record.alive
         ]
@@ -98,6 +105,5 @@ class PaintedTextures:
         for record, size, blocks in state:
             if record and record.alive and self._store.has(record.row):  # an edit may remove it
                 painting = self._paintings[record] = Painting(size)
-                for column, row, block in blocks:
-                    painting.block(column, row)[1][:] = block.array
-                    painting.blocks[column, row] = block
+                for block in blocks:
+                    painting.unpack_block(*block)
