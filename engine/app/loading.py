@@ -46,6 +46,7 @@ FEATURES = (
     "graphics.camera",
     "graphics.materials",
     "terrain",
+    "tiles",
     "graphics.picking",
     "ui.pointing",
     "gameplay.behaviours",

@@ -28,8 +28,10 @@ from engine.schema.field_types import (
     FieldType,
     Reference,
     TextType,
+    ValueContext,
     non_optional,
 )
+from engine.schema.frozen_arrays import FrozenArray
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import ValueType
 
@@ -57,7 +59,7 @@ def compile_value(
         catalog.value_context(value.origin),
     )
     if not bare and _is_literal(value, field_type):
-        return constant_expression(field_type.parse(value.text, context), field_type, value.origin)
+        return constant_expression(_parse(value, field_type, context), field_type, value.origin)
     traits = Traits()
     term = _value_term(catalog, value, field, traits, bare)
     if term.constant is not NOT_CONSTANT:
@@ -111,6 +113,12 @@ def _is_literal(value: Value, field_type: FieldType) -> bool:
     return not (_is_bracketed(value, field_type) or "{" in value.text or "}" in value.text)
 
 
+def _parse(value: Value, field_type: FieldType, context: ValueContext) -> Any:
+    if isinstance(value.text, FrozenArray):
+        return field_type.accept(value.text.array, context)
+    return field_type.parse(value.text, context)
+
+
 def _value_term(
     catalog: Catalog, value: Value, field: FieldSpec, traits: Traits, bare: bool = False
 ) -> Term:
@@ -126,7 +134,7 @@ def _value_term(
 
     text = value.text
     if not bare and _is_literal(value, field_type):
-        stored = field_type.parse(text, catalog.value_context(value.origin))
+        stored = _parse(value, field_type, catalog.value_context(value.origin))
         return catalog.linker.constant(field_type.to_expression(stored))
     compiler = ExpressionCompiler(catalog, value.scope, value.origin, traits, base)
     if bare or _is_bracketed(value, field_type):

@@ -64,10 +64,10 @@ class ElementReader:
         spec = parent.child_elements[1] if parent.child_elements else None
         for at, child in enumerate(self.children(element, [spec.name] if spec else [])):
             assert spec
-            node = nodes.ComponentDef(spec, child.origin, self.leaf(child, spec, Scope()))
-            self.declare(
-                nodes_by_name, child.attributes.get("name", str(at)).strip(), node, spec.name
-            )
+            node = nodes.ComponentDef(spec, child.origin, self.values(child, spec, Scope()))
+            node.child_elements = self.child_elements(child, spec)
+            name = None if hasattr(spec.target, "_shares_names") else child.attributes.get("name")
+            self.declare(nodes_by_name, str(at) if name is None else name.strip(), node, spec.name)
         return nodes_by_name
 
     def variable(

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from engine import file_cache
 from engine.compiler.elements import MAX_DEPTH
 from engine.compiler.inheritance import Definition
@@ -14,6 +16,7 @@ from engine.compiler.nodes import Values
 from engine.document import MAX_ELEMENTS, Element, XmlFile
 from engine.errors import GameError, Invalid, Origin, Report
 from engine.schema.field_types import File, ValueContext
+from engine.schema.frozen_arrays import FrozenArray
 from engine.schema.registry import Registry
 from engine.schema.spec import REQUIRED, Spec
 from engine.schema.values import checked_copy, to_literal
@@ -65,6 +68,9 @@ class Loader:
         for name in given.keys() & {"tags", "extends"}:  # words, and never an expression
             if isinstance(words := given[name], list | tuple):
                 given[name] = " ".join(map(str, words))
+        for name, value in given.items() if tag != "var" else ():
+            if isinstance(value, np.ndarray) and value.ndim > 1 and value.dtype.kind in "biuf":
+                given[name] = FrozenArray.of(value)  # as text, a large one would be far too slow
         written = {name: _attribute_text(value) for name, value in given.items()}
         return Element(tag, written, self.origin, list(map(_checked, children)))
 
@@ -80,6 +86,8 @@ class Loader:
 
 
 def _attribute_text(value: object) -> str:
+    if isinstance(value, FrozenArray):
+        return value
     if isinstance(value, File):
         value = value.path
     if isinstance(value, Path):

@@ -18,6 +18,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from engine.errors import Invalid
 from engine.schema.colors import ColorText
 from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext
+from engine.schema.frozen_arrays import FrozenArray
 from engine.schema.packages import from_portable_path, portable_path
 from engine.schema.spec import ChildElements
 from engine.world.components import REMOVED_ROW
@@ -134,6 +135,8 @@ class Packer:
         """Packs a column's cell or a variable, given in stored form."""
         if isinstance(stored, np.ndarray):
             return stored.copy()
+        if isinstance(stored, FrozenArray):
+            return {"frozen": self.value(stored.packed)}
         if not isinstance(field_type, ChildElements):
             return None if stored is None else self.value(field_type.to_expression(stored))
         return [
@@ -208,6 +211,8 @@ class Unpacker:
                 description, shape, data = content
                 dtype = descr_to_dtype(self.value(description))
                 return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
+            case "frozen":
+                return FrozenArray.unpack(*self.value(content))
             case "bytes":
                 return base64.b64decode(content)
             case "complex":

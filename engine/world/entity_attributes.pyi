@@ -30,6 +30,7 @@ import engine.features.physics.platformer
 import engine.features.physics.topdown
 import engine.features.terrain.decals
 import engine.features.terrain.terrain_map
+import engine.features.tiles.tiles
 import engine.features.ui.interface.rects
 import engine.features.ui.interface.widgets
 import engine.world.components
@@ -108,6 +109,7 @@ class EntityAttributes(EntityBase):
     sun: engine.features.graphics.lighting.components.Sun | Any
     terrain: engine.features.terrain.terrain_map.Terrain | Any
     text: engine.features.graphics.text.text.Text | Any
+    tiles: engine.features.tiles.tiles.Tiles | Any
     toggle: engine.features.ui.interface.widgets.Toggle | Any
     tonemap: engine.features.graphics.effects.builtin.Tonemap | Any
     topdown: engine.features.physics.topdown.Topdown | Any

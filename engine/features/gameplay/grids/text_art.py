@@ -25,7 +25,7 @@ _EMPTY = "."
 _TEMPLATE = Reference("template")
 
 
-def _parse_legend(legend: str) -> dict[str, list[str]]:
+def parse_legend(legend: str) -> dict[str, list[str]]:
     templates_by_symbol: dict[str, list[str]] = {}
     for entry in legend.split():
         symbols, _, templates = entry.rpartition("=")
@@ -47,10 +47,10 @@ class _Legend(TextType):
         return value
 
     def templates_in(self, stored: str) -> list[str]:
-        return [name for templates in _parse_legend(stored).values() for name in templates]
+        return [name for templates in parse_legend(stored).values() for name in templates]
 
 
-class _Art(TextType):
+class ArtType(TextType):
     label = "text art"
 
     def accept(self, value: Any, place: ValueContext) -> Any:
@@ -66,7 +66,7 @@ class _Art(TextType):
 
 def _parse_art(art: str, legend: str) -> Iterator[tuple[complex, str, str]]:
     """Yields (square, symbol, template) for each entity to make."""
-    templates_by_symbol: dict[str, list[str]] = {_EMPTY: [], **_parse_legend(legend)}
+    templates_by_symbol: dict[str, list[str]] = {_EMPTY: [], **parse_legend(legend)}
     for row, line in enumerate(art.split()):
         for column, symbol in enumerate(line):
             if symbol not in templates_by_symbol:
@@ -76,7 +76,7 @@ def _parse_art(art: str, legend: str) -> Iterator[tuple[complex, str, str]]:
 
 
 class _Layout:
-    art: Annotated[str, _Art()]
+    art: Annotated[str, ArtType()]
     """Rows of characters, split by spaces or line breaks. A `.` is an empty square."""
     legend: Annotated[str, _Legend()]
     """The templates that the characters stand for, such as `#=wall ab=brick *=goal+crate`."""
