@@ -26,7 +26,7 @@ with making_permanent():  # garbage collection would make importing a sixth slow
     from engine.features.physics import Body, Collider, Joint, Mover, Platformer, Topdown
     from engine.features.physics.queries import RayHit
     from engine.features.terrain import Terrain
-    from engine.features.tiles import Tiles
+    from engine.features.tiles import TileGrid, Tiles
     from engine.features.ui.interface import (
         Bar,
         Field,
@@ -154,6 +154,7 @@ __all__ = [
     "Template",
     "Terrain",
     "Text",
+    "TileGrid",
     "Tiles",
     "Toggle",
     "Topdown",

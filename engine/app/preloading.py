@@ -22,7 +22,7 @@ MACHINERY = {
     "engine.saving.writing": ("save",),
     # `np.unique` and the set operations import this when they are first called.
     "numpy.ma": (
-        *("body", "terrain", "landscape", "navigator", "vision", "grid", "drawing"),
+        *("body", "terrain", "tiles", "landscape", "navigator", "vision", "grid", "drawing"),
         *("ray", "ray_hit", "load"),
     ),
 }

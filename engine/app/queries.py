@@ -11,6 +11,7 @@ from engine.app.query_results import Neighbours, Overlaps, RayHits
 from engine.errors import Invalid
 from engine.features.physics.queries import RayHit, cast_ray
 from engine.features.physics.world import PhysicsWorld
+from engine.features.tiles import TileGrid, TileLayers
 from engine.geometry.neighbours import nearest_indices, pairs_within
 from engine.schema.field_types import MAX_NUMBER, NO_CONTEXT, SELECTOR, Number
 from engine.schema.values import checked_copy
@@ -144,6 +145,11 @@ class GameQueries(GameController):
             raise Invalid(f"'origins' needs the shape (n, 2), and this has {points.shape}.")
         x, y = points.reshape(-1, 2).T
         return x + 1j * y, np.full(len(x), -1)
+
+    def tile_grid(self, entity: Entity) -> TileGrid:
+        """The squares of an entity's `<tiles>`, to read and set. Ask again after a restore."""
+        with self.acting(after=False):
+            return self.resource(TileLayers).layer_of(record(entity, self.world)).grid
 
     @property
     def space(self) -> "pymunk.Space":

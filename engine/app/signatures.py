@@ -260,6 +260,18 @@ class Functions(Protocol):
     def material_at(self, x: float, y: float) -> str:
         """The name of the material of the solid terrain at a point, or empty text."""
 
+    def tile_at(self, x: float, y: float, tiles: Entity | None = None) -> dict[str, Any]:
+        """The tile at a point, as a table: of one entity's `<tiles>`, or else the frontmost."""
+
+    def tile_in(self, tiles: Entity | None, column: float, row: float) -> dict[str, Any]:
+        """The tile in a square of an entity's `<tiles>`, as a table."""
+
+    def touched_tiles(self, name: str, entity: Entity | None) -> list[dict[str, Any]]:
+        """Those tiles, as tables. An empty name stands for any tile."""
+
+    def touches_tile(self, name: str, entity: Entity | None) -> bool:
+        """Whether an entity's collider is on a tile of this name, or against it if that is solid."""
+
     def mouse(self, space: Literal['world', 'screen'] = 'world') -> list[float]:
         """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
 
@@ -410,10 +422,13 @@ class Actions(Protocol):
         """Gives off particles all at once. It takes the position, angle, scale and layer of `self`."""
 
     def carve(self, subject: Entity | Context = ..., /, *, box: Sequence[float] | None = ..., circle: float | None = ..., points: Sequence[Any] | None = ..., path: str | None = ..., spline: Sequence[Any] | None = ..., x: float | None = ..., y: float | None = ..., angle: float = ..., layer: str | None = ...) -> None:
-        """Removes terrain. The time it takes depends on the size of the cut, not of the level."""
+        """Removes terrain, and each solid tile whose middle it covers. The time it takes depends on the size of the cut, not of the level."""
 
     def fill(self, subject: Entity | Context = ..., /, *, box: Sequence[float] | None = ..., circle: float | None = ..., points: Sequence[Any] | None = ..., path: str | None = ..., spline: Sequence[Any] | None = ..., x: float | None = ..., y: float | None = ..., angle: float = ..., material: str | None = ..., fill: str | None = ..., layer: str | None = ...) -> None:
         """Adds solid terrain, the opposite of `<carve>`. Colliders that it buries are pushed out."""
+
+    def set_tile(self, subject: Entity | Context = ..., /, *, tile: str, target: Entity | Iterable[Entity] | str = ..., at: dict[Any, Any] | None = ..., column: int | None = ..., row: int | None = ..., x: float | None = ..., y: float | None = ..., columns: int = ..., rows: int = ...) -> None:
+        """Puts a tile in a square, or in a block of them. Squares beyond the layer are left out."""
 
     def force(self, subject: Entity | Context = ..., /, *, x: float = ..., y: float = ..., at: Sequence[float] | None = ..., target: Entity | Iterable[Entity] | str = ...) -> None:
         """A push that lasts one tick, so it belongs in a `tick` rule."""

@@ -62,8 +62,11 @@ class ElementReader:
     def child_elements(self, element: Element, parent: Spec) -> dict[str, nodes.ComponentDef]:
         nodes_by_name: dict[str, nodes.ComponentDef] = {}
         spec = parent.child_elements[1] if parent.child_elements else None
+        self.game_def.table_keys.update(getattr(parent.target, "_table_keys", ()))
         for at, child in enumerate(self.children(element, [spec.name] if spec else [])):
             assert spec
+            if child.tag == "var":  # rules read it from a table
+                self.game_def.table_keys.add(child.get("name"))
             node = nodes.ComponentDef(spec, child.origin, self.values(child, spec, Scope()))
             node.child_elements = self.child_elements(child, spec)
             name = None if hasattr(spec.target, "_shares_names") else child.attributes.get("name")

@@ -42,6 +42,7 @@ class QuadMode(IntEnum):
     FACE = 11  # face: its corners have height
     LINE = 12  # line: a proxy for one segment in the vertex table
     TRIANGLE = 13  # vertices: a proxy for one triangle there
+    TILE = 14  # tile: a proxy for a picture in a tile layer
 
 
 class ImageHeader(NamedTuple):
@@ -114,6 +115,7 @@ class ShaderFeature(IntFlag):
     FACES = auto()
     LINES = auto()
     TRIANGLES = auto()
+    TILES = auto()
 
 
 class Mesh(NamedTuple):

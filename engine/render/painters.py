@@ -100,6 +100,7 @@ class EntryField:
     QUAD = 1  # the mesh's first quad in the pool
     FILL, STROKE = 2, 3  # packed colours
     GROUP = FILL  # for a GROUP quad, the group's index
+    STEPS = STROKE  # for a TILE quad, where its square is
 
 
 class ItemChange(NamedTuple):

@@ -1,4 +1,4 @@
-"""Large arrays that never change, so that snapshots can share them and hashes need not read them."""
+"""Large arrays that never change, so that snapshots share them and hashes need not read them."""
 
 import hashlib
 import math
@@ -20,7 +20,7 @@ class FrozenArray(str):
     def of(cls, source: Any) -> "FrozenArray":
         array = np.array(source, order="C")
         array.flags.writeable = False
-        digest = hashlib.sha256(array.reshape(-1)).hexdigest()[:24]
+        digest = hashlib.sha256(array.reshape(-1).data).hexdigest()[:24]
         frozen = cls(f"array of {array.dtype} {array.shape} {digest}")
         frozen.array = array
         return frozen

@@ -111,7 +111,7 @@ class PointerRay:
             np.array([0, terrain_map.tallest + (height_field.tallest if height_field else 0)])
         )
         prisms = []
-        for cell in terrain_map.cells_over(
+        for cell in terrain_map.placed_cells_over(
             (ends.real.min(), ends.imag.min(), ends.real.max(), ends.imag.max())
         ):
             for terrain, area in cell.fragments.items():
@@ -178,7 +178,9 @@ class PointerRay:
             terrain.height and self.view.shows_height(layer)
         ):
             point = self.at(0, layer)
-            for cell in self.scene.resource(TerrainMap).cells_over((point.real, point.imag) * 2):
+            for cell in self.scene.resource(TerrainMap).placed_cells_over(
+                (point.real, point.imag) * 2
+            ):
                 if terrain in cell.fragments and _contains(
                     cell.fragments[terrain], point.real, point.imag
                 ):

@@ -155,7 +155,7 @@ class BatchQueries:
 
     def _terrain_at(self, points: Any) -> Iterator[tuple[Any, Any]]:
         """The indices of the points that are inside terrain, with its rows, a cell at a time."""
-        if not (cells := self.physics.terrain_map.cells):
+        if not self.physics.terrain_map.has_terrain:
             return
         import shapely
 
@@ -163,8 +163,8 @@ class BatchQueries:
         order = np.argsort(keys, kind="stable")
         distinct, firsts = np.unique(keys[order], return_index=True)
         for key, pending in zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False):
-            cell = cells.get((int(key.real), int(key.imag)))
-            for piece, area in reversed(cell.fragments.items()) if cell else ():
+            cell = self.physics.terrain_map.cell((int(key.real), int(key.imag)))
+            for piece, area in reversed(cell.all_fragments.items()) if cell else ():
                 if piece.solid:
                     inside = shapely.intersects_xy(area, points.real[pending], points.imag[pending])
                     yield pending[inside], np.full(inside.sum(), piece.record.row)
@@ -224,7 +224,7 @@ class BatchQueries:
 
     def _cells_over(self, boxes: Any, bounds: Any) -> list[_CellArrays]:
         terrain_map = self.physics.terrain_map
-        if not terrain_map.cells:
+        if not terrain_map.has_terrain:
             return []
         distinct = [bounds.ravel().tolist()]
         if cell_count(*distinct[0]) > boxes.shape[1]:  # far apart, so most cells between are idle

@@ -21,6 +21,7 @@ from engine.features.physics.swept_shapes import Leg
 from engine.features.physics.terrain_chains import TerrainChains
 from engine.features.physics.wall_crossings import WallCrossings
 from engine.features.physics.warm_start import TIME_TO_SLEEP, support_fingerprint, warm_start
+from engine.features.terrain.cells import cell_index
 from engine.geometry.boxes import MOST_OVERLAPS, OUTWARDS, overlaps
 from engine.geometry.curves import Point
 from engine.geometry.pose import Pose
@@ -33,6 +34,7 @@ from engine.world.world import by_age
 _UNCHANGED = 1e-7  # smaller differences are rounding errors
 _RESTING_SPEED = 3  # px/s, under ordinary gravity
 _MANY_BODIES = 200  # from this many, sleep is enabled only once a quarter of them rest
+_SOURCE_MARGIN, _FURTHEST_SOURCE = 32, 1000  # px round a body; the least and the most
 _NEAR = 8  # px added to a body's reach in a tick, when `_park` looks for crowd members near it
 _COLUMNS = "x", "y", "angle", "vx", "vy", "spin"
 _FIELDS = pymunk.batch.BodyFields
@@ -76,10 +78,7 @@ class Bodies:
         self.is_stepping = False  # true in pymunk's callbacks, where nothing may be rebuilt
         self.set_up_for: int | None = None  # the `scene_start` for which the `space` stage has run
         self._records: dict[pymunk.Body, Record] = {}
-        terrain_map = physics.terrain_map
-        terrain_map.edge_changes = [
-            ([], terrain_map.cells[key].edges) for key in sorted(terrain_map.cells)
-        ]
+        physics.terrain_map.start_simulating()
         self.sync_proxies([], [self.colliders.by_row[row] for row in self.colliders.rows.tolist()])
 
     def close(self) -> None:
@@ -159,6 +158,18 @@ class Bodies:
         for box in self.physics.terrain_map.added_boxes:  # removing terrain wakes bodies by itself
             self._wake(pymunk.BB(*box))
 
+    def _simulate_nearby_sources(self) -> None:
+        """Generated terrain may be vast, so pymunk gets each cell only once a body comes near."""
+        physics, bodies = self.physics, self.colliders.bodies
+        if not (physics.terrain_map.sources and len(bodies)):
+            return
+        now, before = physics.boxes()[:, bodies], physics.boxes(rewind=1)[:, bodies]
+        margins = 2 * abs(now - before).max(axis=0) + _SOURCE_MARGIN  # a bounce may go anywhere
+        boxes = now + np.minimum(margins, _FURTHEST_SOURCE) * OUTWARDS
+        for keys in sorted(set(zip(*cell_index(boxes).tolist(), strict=True))):
+            physics.terrain_map.simulate(physics.terrain_map.cells_in(*map(int, keys)))
+        self.sync_proxies([], [])
+
     def _body_proxy(self, body_number: int) -> Proxy:
         return self.colliders.proxy_at(self.colliders.bodies.item(body_number))
 
@@ -175,6 +186,7 @@ class Bodies:
     def prepare(self) -> None:
         if self.shared:
             self.shared.take_changes()
+        self._simulate_nearby_sources()
         pose = self.colliders.poses()
         self._sync_to_space(pose, pose)
         self.joints.refresh(rewind=0)
@@ -218,6 +230,7 @@ class Bodies:
     def step(self, end: Pose, crowd: Any) -> None:
         """Advances the bodies by a tick. `end` is where the other colliders end that tick."""
         colliders, space, dt = self.colliders, self.space, self.world.dt
+        self._simulate_nearby_sources()
         start, scripted = colliders.poses(rewind=1), self._scripted_turns()
         turned_start = start if scripted is None else start._replace(angle=start.angle + scripted)
         nudged = self._nudged_solids(start, end)
@@ -361,7 +374,9 @@ class Bodies:
         body.position, body.velocity = (origin.real, origin.imag), (velocity.real, velocity.imag)
         for solid, (_, hit) in sweep.swept_by.items():
             if sweep.is_clear_of(solid, dt):
-                self.physics.contacts.add_hit(hit.time, shape.proxy, solid.proxy, *hit[1:4], False)
+                self.physics.contacts.add_hit(
+                    hit.time, shape.proxy, solid.proxy, *hit[1:4], False, shape
+                )
 
     def _stop_short(self, state: Any, fractions: Any) -> None:
         """Sets bodies back, so that one step takes each only its fraction of its move.

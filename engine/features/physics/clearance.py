@@ -38,7 +38,7 @@ class Clearance:
     def is_clear(self) -> bool:
         """Whether every mover, and every collider with contact rules, stays clear in this tick."""
         colliders, physics = self.colliders, self.physics
-        if len(colliders.platformers) or len(colliders.bodies) or physics.terrain_map.cells:
+        if len(colliders.platformers) or len(colliders.bodies) or physics.terrain_map.has_terrain:
             return False
         version = [each.version for each in self._watched], self.teleports.version
         if version != self._version:  # something has turned, changed shape, come or gone

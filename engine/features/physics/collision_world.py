@@ -43,7 +43,7 @@ class CollisionWorld:
         self.contacts = scene.resource(Contacts)
         self._probe_proxy = Proxy(scene.owner, DEFAULT_MATERIAL, family=-1)
         self._slab_proxies: WeakKeyDictionary[TerrainPiece, Proxy] = WeakKeyDictionary()
-        self._terrain_bits = -1, 0, 0
+        self._terrain_bits: tuple[object, int, int] = None, 0, 0
         self._boxes: tuple[object, Any] | None = None
         self.teleports = TeleportDetector(self.colliders)
 
@@ -65,15 +65,15 @@ class CollisionWorld:
 
     def terrain_contact_bits(self) -> tuple[int, int]:
         """The `contact_bits` of all terrain, combined."""
-        group = self.terrain_map.store.group
-        if self._terrain_bits[0] != group.version:
+        terrain_map = self.terrain_map
+        version = terrain_map.store.group.version, *terrain_map.sources
+        if self._terrain_bits[0] != version:
             selector_bits = rule_bits = 0
-            for archetype in {
-                terrain.record.archetype for terrain in self.terrain_map.pieces.values()
-            }:
+            records = [piece.record for piece in terrain_map.pieces.values()]
+            for archetype in {record.archetype for record in (*records, *terrain_map.sources)}:
                 bits = contact_bits(archetype)
                 selector_bits, rule_bits = selector_bits | bits[0], rule_bits | bits[1]
-            self._terrain_bits = group.version, selector_bits, rule_bits
+            self._terrain_bits = version, selector_bits, rule_bits
         return self._terrain_bits[1:]
 
     def proxy_of(self, terrain: TerrainPiece) -> Proxy:
@@ -89,7 +89,7 @@ class CollisionWorld:
     def terrain_in(self, box: Bounds) -> list[SweptShape]:
         """A shape for each piece of terrain, made of its edges that reach into the box."""
         found = defaultdict(list)
-        for edge in self.terrain_map.edges_over(box) if self.terrain_map.cells else ():
+        for edge in self.terrain_map.edges_over(box) if self.terrain_map.has_terrain else ():
             found[edge.owner].append(edge.piece)
         return [self.terrain_shape(terrain, tuple(pieces)) for terrain, pieces in found.items()]
 
@@ -129,7 +129,7 @@ class CollisionWorld:
         self, shape: SweptShape, x: float, y: float, oneway: bool = False
     ) -> TerrainPiece | None:
         """The terrain that would contain the shape's interior point if it were at (x, y)."""
-        if not (self.terrain_map.cells and shape.pieces):
+        if not (self.terrain_map.has_terrain and shape.pieces):
             return None
         dx, dy = interior_point(shape.pieces)
         return self.terrain_map.piece_at(x + dx, y + dy, oneway)
@@ -144,7 +144,7 @@ class CollisionWorld:
         _, x, y, _, _ = shape.legs[0]
         box = box_at(shape, x, y, margin)
         near = [other for other in self.terrain_in(box) if other.proxy.record is terrain]
-        if near and separation(shape, near[0], x, y)[0] <= margin:
+        if any(separation(shape, other, x, y)[0] <= margin for other in near):
             return True
         terrain_piece = self.slab_containing(shape, x, y)
         return terrain_piece is not None and terrain_piece.record is terrain

@@ -105,6 +105,8 @@ class Collide:
     """How fast the two were closing."""
     material: str
     """The name of the material of `other`, or empty text."""
+    tile: dict[str, Any]
+    """In a game with `<tiles>`: the tile that was hit, as a table. Its `id` is -1 if none was."""
 
 
 @event(has_other=True, needs="collider")

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from engine.features.physics.colliders import Proxy, inscribed_radius
+from engine.features.physics.swept_shapes import SweptShape
+from engine.geometry.curves import Point
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.runs import NO_DATA
 from engine.saving.validation import numbers
@@ -48,7 +50,10 @@ def _listens(archetype: Archetype, to: Archetype) -> bool:
 class Contacts:
     def __init__(self) -> None:
         self.touching: dict[RecordPair, Contact] = {}
-        self._hits: list[tuple[float, Proxy, Proxy, float, float, float]] = []
+        self._hits: list[tuple[float, Proxy, Proxy, float, float, float, SweptShape | None]] = []
+        # Gives `event.tile`, in a game with tiles: from a collider, where it was if that is known,
+        # what it hit, and the normal.
+        self.find_tile: Callable[[Proxy, Point | None, Proxy, Point], Any] | None = None
         self._has_listener: dict[tuple[Archetype, Archetype], bool] = {}
 
     def has_listener(self, a: Proxy, b: Proxy) -> bool:
@@ -61,9 +66,20 @@ class Contacts:
         return self._has_listener[key]
 
     def add_hit(
-        self, time: float, a: Proxy, b: Proxy, nx: float, ny: float, speed: float, bounced: bool
+        self,
+        time: float,
+        a: Proxy,
+        b: Proxy,
+        nx: float,
+        ny: float,
+        speed: float,
+        bounced: bool,
+        path: SweptShape | None = None,
     ) -> Contact | None:
-        """Queues `collide` for a new face or a bounce. The normal points from `b` towards `a`."""
+        """Queues `collide` for a new face or a bounce. The normal points from `b` towards `a`.
+
+        `path` is that of `a`, if it may have moved on since.
+        """
         if not self.has_listener(a, b):
             return None
         if a.record.serial > b.record.serial:
@@ -73,7 +89,7 @@ class Contacts:
         is_known = any(x * nx + y * ny > _SAME_FACE for x, y in known)
         if not is_known or (bounced and time - contact.time > _SAME_INSTANT):
             contact.time = time
-            self._hits.append((time, a, b, nx, ny, speed))
+            self._hits.append((time, a, b, nx, ny, speed, path))
         if not any(x * nx + y * ny > 0.999 for x, y in contact.normals):
             contact.normals.append((nx, ny))
         if (a.is_body or b.is_body) and not (a.sensor or b.sensor):
@@ -100,10 +116,14 @@ class Contacts:
         ended = [pair for pair in to_recheck if not are_touching(*pair, self.touching[pair].margin)]
         hits, self._hits = self._hits, []
         hits.sort(key=lambda hit: (hit[0], hit[1].record.serial, hit[2].record.serial))
-        for _, a, b, nx, ny, speed in hits:
+        for time, a, b, nx, ny, speed, path in hits:
             if _both_alive(pair := (a.record, b.record)):
                 self.touching[pair].was_reported = True
                 for_a, for_b = _event_data(nx, ny, speed, b), _event_data(-nx, -ny, speed, a)
+                if self.find_tile:
+                    at = path.motion_at(time)[:2] if path else None
+                    hit = (a, at, b, (nx, ny)) if a.pieces else (b, at, a, (-nx, -ny))
+                    for_a["tile"] = for_b["tile"] = self.find_tile(*hit)
                 dispatcher.deliver_pair(
                     "collide", (a.record, b.record, for_a), (b.record, a.record, for_b)
                 )

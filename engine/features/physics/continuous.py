@@ -279,7 +279,7 @@ class ContinuousSolver:
         if arcs is not None:
             is_fast |= arcs > 0
         on_terrain = is_fast
-        if self.physics.terrain_map.cells:
+        if self.physics.terrain_map.has_terrain:
             # A corner that sinks past a segment's centre line snags on the next segment's end.
             has_corners = colliders.corner_distance > 0
             on_terrain = is_fast | (has_corners & (squared_move > SEGMENT_RADIUS**2))
@@ -306,7 +306,7 @@ class ContinuousSolver:
             first, second = overlaps_among(self.boxes, searchers, others)
             is_too_far = self._relative_travel(first, second) > safe[first]
             risky[first[self.is_forced[first] | is_too_far]] = True
-        if self.physics.terrain_map.cells:
+        if self.physics.terrain_map.has_terrain:
             edges = self.physics.terrain_map.edges_over
             near = np.flatnonzero(on_terrain & is_body).tolist()
             risky[[i for i in near if any(edges(self.boxes[:, i].tolist()))]] = True

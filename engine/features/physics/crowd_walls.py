@@ -33,7 +33,7 @@ def find_walls(physics: CollisionWorld, members: Members) -> "WallContacts | Non
     Also marks as unfinished the members that planes cannot keep on their side of a wall.
     """
     colliders, solids = physics.colliders, members.outsiders
-    if not (len(solids) or physics.terrain_map.cells):
+    if not (len(solids) or physics.terrain_map.has_terrain):
         return None
     # A turn can put a member's corner into a wall, and so can a sweep of its true outline.
     sunk = np.where(members.is_box, members.arcs, np.inf)

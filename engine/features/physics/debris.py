@@ -80,7 +80,7 @@ class DebrisSweep:
         for i, j in zip(first.tolist(), second.tolist(), strict=True):
             if colliders.proxy_at(i).collides_with(shapes[j].proxy):
                 walls[i].append(shapes[j])
-        for i in bodies.tolist() if self.physics.terrain_map.cells else ():
+        for i in bodies.tolist() if self.physics.terrain_map.has_terrain else ():
             if terrain := self.physics.terrain_in(self.boxes[:, i].tolist()):
                 walls[i] += terrain
                 is_exact[i] |= any(shape.up for shape in terrain)

@@ -66,14 +66,14 @@ class Seams:
         radii = colliders.outer_radius[indices] * sizes[0, indices] + _NEAR
         all_centres = np.concatenate([centres.min(axis=1), centres.max(axis=1)])[:, None]
         around_all = all_centres + radii.max() * OUTWARDS
-        if not (terrain_map.cells or len(overlaps(around_all, self._points)[0])):
+        if not (terrain_map.has_terrain or len(overlaps(around_all, self._points)[0])):
             return near
         boxes = np.concatenate([centres - radii, centres + radii])
         numbers, corners = overlaps(boxes, self._points)
         points = (self._points[0, corners] + 1j * self._points[1, corners]).tolist()
         pairs = list(zip(numbers.tolist(), points, strict=True))
         for number in (
-            np.unique(overlaps(boxes, self._boxes)[0]).tolist() if terrain_map.cells else ()
+            np.unique(overlaps(boxes, self._boxes)[0]).tolist() if terrain_map.has_terrain else ()
         ):
             edges = terrain_map.edges_over(boxes[:, number].tolist())
             pairs += [(number, complex(*end)) for edge in edges for end in (edge.start, edge.end)]

@@ -178,9 +178,10 @@ class JointConstraints:
         if first is None or first.row not in by_row or not by_row[first.row].is_body:
             raise Invalid("This joint has no <body> to hold. Put it on one, or name one in 'from'.")
         second = second or self._entity_at(end, first, bodies_only=False)
+        terrain = self.physics.terrain_map
         if second and second.row in by_row:
             second = self.colliders.owning_body(second) or second
-        elif second and second.row in self.physics.terrain_map.pieces:
+        elif second and (second.row in terrain.pieces or second in terrain.sources):
             second = None
         if second and (second is first or by_row.get(second.row) not in self.pymunk_bodies):
             raise Invalid("A joint's 'to' must be another entity, with a solid <collider>.")

@@ -87,7 +87,7 @@ class MoverStep:
     def solve(self, report: Report) -> list[tuple[int, int | SweptShape]]:
         """Sweeps the movers without changing the world. Returns the overlap pairs."""
         overlap_pairs = self._find_pairs()
-        if self.physics.terrain_map.cells:
+        if self.physics.terrain_map.has_terrain:
             overlap_pairs += self._find_terrain_pairs()
         for i in self.colliders.platformers.tolist():
             platformer = self._sweep(i)
@@ -339,7 +339,7 @@ class MoverStep:
 
     def _report(self, shape: SweptShape, hit: SweepHit, bounced: bool) -> None:
         time, nx, ny, speed, other, _, _ = hit
-        self.contacts.add_hit(time, shape.proxy, other.proxy, nx, ny, speed, bounced)
+        self.contacts.add_hit(time, shape.proxy, other.proxy, nx, ny, speed, bounced, shape)
 
     def _write_back(self, sweep: Sweep) -> None:
         """Stores a sweep's result in the entity's columns, in its parent's space."""

@@ -135,7 +135,7 @@ def _fit_reshaped(physics: PhysicsWorld, indices: Any) -> Any:
             radii[number] = max(radii[number], bounding_radius(old) * before[3, number])
     low, high = np.minimum(before[:2], now[:2]), np.maximum(before[:2], now[:2])
     boxes = np.concatenate([low - radii, high + radii])
-    is_near = np.full(len(rows), bool(physics.terrain_map.cells))
+    is_near = np.full(len(rows), bool(physics.terrain_map.has_terrain))
     if is_reshaped.any():
         is_near[overlaps(boxes, physics.boxes(rewind=1)[:, colliders.kinematics])[0]] = True
     for number in np.flatnonzero(is_reshaped & is_near).tolist():
@@ -216,7 +216,7 @@ def _free_buried(physics: PhysicsWorld, indices: Any) -> None:
         return
     start = colliders.poses(rewind=1)
     interior_points = colliders.interior_points(start)
-    if not physics.terrain_map.cells:
+    if not physics.terrain_map.has_terrain:
         points = np.tile(interior_points[:, indices], (2, 1))
         walls = physics.boxes_of(colliders.kinematics)
         indices = distinct(indices[overlaps(points, walls)[0]])

@@ -22,7 +22,7 @@ from engine.world.entities import Entity, Record, record
 from engine.world.world import by_age
 
 _RAY_SECTION = 256  # px; a ray is cast a section at a time, so a near hit is cheap
-_SHAPES = "collider", "terrain", "landscape"  # the components that give something to hit
+_SHAPES = "collider", "terrain", "tiles", "landscape"  # the components that can be hit
 MOST_SECTIONS = 64  # a very long ray gets longer sections, not more
 INSIDE_DEPTH = 1e-3  # px; a ray that starts deeper than this in a collider ignores it
 
@@ -57,7 +57,8 @@ def _within_on_batch(batch: Batch, x: Any, y: Any, radius: Any, selector: str | 
     if any(map(is_array, (x, y, radius))):
         physics = batch.scene.resource(PhysicsWorld).refresh()
         wanted = batch.world.groups[selector].rows if selector else None
-        terrain = physics.terrain_map.store.group.rows
+        sources = [each.row for each in physics.terrain_map.sources]
+        terrain = np.append(physics.terrain_map.store.group.rows, sources)
         if len(terrain) and (wanted is None or np.isin(terrain, wanted).any()):
             raise Unbatchable("within() looks for terrain around each entity")
         boxes = physics.boxes()
@@ -98,7 +99,7 @@ def _edges_touching(physics: PhysicsWorld, probe: SweptShape, x: float, y: float
     box, [point] = (x - 0.01, y - 0.01, x + 0.01, y + 0.01), probe.pieces
     return [
         edge
-        for edge in (physics.terrain_map.edges_over(box) if physics.terrain_map.cells else ())
+        for edge in (physics.terrain_map.edges_over(box) if physics.terrain_map.has_terrain else ())
         if minkowski_difference(point, edge.piece).separation(x, y)[0] <= TOUCH_DEPTH
     ]
 

@@ -35,12 +35,10 @@ class WallCrossings:
             self.cached_edges = self._edges_of(still)
         edges, owners = self.cached_edges
         terrain_map = self.physics.terrain_map
-        if terrain_map.cells:
+        if terrain_map.has_terrain:
             first, last = cell_index(before), cell_index(after)
             keys = np.unique(first[0] + 1j * first[1]).tolist()
-            cells = dict.fromkeys(
-                terrain_map.cells.get((int(key.real), int(key.imag))) for key in keys
-            )
+            cells = dict.fromkeys(terrain_map.cell((int(key.real), int(key.imag))) for key in keys)
             for ends in np.stack([before, after]).T[(first != last).any(axis=0)]:
                 cells |= dict.fromkeys(
                     terrain_map.cells_over((*ends.min(axis=1), *ends.max(axis=1)))

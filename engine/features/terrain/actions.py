@@ -47,7 +47,8 @@ class _OutlineAction(Outlined):
 
 @action
 class Carve(_OutlineAction):
-    """Removes terrain. The time it takes depends on the size of the cut, not of the level."""
+    """Removes terrain, and each solid tile whose middle it covers. The time it takes depends on
+    the size of the cut, not of the level."""
 
     layer: Annotated[str, Reference("layer")] | None = None
     """The layer to cut, solid or not. All solid terrain when absent."""
@@ -56,7 +57,9 @@ class Carve(_OutlineAction):
         terrain_map = scene.resource(TerrainMap)
         terrain_map.place_pieces()
         if outline := given_outline(self):
-            terrain_map.carve(placed_area(outline.area, self.pose(context)), self.layer)
+            terrain_map.carve(area := placed_area(outline.area, self.pose(context)), self.layer)
+            if terrain_map.generator and not area.is_empty:
+                terrain_map.generator.carve(area, self.layer)
 
 
 @action

@@ -7,7 +7,7 @@ A *piece* is one entity's terrain. A *fragment* is the part of a piece that lies
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -29,6 +29,7 @@ _MOST_CELLS = 650_000
 LARGEST_PIECE = 40_000  # pixels; the side of a square with the most area
 
 Key = tuple[int, int]  # a cell's column and row
+KeyRange = tuple[int, int, int, int]  # the first column and row, and the last
 Bounds = tuple[float, float, float, float]  # left, top, right, bottom
 
 
@@ -38,6 +39,10 @@ def cell_index(coordinate: Any) -> Any:
 
 def key_at(x: float, y: float) -> Key:
     return int(cell_index(x)), int(cell_index(y))
+
+
+def key_range(bounds: Bounds) -> KeyRange:
+    return *key_at(*bounds[:2]), *key_at(*bounds[2:])
 
 
 def keys_over(left: float, top: float, right: float, bottom: float) -> list[Key]:
@@ -63,13 +68,13 @@ def on_border(key: Key, starts: Any, ends: Any) -> Any:
     return ((abs(starts - box) < 1e-7) & (abs(ends - box) < 1e-7)).any(axis=(0, 2))
 
 
-def check_in_range(area: Any) -> None:
-    if np.abs(area.bounds).max() >= MAX_NUMBER:
+def check_in_range(bounds: Bounds) -> None:
+    if np.abs(bounds).max() >= MAX_NUMBER:
         raise Invalid(f"Terrain must lie within {MAX_NUMBER:,.0f} pixels of the origin.")
 
 
 def check_extent(area: Any) -> None:
-    check_in_range(area)
+    check_in_range(area.bounds)
     if area.area > LARGEST_PIECE**2 or (
         not area.is_empty and cell_count(*area.bounds) > _MOST_CELLS
     ):
@@ -196,6 +201,28 @@ class TerrainPiece:
         return all(visible[record.row] for record in self.record.self_and_ancestors())
 
 
+class TerrainSource(Protocol):
+    """Solid terrain that is made only for the cells that are asked for, such as a layer of tiles.
+
+    No result may depend on which cells have been made so far, since drawing asks for them too.
+    """
+
+    point_count: int  # an estimate of its vertices
+
+    @property
+    def bounds(self) -> Bounds: ...
+    def fragments_in(self, key: Key) -> Iterator[tuple[TerrainPiece, Any]]: ...
+
+
+class TerrainGenerator(Protocol):
+    """What gives a `TerrainMap` its sources."""
+
+    @property
+    def checksum(self) -> int: ...
+    def update(self) -> object: ...
+    def carve(self, area: Any, drawing_layer: str | None) -> None: ...
+
+
 @dataclass(eq=False, slots=True)
 class Edge:
     """One line segment of the outline of all solid terrain."""
@@ -221,11 +248,21 @@ class TerrainCell:
     def __init__(self, key: Key) -> None:
         self.key = key
         self.fragments: dict[TerrainPiece, Any] = {}  # oldest first
+        # The fragments of `TerrainSource`s, which collide and cast shadows but are drawn elsewhere.
+        self.generated: dict[TerrainPiece, Any] = {}
         # How often a piece has been put here or taken away, other than by carving.
         self.placings = 0
         self.edges: list[Edge] = []
         self.walls: Any = np.zeros((4, 0))  # x1, y1, x2, y2 of the edges that are not one-way
         self._edge_table: Any = None
+
+    @property
+    def all_fragments(self) -> dict[TerrainPiece, Any]:
+        """With the generated ones, oldest first."""
+        if not (self.generated and self.fragments):
+            return self.generated or self.fragments
+        both = self.generated | self.fragments
+        return dict(sorted(both.items(), key=lambda each: each[0].record.serial))
 
     @property
     def edge_table(self) -> Any:
@@ -246,14 +283,14 @@ class TerrainCell:
         """The newest solid piece at a point. One-way pieces count only if `oneway` is true."""
         import shapely
 
-        for piece, fragment in reversed(self.fragments.items()):
+        for piece, fragment in reversed(self.all_fragments.items()):
             if piece.solid and (oneway or not piece.up) and shapely.intersects_xy(fragment, x, y):
                 return piece
         return None
 
     def update_edges(self) -> tuple[list[Edge], list[Edge]]:
         """Recomputes the edges. Returns those that were removed and those that were added."""
-        solid = [piece for piece in self.fragments if piece.solid]
+        solid = [piece for piece in self.all_fragments if piece.solid]
         # Pieces merge only if they are solid from the same side.
         sides = dict.fromkeys(piece.up for piece in solid)
         groups = [[piece for piece in solid if piece.up == up] for up in sides]
@@ -270,7 +307,7 @@ class TerrainCell:
 
     def _outline_of(self, group: list[TerrainPiece]) -> Iterator[tuple[Point, Point, TerrainPiece]]:
         is_carved = any(self.key in piece.before_carving for piece in group)
-        fragments = (self.fragments[piece] for piece in group)
+        fragments = map(self.all_fragments.__getitem__, group)
         found = _outline_edges(self.key, group[0].up, is_carved, *fragments)
         return ((start, end, group[owner]) for start, end, owner in found)
 

@@ -114,7 +114,7 @@ class DecalPainter(EntityPainter):
             return None
         self._bounds[:, row] = area.bounds
         parts, wkb = [], area.wkb
-        for cell in self.terrain_map.cells_over(area.bounds):
+        for cell in self.terrain_map.placed_cells_over(area.bounds):
             pieces = [
                 each for each in cell.fragments if each.layer == layer.name and each.is_visible
             ]

@@ -238,7 +238,7 @@ def _stroke(
     if not (region := _region(*fragments_in(cell))):
         return None
     box, found = np.reshape(region.bounds, (2, 2)) + np.array([[-width], [width]]), []
-    for near in terrain_map.cells_over(box.ravel().tolist()):
+    for near in terrain_map.placed_cells_over(box.ravel().tolist()):
         if areas := [each.area for each in fragments_in(near)]:
             (starts, ends, *_), is_exposed, _ = outline_in(near.key, *areas)
             found.append(np.concatenate([starts, ends], axis=1)[is_exposed])
@@ -259,7 +259,7 @@ def _strip(
     reach = ((edges - centre) * rotation).imag.max() + strip.depth + 2 * _OVERLAP
     end = centre + max(reach.item(), 0) * 1j / rotation
     (left, right), (top, bottom) = sorted([centre.real, end.real]), sorted([centre.imag, end.imag])
-    reached = terrain_map.cells_over((left, top, right, bottom))
+    reached = terrain_map.placed_cells_over((left, top, right, bottom))
     regions = filter(None, (_region(*fragments_in(each)) for each in reached))
     return _strip_quads(_StripShape.of(strip), cell.key, edges.tobytes(), *regions)
 

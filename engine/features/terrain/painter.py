@@ -160,7 +160,7 @@ class TerrainPainter(Painter):
             else:
                 self._version += 1
         for box in self._dirty_rects if self._decoration_reach else ():
-            near = terrain_map.cells_over(tuple(box + _OUTWARDS * self._decoration_reach))
+            near = terrain_map.placed_cells_over(tuple(box + _OUTWARDS * self._decoration_reach))
             can_wait = any(cell.key in carved for cell in near)
             for key in (cell.key for cell in near):
                 if (spans := self._spans.get(key)) and spans.decorations:
@@ -195,10 +195,10 @@ class TerrainPainter(Painter):
             for axis, period in enumerate(layer.repeat):
                 if period:
                     box[axis::2] = -period / 2, period * 1.5
-            visible[layer.name] = terrain_map.cells_over(box) + emptied
+            visible[layer.name] = terrain_map.placed_cells_over(box) + emptied
             if dx or dy:
                 ahead = box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy
-                self._upcoming_cells[layer.name] = terrain_map.cells_over(ahead)
+                self._upcoming_cells[layer.name] = terrain_map.placed_cells_over(ahead)
         if visible != self._visible_cells:
             self._visible_cells, self._version = visible, self._version + 1
 

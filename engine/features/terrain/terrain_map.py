@@ -17,11 +17,15 @@ from engine.features.terrain.cells import (
     Edge,
     Fragments,
     Key,
+    KeyRange,
     TerrainCell,
+    TerrainGenerator,
     TerrainPiece,
+    TerrainSource,
     cell_index,
     check_in_range,
     key_at,
+    key_range,
     split_into_cells,
 )
 from engine.geometry.outline import area_from_wkb, polygons
@@ -101,7 +105,7 @@ def local_area(area: Any, pose: Pose) -> Any:
     )
 
 
-def _layer_of(record: Record) -> str:
+def layer_of(record: Record) -> str:
     return next(filter(None, (each.get("layer") for each in record.self_and_ancestors())), "main")
 
 
@@ -111,7 +115,7 @@ class _Footprint:
     def __init__(self, local: Any, pose: Pose) -> None:
         self._local = local  # kept alive, since its id() is in the key of `_footprints`
         self.area = area = placed_area(local, pose)
-        check_in_range(area)
+        check_in_range(area.bounds)
         self.bounds: Bounds = area.bounds
         self.checksum, self.thickness = zlib.crc32(area.wkb), 2 * area.area / (area.length or 1)
 
@@ -126,6 +130,13 @@ _footprints: WeakValueDictionary[tuple[int, bytes], _Footprint] = WeakValueDicti
 def _footprint_of(local: Any, pose: Pose) -> _Footprint:
     key = id(local), np.array(pose, float).tobytes()
     return _footprints.get(key) or _footprints.setdefault(key, _Footprint(local, pose))
+
+
+def _add_box(watchers: list[list[Bounds]], bounds: Bounds) -> None:
+    for boxes in watchers:
+        boxes.append(bounds)
+        if len(boxes) > 256:  # the watcher has not looked for a while, so merge them
+            boxes[:] = [(*np.min(boxes, axis=0)[:2].tolist(), *np.max(boxes, axis=0)[2:].tolist())]
 
 
 class _PlacedEntity(NamedTuple):
@@ -159,7 +170,13 @@ class TerrainMap:
         self.added_boxes: list[Bounds] = []  # where solid terrain was added; physics clears it
         # Removed and added edges, for the rigid-body simulation. None while there are no bodies.
         self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None
-        self._cached_cells = lru_cache(maxsize=256)(self._cells_within)
+        self.generator: TerrainGenerator | None = None
+        self.sources: dict[Record, TerrainSource] = {}  # oldest first
+        self.source_watchers: list[list[Bounds]] = []  # as `dirty_rects`, for changes to sources
+        self._source_ranges: list[tuple[TerrainSource, KeyRange]] = []
+        self._to_generate: set[Key] = set()  # cells that are kept, whose sources have changed
+        self._simulated: set[Key] = set()  # the cells whose edges are in `edge_changes`
+        self.cells_in = lru_cache(maxsize=256)(self._cells_within)
         self._last_placed = -1, -1  # the serial and batch of the last piece placed
         self._placed: dict[int, _PlacedEntity] = {}  # by row, in order of placing
         self._stale_edges: set[Key] = set()
@@ -175,6 +192,10 @@ class TerrainMap:
 
         It must not update edges: physics would then depend on when frames were drawn.
         """
+        if self.generator:
+            self.generator.update()
+            while self._to_generate:
+                self._generate(self.cells[self._to_generate.pop()])
         if self._changed:
             rows = self.world.take_changes(self._changed)
             self.placings += 1
@@ -208,19 +229,86 @@ class TerrainMap:
             update_barrier(self.world)  # rules may query terrain before any system has run
         self.place_pieces()
         for key in sorted(self._stale_edges):
-            change = self.cells[key].update_edges()
-            if self.edge_changes is not None:
+            cell = self.cells[key]
+            change = cell.update_edges()
+            if self.edge_changes is not None and key in self._simulated:
                 self.edge_changes.append(change)
-            if not self.cells[key].fragments:
+            elif self.edge_changes is not None and cell.fragments:
+                self.simulate([cell])
+            if not (cell.fragments or self._has_source(key)):
                 del self.cells[key]
-                self._cached_cells.cache_clear()
+                self._simulated.discard(key)
+                self.cells_in.cache_clear()
         self._stale_edges.clear()
+
+    def start_simulating(self) -> None:
+        """Starts `edge_changes` afresh, with the edges of every cell that has a placed piece."""
+        self.edge_changes, self._simulated = [], set()
+        self.simulate(self.placed_cells())
+
+    def simulate(self, cells: Iterable[TerrainCell]) -> None:
+        """Adds these cells to those that `edge_changes` follows."""
+        assert self.edge_changes is not None
+        for cell in cells:
+            if cell.key not in self._simulated:
+                self._simulated.add(cell.key)
+                self.edge_changes.append(([], cell.edges))
+
+    @property
+    def has_terrain(self) -> bool:
+        return bool(self.cells or self.sources)
+
+    def placed_cells(self) -> list[TerrainCell]:
+        """The cells that do not hold only generated terrain, in order of their keys."""
+        return [self.cells[key] for key in sorted(self.cells) if self.cells[key].fragments]
+
+    def set_source(self, record: Record, source: TerrainSource | None) -> None:
+        """Adds, replaces or removes an entity's source."""
+        if not ((old := self.sources.pop(record, None)) or source):
+            return
+        sources = self.sources | ({record: source} if source else {})
+        self.sources = {each: sources[each] for each in sorted(sources, key=by_age)}
+        self._source_ranges = [(each, key_range(each.bounds)) for each in self.sources.values()]
+        for each in filter(None, (old, source)):
+            self.source_changed(each.bounds, has_grown=each is source)
+
+    def source_changed(self, bounds: Bounds, has_grown: bool) -> None:
+        """Drops the cells in a box, to be made again when asked for. Those in use are redone."""
+        for cell in self._existing_cells(*key_range(bounds)):
+            if cell.fragments or cell.key in self._simulated or cell.key in self._stale_edges:
+                self._to_generate.add(cell.key)
+                self._stale_edges.add(cell.key)
+            else:
+                del self.cells[cell.key]
+        self.cells_in.cache_clear()
+        _add_box(self.source_watchers, bounds)
+        if has_grown:
+            self.added_boxes.append(bounds)
+
+    def _sources_in(self, key: Key) -> Iterator[TerrainSource]:
+        for source, (left, top, right, bottom) in self._source_ranges:
+            if left <= key[0] <= right and top <= key[1] <= bottom:
+                yield source
+
+    def _has_source(self, key: Key) -> bool:
+        return any(self._sources_in(key))
+
+    def _generate(self, cell: TerrainCell) -> TerrainCell:
+        sources = self._sources_in(cell.key)
+        cell.generated = dict(each for source in sources for each in source.fragments_in(cell.key))
+        return cell
+
+    def cell(self, key: Key) -> TerrainCell | None:
+        if key not in self.cells and self.sources and self._has_source(key):
+            self.cells[key] = self._generate(TerrainCell(key))
+            self.cells[key].update_edges()
+        return self.cells.get(key)
 
     def detect_moves(self) -> None:
         """Marks pieces that have moved or changed layer, to be placed again. Call once a tick."""
         self._changed.update(self._moved_rows(1e-9))
         for piece in self.pieces_under(self._layer_changes):
-            if piece.layer != _layer_of(piece.record):
+            if piece.layer != layer_of(piece.record):
                 self._changed.add(piece.record.row)
         self._layer_changes.clear()
 
@@ -251,7 +339,7 @@ class TerrainMap:
         outline = stored_outline(self.store, record.row)
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
-        layer = self.layers[saved_layer or _layer_of(record)]
+        layer = self.layers[saved_layer or layer_of(record)]
         footprint = _footprint_of(outline.area, pose)
         area, solid = footprint.area, terrain.solid and layer.moves_with_world
         checksum = zlib.crc32(bytes([solid, terrain.oneway, terrain.cut]), footprint.checksum)
@@ -294,7 +382,7 @@ class TerrainMap:
         if area.is_empty:
             return
         self._mark_dirty(area.bounds)
-        for cell in self.cells_over(area.bounds):
+        for cell in self.placed_cells_over(area.bounds):
             for piece, fragment in list(cell.fragments.items()):
                 if is_affected(piece) and fragment.intersects(area):
                     piece.before_carving.setdefault(cell.key, fragment)
@@ -302,15 +390,12 @@ class TerrainMap:
                     self._set_fragment(cell.key, piece, None if remainder.is_empty else remainder)
 
     def _mark_dirty(self, bounds: Bounds) -> None:
-        for boxes in self.dirty_rects:
-            boxes.append(bounds)
-            if len(boxes) > 256:  # no frame has been drawn for a while, so merge them
-                boxes[:] = [(*np.min(boxes, axis=0)[:2], *np.max(boxes, axis=0)[2:])]
+        _add_box(self.dirty_rects, bounds)
 
     def _set_fragment(self, key: Key, piece: TerrainPiece, fragment: Any) -> TerrainCell:
         if key not in self.cells:
-            self.cells[key] = TerrainCell(key)
-            self._cached_cells.cache_clear()
+            self.cells[key] = self._generate(TerrainCell(key))
+            self.cells_in.cache_clear()
         cell = self.cells[key]
         if fragment is None:
             cell.fragments.pop(piece, None)
@@ -323,9 +408,22 @@ class TerrainMap:
 
     def cells_over(self, bounds: Bounds) -> list[TerrainCell]:
         """The cells that overlap a box. The list is cached, so do not change it."""
-        return self._cached_cells(*[int(cell_index(side)) for side in bounds])
+        return self.cells_in(*[int(cell_index(side)) for side in bounds])
+
+    def placed_cells_over(self, bounds: Bounds) -> list[TerrainCell]:
+        """`cells_over`, for what ignores generated terrain. It generates none."""
+        if not self.sources:
+            return self.cells_over(bounds)
+        return [cell for cell in self._existing_cells(*key_range(bounds)) if cell.fragments]
 
     def _cells_within(self, left: int, top: int, right: int, bottom: int) -> list[TerrainCell]:
+        for _, limits in self._source_ranges:
+            for j in range(max(top, limits[1]), min(bottom, limits[3]) + 1):
+                for i in range(max(left, limits[0]), min(right, limits[2]) + 1):
+                    self.cell((i, j))
+        return self._existing_cells(left, top, right, bottom)
+
+    def _existing_cells(self, left: int, top: int, right: int, bottom: int) -> list[TerrainCell]:
         cells = self.cells
         if (right - left + 1) * (bottom - top + 1) > len(cells):
             keys = [(j, i) for i, j in cells if left <= i <= right and top <= j <= bottom]
@@ -342,7 +440,7 @@ class TerrainMap:
                     yield edge
 
     def piece_at(self, x: float, y: float, oneway: bool = False) -> TerrainPiece | None:
-        cell = self.cells.get(key_at(x, y))
+        cell = self.cell(key_at(x, y))
         return cell.piece_at(x, y, oneway) if cell else None
 
     def pieces_under(self, rows: Iterable[int]) -> list[TerrainPiece]:
@@ -364,7 +462,7 @@ class TerrainMap:
     @property
     def state(self) -> dict[str, Any] | None:
         checksum = self.checksum
-        if not self._placed:
+        if not (self._placed or (self.sources and self.added_boxes)):
             return None
         moved, entries = set(self._moved_rows(0)), []
         for row, (record, *_, cut) in self._placed.items():
@@ -373,7 +471,7 @@ class TerrainMap:
                 entry["at"] = self._poses[:, row].tolist()
             if piece := self.pieces.get(row):
                 entry |= {"layer": piece.layer, "batch": piece.batch}
-                if piece.layer != _layer_of(record):
+                if piece.layer != layer_of(record):
                     entry["is_relayered"] = True
                 entry["craters"] = craters.save_craters(piece, partial(self._fragment, piece))
             else:

@@ -22,7 +22,7 @@ from engine.schema.field_types import (
     WholeNumber,
 )
 from engine.schema.frozen_arrays import FrozenArray
-from engine.schema.spec import OneOf
+from engine.schema.spec import REQUIRED, OneOf
 from engine.schema.values import ValueType
 from engine.world.components import component
 
@@ -86,7 +86,7 @@ class Tiles(Drawable):
 
     tileset: Annotated[
         tuple[str, ...], BoundedItemsType(Reference("tileset"), None, "tile sets' names", 4096)
-    ]
+    ] = REQUIRED
     """One tile set, or several."""
     art: Annotated[Annotated[str, ArtType()] | None, _CONTENT] = None
     """Rows of characters, split by spaces or line breaks. A `.` is an empty square."""

@@ -12,6 +12,7 @@ from engine.errors import Invalid
 from engine.features.graphics.materials import MaterialName
 from engine.features.graphics.sprites.images import MAPS, LightingMaps, check_maps
 from engine.features.tiles.edges import EdgesType, patterns_of
+from engine.features.tiles.squares import Squares
 from engine.render.outlines import Points, SvgPathType, outline_of
 from engine.schema.decorators import declaration, element, origin_of
 from engine.schema.field_types import (
@@ -34,14 +35,15 @@ MAX_ID = 2**20 - 1
 _OUTLINE = OneOf("outline")
 Pixels = Annotated[int, WholeNumber(0, 8192)]
 TileSize = Annotated[
-    tuple[int, ...], BoundedItemsType(WholeNumber(1, 8192), None, "one size, or width and height", 2)
+    tuple[int, ...],
+    BoundedItemsType(WholeNumber(1, 8192), None, "one size, or width and height", 2),
 ]
 
 
 class _IdsType(ItemsType):
     """Tile ids, in which `4-7` stands for 4, 5, 6 and 7."""
 
-    also_takes = (ValueType.TEXT, ValueType.NUMBER)
+    also_takes: Any = (ValueType.TEXT, ValueType.NUMBER)
 
     def accept(self, value: Any, context: ValueContext) -> tuple[int, ...]:
         if not isinstance(value, str):
@@ -160,6 +162,10 @@ class Tile:
             if given != wanted:
                 raise Invalid(f"The layout has {wanted} tiles, and 'edge_ids' has {given}.")
 
+    @property
+    def has_outline(self) -> bool:
+        return bool(self.box or self.points or self.path or self.paths)
+
     @cached_property
     def area(self) -> Any:
         """Its outline as a shapely area, or None."""
@@ -179,11 +185,23 @@ class Tile:
 
 
 PLAIN_TILE = Tile(id=())
+# The table that rules get where there is no layer. A tile's variables are added to these keys.
+NO_TILE = {
+    "name": "",
+    "id": -1.0,
+    "tileset": "",
+    "solid": False,
+    "entity": None,
+    **dict.fromkeys(["column", "row", "x", "y"], 0.0),
+    **dict.fromkeys(["flip_x", "flip_y", "flip_diagonal"], False),
+}
 
 
 @declaration
 class Tileset(LightingMaps):
     """Tiles for `<tiles>` to draw: an image cut into a grid, or a `<tile>` for each picture."""
+
+    _table_keys = tuple(NO_TILE)
 
     name: Name
     """Its name in `<tiles tileset>`."""
@@ -264,6 +282,33 @@ class Tileset(LightingMaps):
         (row, column), (width, height) = divmod(number, across), (self.size * 2)[:2]
         left, top = column * (width + self.spacing), row * (height + self.spacing)
         return file.path, (self.margin + left, self.margin + top, width, height)
+
+    @cached_property
+    def outline_reach(self) -> float | None:
+        """How far any tile's outline goes outside its picture. None if no tile has one."""
+        reaches = [
+            max(0, -left, -top, right - width, bottom - height)
+            for tile in self.tiles
+            if tile.has_outline and not tile.area.is_empty
+            for left, top, right, bottom in [tile.area.bounds]
+            for *_, width, height in [self.picture(tile.id[0])[1]]
+        ]
+        return max(reaches, default=None)
+
+    @cached_property
+    def _sizes(self) -> set[tuple[int, ...]]:
+        own = (tile.id[0] for tile in self.tiles if tile.image or tile.crop)
+        return {(self.size * 2)[:2], *(self.picture(number)[1][2:] for number in own)}
+
+    def overhang(self, squares: Squares, reach: float | None = None) -> float:
+        """How far a picture, grown by `reach`, can stick out of its square, however flipped."""
+        cell, sides = (squares.width, squares.height), [s for size in self._sizes for s in size]
+        scale, longest = (
+            (1, max(sides)) if self.fit == "none" else (max(cell) / min(sides), max(cell))
+        )
+        turning = longest / 2 if squares.orientation == "hexagonal" else 0
+        shift = max(map(abs, self.offset)) + 1.5 * (reach or 0)
+        return max(longest - min(cell), 0) + turning + shift * scale
 
     def edge_ids(self, number: int) -> list[int]:
         """The tiles of the layout of a tile that has `edges`."""

@@ -10,6 +10,7 @@
 #include "quads/layer.vert"
 #include "quads/image.vert"
 #include "quads/flipbook.vert"
+#include "quads/tile.vert"
 #include "quads/glyph.vert"
 #include "quads/box.vert"
 #include "quads/gradient.vert"
@@ -39,6 +40,10 @@ void main() {
 #if HAS_FRAMES
     if (entry_mode == FRAMED) select_frame(v, entry.row);
 #endif
+#if HAS_TILES
+    Tile tile;
+    if (entry_mode == TILE) tile = select_tile(v, entry);
+#endif
 #if HAS_MORPHS
     Morph morph = read_morph(v.header, entry.row);
     if (entry_mode == MORPH) select_morph_quad(v, morph);
@@ -54,7 +59,7 @@ void main() {
         if (part.is_in_world) detach_from_entity(v, entry);
     }
 #endif
-#if HAS_FRAMES || HAS_MORPHS || HAS_PARTICLES
+#if HAS_FRAMES || HAS_TILES || HAS_MORPHS || HAS_PARTICLES
     v.header = header_of(v.quad);
 #endif
 
@@ -121,6 +126,13 @@ void main() {
 #endif
 #if HAS_VERTICES
     if (has_vertices) local_to_uv = vec4(transpose(uv_per_local)[0], transpose(uv_per_local)[1]);
+#endif
+#endif
+
+#if HAS_TILES
+    if (entry_mode == TILE) v.local = place_in_square(tile, v.local);
+#if HAS_NORMALS
+    if (entry_mode == TILE) orient_tile_normals(v, tile, angle);
 #endif
 #endif
 

@@ -12,12 +12,13 @@ from engine.features.gameplay.navigation import saving
 from engine.features.gameplay.navigation.navigator import Navigator
 from engine.features.gameplay.navigation.navmesh import NavMesh
 from engine.features.physics.world import PhysicsWorld
-from engine.features.terrain.cells import Key, bounds_of, on_border
+from engine.features.terrain.cells import Bounds, Key, bounds_of, on_border
 from engine.features.terrain.terrain_map import placed_area
 from engine.geometry.boxes import overlaps
 from engine.geometry.outline import area_from_wkb, edges_of, polygons, rings
 from engine.geometry.pose import Pose
 from engine.runtime.scene import SceneInstance
+from engine.saving.validation import numbers
 from engine.schema.field_types import NO_CONTEXT, Number
 from engine.world.hierarchy import ancestors
 
@@ -47,14 +48,18 @@ class ObstacleMap:
         self._edges: dict[tuple[int, int, int], Any] = {}  # by cell and mask
         self._stale_edge_cells: set[Key] = set()
         self.terrain_map.watchers += self._carved, self._stale_edge_cells
+        self._regenerated: list[Bounds] = []
+        self._stale_edge_boxes: list[Bounds] = []
+        self.terrain_map.source_watchers += self._regenerated, self._stale_edge_boxes
 
     def mesh(self, radius: float, mask: int, margin: float = 0) -> NavMesh:
         """Agents share a mesh if they have the same mask, and the same radius to half a pixel."""
         radius = max(min(math.ceil(radius * 2 - 1e-9) / 2 + margin, 1000), 0.5)
         if (radius, mask) not in self.meshes:
             mesh = self.meshes[radius, mask] = self._new_mesh(radius, mask)
-            cells = np.reshape([bounds_of(key) for key in self.terrain_map.cells], (-1, 4)).T
-            if (boxes := np.hstack([cells, self._boxes])).size:
+            terrain = [bounds_of(cell.key) for cell in self.terrain_map.placed_cells()]
+            terrain += [source.bounds for source in self.terrain_map.sources.values()]
+            if (boxes := np.hstack([np.reshape(terrain, (-1, 4)).T, self._boxes])).size:
                 bounds = [*boxes[:2].min(axis=1), *boxes[2:].max(axis=1)]
                 mesh.invalidate(bounds, self._point_count())
         return self.meshes[radius, mask]
@@ -66,6 +71,10 @@ class ObstacleMap:
     def _point_count(self) -> int:
         import shapely
 
+        if sources := self.terrain_map.sources.values():  # their cells come and go, so count none
+            placed = [piece.area for piece in self.terrain_map.pieces.values()]
+            count = int(np.sum(shapely.get_num_coordinates(placed or None)))
+            return count + sum(each.point_count for each in sources) + 8 * len(self._obstacle_list)
         cells = self.terrain_map.cells.values()
         if self._cached_point_count[0] != len(cells):
             areas = [area for cell in cells for area in cell.fragments.values()]
@@ -79,7 +88,7 @@ class ObstacleMap:
         areas = [
             a
             for cell in cells
-            for terrain, a in cell.fragments.items()
+            for terrain, a in cell.all_fragments.items()
             if terrain.solid and not terrain.up
         ]
         return areas + self._collider_areas(mask, bounds)
@@ -98,11 +107,14 @@ class ObstacleMap:
         if stale := self._stale_edge_cells:
             self._edges = {key: each for key, each in self._edges.items() if key[:2] not in stale}
             stale.clear()
+        if self._stale_edge_boxes:
+            self._forget_edges([*self._stale_edge_boxes])
+            self._stale_edge_boxes.clear()
         return np.concatenate([self._edges_in(*key) for key in keys], axis=1)
 
     def _edges_in(self, i: int, j: int, mask: int) -> Any:
         if (i, j, mask) not in self._edges:
-            cell, ends = self.terrain_map.cells.get((i, j)), self._collider_edges((i, j), mask)
+            cell, ends = self.terrain_map.cell((i, j)), self._collider_edges((i, j), mask)
             ends = np.hstack([cell.walls, ends]) if cell else ends
             boxes = np.minimum(ends[:2], ends[2:]), np.maximum(ends[:2], ends[2:])
             self._edges[i, j, mask] = np.vstack([*boxes, ends, np.full(ends.shape[1], mask)])
@@ -122,7 +134,9 @@ class ObstacleMap:
         """Finds changed obstacles and invalidates the meshes there. Returns the changed boxes."""
         colliders = self.solids.refresh().colliders
         changes: list[tuple[float, ...]] = [bounds_of(key) for key in sorted(self._carved)]
+        changes += self._regenerated
         self._carved.clear()
+        self._regenerated.clear()
         is_agent = self.navigators.has_each(colliders.rows).copy()
         for nested, parents in ancestors(self.world, colliders.rows):
             is_agent[nested] |= self.navigators.has_each(parents)
@@ -179,13 +193,14 @@ class ObstacleMap:
             "carved": sorted(self._carved),
             "detail": self._cached_point_count,
             "meshes": {key: saving.save_mesh(mesh) for key, mesh in self.meshes.items()},
-        }
+        } | ({"regenerated": list(self._regenerated)} if self._regenerated else {})
 
     def restore(self, state: dict[str, Any]) -> None:
         for serial, (area, group) in state["obstacles"].items():
             self._obstacles[serial] = Obstacle(area_from_wkb(area), int(group), None, ())
         self._rebuild_list()
         self._carved.update((int(i), int(j)) for i, j in state["carved"])
+        self._regenerated[:] = map(tuple, numbers(state.get("regenerated", ()), 4).tolist())
         self._cached_point_count = int(state["detail"][0]), int(state["detail"][1])
         for (radius, mask), mesh_state in state["meshes"].items():
             radius = Number(0.5, 1000).accept(radius, NO_CONTEXT)

@@ -277,7 +277,9 @@ class Planner:
 
     @property
     def _checksum(self) -> tuple[int, int]:
-        return self.obstacles.terrain_map.checksum, self.agents.checksum
+        terrain_map = self.obstacles.terrain_map
+        generated = terrain_map.generator.checksum if terrain_map.generator else 0
+        return terrain_map.checksum + generated, self.agents.checksum
 
     @property
     def state(self) -> dict[str, Any]:

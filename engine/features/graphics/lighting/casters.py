@@ -21,6 +21,7 @@ from engine.features.terrain.cells import (
     Key,
     TerrainCell,
     bounds_of,
+    key_range,
     keys_over,
     outline_in,
     union_of,
@@ -31,7 +32,6 @@ from engine.geometry.pose import Pose
 from engine.render.outlines import OUTLINE_FIELDS
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
-from engine.schema.field_types import MAX_NUMBER
 from engine.world.hierarchy import poses
 
 _UNKNOWN_THICKNESS = 1e9  # the thickness of a wall whose far side was not found
@@ -66,6 +66,14 @@ class Beam(NamedTuple):
     def upstream(self, points: Any) -> Any:
         """How far points are from the centre: towards the sun (real), and sideways (imaginary)."""
         return (self.centre - points) * np.exp(-1j * self.angle)
+
+    def bounds(self, margin: float) -> Bounds:
+        """A box round all that `touches` accepts, for circles with a radius of `margin`."""
+        near, far = -self.radius - margin, self.length + self.radius + margin
+        side = -near + self.spread * (far - near)
+        corners = np.add.outer([near, far], [1j * side, -1j * side]) * np.exp(1j * self.angle)
+        x, y = (self.centre - corners).real, (self.centre - corners).imag
+        return x.min(), y.min(), x.max(), y.max()
 
     def touches(self, points: Any, radii: Any) -> Any:
         """Whether each circle overlaps the beam. It errs towards yes."""
@@ -217,6 +225,8 @@ class ShadowCasters:
         self._cell_centres: tuple[list[TerrainCell], Any] = [], np.zeros(0, complex)
         self._changed_cells: set[Key] = set()
         self.terrain_map.watchers.append(self._changed_cells)
+        self._regenerated: list[Bounds] = []
+        self.terrain_map.source_watchers.append(self._regenerated)
         self._visibility_changes = world.transform.watch("visible")
 
     @property
@@ -260,7 +270,8 @@ class ShadowCasters:
         """The terrain cells that the beams pass through, and the cells at their sunward ends."""
         if not beams:
             return [], []
-        cells = self.terrain_map.cells_over((-MAX_NUMBER, -MAX_NUMBER, MAX_NUMBER, MAX_NUMBER))
+        boxes = np.array([beam.bounds(2 * CELL_SIZE) for beam in beams])
+        cells = self.terrain_map.cells_over((*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)))
         if cells is not self._cell_centres[0]:
             keys = np.reshape([cell.key for cell in cells], (-1, 2)) @ (1, 1j)
             self._cell_centres = cells, (keys + 0.5 + 0.5j) * CELL_SIZE
@@ -293,7 +304,16 @@ class ShadowCasters:
         if changed_rows := self._visibility_changes:
             for terrain in self.terrain_map.pieces_under(changed_rows):
                 self._changed_cells.update(terrain.fragments)
+            for record, source in self.terrain_map.sources.items():
+                if any(each.row in changed_rows for each in record.self_and_ancestors()):
+                    self._regenerated.append(source.bounds)
             changed_rows.clear()
+        for left, top, right, bottom in map(key_range, self._regenerated):
+            self._changed_cells.add((left, top))  # even if none is cached, for the version
+            self._changed_cells.update(
+                (i, j) for i, j in self._cells if left <= i <= right and top <= j <= bottom
+            )
+        self._regenerated.clear()
         for key in self._changed_cells if self._cells else ():
             self._cells.pop(key, None)
             for near in keys_over(*bounds_of(key, margin=1)):
@@ -315,7 +335,7 @@ class ShadowCasters:
         if cell.key not in self._cells:
             pieces = [
                 fragment
-                for terrain, fragment in cell.fragments.items()
+                for terrain, fragment in cell.all_fragments.items()
                 if terrain.solid and terrain.material.shadows and terrain.is_visible
             ]
             self._cells[cell.key] = _CellGeometry(*_terrain_geometry(cell.key, *pieces))

@@ -14,6 +14,7 @@ from engine.geometry.boxes import pack
 from engine.render.atlas import Atlas
 from engine.render.meshes import ImageHeader, Mesh, QuadMode, flipbook_quads, image_quads
 from engine.render.pool import MeshPool, StateField
+from engine.schema.colors import pack_color
 from engine.schema.decorators import shared_fields
 from engine.schema.field_types import File
 
@@ -79,6 +80,20 @@ def _read_map(path: Path, image: Path) -> "Image":
     return read_image(path)
 
 
+def _without(path: Path, color: str | None) -> "Image":
+    """An image in which one colour has been made transparent."""
+    from PIL import Image
+
+    image = read_image(path)
+    if color is None:
+        return image
+    if (key := f"without {color}") not in image.info:  # kept for as long as the image is
+        pixels = np.asarray(image).view("<u4")
+        pixels = np.where(pixels == pack_color(color), 0, pixels)
+        image.info[key] = Image.frombytes(image.mode, image.size, pixels.tobytes())
+    return image.info[key]  # type: ignore[no-any-return]
+
+
 @dataclass(frozen=True)
 class AtlasImage:
     """Frames of one image, with their mipmaps and lighting maps, packed on one atlas page."""
@@ -87,6 +102,7 @@ class AtlasImage:
     frames: tuple[Frame, ...]
     maps: MapPaths = ()
     repeats: bool = False
+    clear: str | None = None  # a colour that is not drawn
 
     @classmethod
     def whole(cls, path: Path, maps: MapPaths = (), repeats: bool = False) -> "AtlasImage":
@@ -123,10 +139,10 @@ class AtlasImage:
     def _planes(self) -> tuple[dict[str, Any], tuple[list[Any], Any]]:
         """The pixels for each plane of the atlas; and the frames' regions, and any palette."""
         image = read_image(self.path)
-        colors, mip_regions = self._pack_frames(image)
+        colors, mip_regions = self._pack_frames(_without(self.path, self.clear))
         planes, palette = {"colors": colors}, None
         # Storing palette indices instead of colours wins back some of the memory that maps cost.
-        if any(self.maps) and image.info["has_palette"]:
+        if any(self.maps) and image.info["has_palette"] and not self.clear:
             palette = np.array([color for _, color in image.getcolors() or ()], np.uint8)
             planes = {"indexes": _palette_indices(colors, palette)}
         for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
