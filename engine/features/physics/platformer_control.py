@@ -88,13 +88,17 @@ class _Controller:
 
     def _update_ladder(self) -> None:
         character, ladders = self.character, self.scene.world.store(Ladder)
-        if not (character.climbing or (abs(character.descend) > 0.5 and ladders.group.count)):
+        tiles = self.physics.terrain_map.generator
+        wants_to_climb = abs(character.descend) > 0.5 and (ladders.group.count or tiles)
+        if not (character.climbing or wants_to_climb):
             return
         shape = self.physics.shape_of(self.physics.colliders.by_row[self.record.row])
         _, x, y, _, _ = shape.legs[0]
         feet = box_at(shape, x, y)[3]
 
         def is_ladder(height: float) -> bool:
+            if tiles and tiles.has_ladder_at(x, height):
+                return True
             found = self.physics.touching(self.physics.probe(x, height), x, height, 0)
             rows = [other.proxy.record.row for other in found]
             return any(ladders.has(row) and ladders.views[row].enabled for row in rows)

@@ -75,6 +75,9 @@ def _squares_of(tiles: Any, tileset: Tileset, shape: tuple[int, int]) -> Squares
         along = width if staggers_x else height
         if (side := along / 2 if tiles.side_length is None else tiles.side_length) > along:
             raise Invalid(f"'side_length' is at most the cell's size along the axis, {along:g}.")
+    if tiles.orientation in ("staggered", "hexagonal"):  # as in Tiled: steps are whole pixels
+        width, height, side = (each - (each % 2 == 1) for each in (width, height, side))
+        width, height = max(width, 1), max(height, 1)
     is_even = tiles.stagger_index == "even"
     return Squares(
         width, height, tiles.orientation, staggers_x, is_even, side, tiles.first_square, shape
@@ -129,6 +132,10 @@ class TileLayers:
         layers = self.update()
         return (layers[row] for row in self.store.group.tolist() if row in layers)
 
+    def is_level(self, layer: TileLayer) -> bool:
+        """Whether it moves with the world, as it must to be touched."""
+        return self.terrain_map.layers[layer.place.layer].moves_with_world
+
     def layer_of(self, record: Record) -> TileLayer:
         if (layer := self.update().get(record.row)) is None:
             raise Invalid(f"'{record.label}' has no <tiles>.")
@@ -163,7 +170,7 @@ class TileLayers:
         solids = layer.solids = SolidTiles(
             record, tiles, layer.grid, layer.squares, *place, self._materials
         )
-        is_solid = solids.can_be_solid and self.terrain_map.layers[place.layer].moves_with_world
+        is_solid = solids.can_be_solid and self.is_level(layer)
         if is_solid:
             check_in_range(solids.bounds)
         self.terrain_map.set_source(record, solids if is_solid else None)
@@ -188,6 +195,13 @@ class TileLayers:
             high = column + int(columns.max()), row + int(rows.max())
             box = layer.squares.bounds_over(*low, *high, solids.overhang)
             self.terrain_map.source_changed(placed_box(box, solids.pose), is_solid)
+
+    def has_ladder_at(self, x: float, y: float) -> bool:
+        for layer in self.in_order():
+            found = layer.grid.numbering.find(layer.number_at(*layer.square_at(x, y)))
+            if found and found.tile.ladder and self.is_level(layer):
+                return True
+        return False
 
     def carve(self, area: Any, drawing_layer: str | None) -> None:
         """Empties each square whose middle is in the area: those of one drawing layer, or with no

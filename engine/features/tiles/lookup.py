@@ -65,15 +65,12 @@ class TileLookup:
 
     def front_first(self) -> list[TileLayer]:
         """The layers that move with the world. Visibility is ignored, as it is by collision."""
-        layers, stacking = list(self.layers.in_order()), self.scene.resource(Stacking)
-        if not layers:
+        if not (by_row := self.layers.update()):
             return []
         group = self.layers.store.group
-        numbers, depths, _ = stacking.order(group.index)
+        numbers, depths, _ = self.scene.resource(Stacking).order(group.index)
         order = group.rows[np.lexsort((depths, numbers))][::-1].tolist()
-        by_row, level = self.layers.by_row, self.layers.terrain_map.layers
-        found = (by_row[row] for row in order if row in by_row)
-        return [layer for layer in found if level[layer.place.layer].moves_with_world]
+        return list(filter(self.layers.is_level, (by_row[row] for row in order if row in by_row)))
 
     def at(self, x: float, y: float) -> dict[str, Any]:
         """The frontmost tile at a point; or else the empty square of the frontmost layer."""

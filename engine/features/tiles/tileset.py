@@ -114,6 +114,8 @@ class Tile:
     """Makes it terrain. When absent, it is solid if it has an outline or is `oneway`."""
     oneway: bool = False
     """Makes it solid only from above, however it is flipped."""
+    ladder: bool = False
+    """A `<platformer>` can climb it. With `oneway`, it can also stand on the top of the ladder."""
     material: MaterialName | None = None
     """Its friction, and whether it casts shadows and can be carved."""
     box: Annotated[
