@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from engine.assets.images import ImageFile, ImageRegion, Region, checked_region, read_image
-from engine.errors import Invalid
+from engine.errors import Invalid, suggest
 from engine.features.graphics.materials import MaterialName
 from engine.features.graphics.sprites.images import MAPS, LightingMaps, check_maps
 from engine.features.tiles.edges import EdgesType, patterns_of
@@ -141,7 +141,7 @@ class Tile:
     edge_ids: Ids = ()
     """The tiles of that layout, row by row, if they are not in one block."""
     joins: Annotated[tuple[str, ...], ItemsType(TextType())] = ()
-    """The names of other tiles towards which it shows no edge."""
+    """The names of other tiles towards which it shows no edge. `set:name` is in another set."""
     variables: Annotated[tuple[TileVariable, ...], ChildElements(TileVariable)] = ()
 
     @staticmethod
@@ -242,6 +242,10 @@ class Tileset(LightingMaps):
                 raise error.at(origin_of(tile)) from None
 
     def _check_tile(self, tile: Tile) -> None:
+        for name in (name for name in tile.joins if ":" not in name):
+            if name not in (names := {each.name for each in self.tiles}):
+                hint = suggest(name, names - {""})
+                raise Invalid(f"This set has no tile called '{name}'.{hint}")
         for number in tile.id:
             if self.by_id[number] is not tile:
                 raise Invalid(f"The tile {number} is described twice. Use one <tile> for it.")
