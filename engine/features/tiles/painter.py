@@ -27,6 +27,7 @@ from engine.render.painters import EMISSIVE, DrawItems, EntryField, Painter, wit
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool, StateField
 from engine.runtime.scene import SceneInstance
+from engine.schema.colors import pack_color
 from engine.world.entities import pose_of
 
 _WINDOW_MULTIPLE = 4  # squares; a moving camera changes the list only this often
@@ -174,7 +175,8 @@ class TilePainter(Painter):
         scale, matrix, centre = place_picture(tileset, np.array(region[2:]), flips, squares)
         is_from_sheet = tileset.image and path == tileset.image.path
         maps = map_paths(getattr(tileset, name) for name in MAPS) if is_from_sheet else ()
-        image = AtlasImage(path, (Frame(region, region[2:]),), maps, clear=tileset.transparent)
+        swaps = (pack_color(str(tileset.transparent)), 0) if tileset.transparent else ()
+        image = AtlasImage(path, (Frame(region, region[2:]),), maps, swaps=swaps)
         settings = *scale.tolist(), tiles.smooth
         picture, _ = pool.add_mesh(
             (image, *settings), "normal", partial(image.figure, atlas, *settings)

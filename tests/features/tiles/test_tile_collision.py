@@ -23,18 +23,25 @@ def ray(game, x, y, angle):
 )
 def test_a_row_of_tiles_gives_the_same_path_as_one_block(tiled, thing, angle):
     def path(floor):
-        game, found = tiled(".", f'<entity angle="{angle}">{floor}{thing}</entity>', settings=DOWN), []
+        game, found = (
+            tiled(".", f'<entity angle="{angle}">{floor}{thing}</entity>', settings=DOWN),
+            [],
+        )
         for _ in range(90):
             game.step()
             found += game.eval("[b.x, b.y, b.angle]")
         return found
 
     row = f'<entity><tiles tileset="t" art="{"#" * 100}" legend="#=wall"/></entity>'
-    assert path(row) == pytest.approx(path('<entity x="800" y="8"><terrain box="1600 16"/></entity>'), abs=0.3)
+    assert path(row) == pytest.approx(
+        path('<entity x="800" y="8"><terrain box="1600 16"/></entity>'), abs=0.3
+    )
 
 
 def test_outlines_flip_with_their_tiles(tiled):
-    game = tiled("", tiles=f'data="[[2, {1 << 31 | 2}, {1 << 30 | 2}, {1 << 29 | 5}]]" solid="true"')
+    game = tiled(
+        "", tiles=f'data="[[2, {1 << 31 | 2}, {1 << 30 | 2}, {1 << 29 | 5}]]" solid="true"'
+    )
     assert [ray(game, x, -10, 90) for x in (4, 20, 36, 52)] == [22, 14, 10, 1000]
     assert ray(game, 36, 26, -90) == 22
 
@@ -67,7 +74,9 @@ def test_solid_squares_are_where_tile_at_finds_them(tiled, orientation, axis):
 
 
 def test_a_platformer_runs_over_a_hill_without_leaving_the_ground(tiled):
-    game = tiled(r"......./\...... ....../##\..... ###############", HERO.format(20, 25, ""), settings=DOWN)
+    game = tiled(
+        r"......./\...... ....../##\..... ###############", HERO.format(20, 25, ""), settings=DOWN
+    )
     game["b"].platformer.walk, heights = 1, []
     for _ in range(140):
         game.step()
@@ -88,7 +97,7 @@ def test_one_way_tiles_and_ladders(tiled):
         assert game["b"].y == pytest.approx(y, abs=0.1)
 
 
-@pytest.mark.parametrize("driver", ['<mover response="bounce"/>', '<body/>'])
+@pytest.mark.parametrize("driver", ['<mover response="bounce"/>', "<body/>"])
 def test_a_fast_ball_breaks_the_brick_that_it_hit(tiled, driver):
     rule = f'<on event="collide">{note("event.tile.column")}<set_tile at="{{event.tile}}" tile="none"/></on>'
     ball = f'<entity x="8" y="50" vx="3000" vy="-3000"><collider circle="2" material="m"/>{driver}{rule}</entity>'
@@ -98,7 +107,9 @@ def test_a_fast_ball_breaks_the_brick_that_it_hit(tiled, driver):
     assert game.tile_grid(game["map"])[0].tolist() == [1, 1, 0, 1, 1, 1, 1, 1]
 
 
-@pytest.mark.parametrize(("art", "x", "column"), [("## .. ..", 14, 0), ("## .. ..", 18, 1), (".# .. ..", 12, 1)])
+@pytest.mark.parametrize(
+    ("art", "x", "column"), [("## .. ..", 14, 0), ("## .. ..", 18, 1), (".# .. ..", 12, 1)]
+)
 def test_a_head_hits_the_tile_nearest_to_its_middle(tiled, art, x, column):
     rule = f'<on event="collide" if="event.ny gt 0">{note("event.tile.column")}</on>'
     game = tiled(art + " ##", HERO.format(x, 41, rule), LOG, settings=DOWN)
@@ -152,7 +163,9 @@ def test_a_layer_that_moves_takes_its_collision_along(tiled):
 
 
 def test_a_spawned_layer_is_solid_at_once(tiled):
-    game = tiled(".", top='<template name="raft"><tiles tileset="t" art="#" legend="#=wall"/></template>')
+    game = tiled(
+        ".", top='<template name="raft"><tiles tileset="t" art="#" legend="#=wall"/></template>'
+    )
     raft = game.spawn("raft", x=500)
     assert ray(game, 508, -10, 90) == 10
     game.destroy(raft)

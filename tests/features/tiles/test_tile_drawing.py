@@ -81,7 +81,10 @@ def test_z_masks_light_and_repeating_layers(tiled):
     masked = """<entity x="16" y="16"><mask box="32 32"/>
       <entity x="-160" y="-16"><tiles tileset="t" art="############ ############" legend="#=3"/></entity></entity>
       <entity x="64" y="0"><mask box="32 32"/><tiles tileset="t" art="## ##" legend="#=2"/></entity>"""
-    assert ids(tiled(".", masked, root=SMALL), 6, 2) == [[3, 3, -1, -1, 2, -1], [3, 3, -1, -1, -1, -1]]
+    assert ids(tiled(".", masked, root=SMALL), 6, 2) == [
+        [3, 3, -1, -1, 2, -1],
+        [3, 3, -1, -1, -1, -1],
+    ]
     dark = tiled("#", root=SMALL, settings='ambient="black"')
     assert not pixels(dark)[..., :3].any()
     dark["map"].tiles.emissive = True
@@ -120,8 +123,13 @@ def test_where_a_square_is(tiled, sheet, layout, corner):
 
 
 def test_margin_spacing_colour_key_and_several_sets(load, sheet):
-    sets = PLAIN + '<tileset name="u" image="t.png" size="8" margin="2" spacing="3" transparent="#05d020"/>'
-    game = load('<entity><tiles tileset="t u" cell="8" art="a" legend="a=u:1"/></entity>', sets, SMALL)
+    sets = (
+        PLAIN
+        + '<tileset name="u" image="t.png" size="8" margin="2" spacing="3" transparent="#05d020"/>'
+    )
+    game = load(
+        '<entity><tiles tileset="t u" cell="8" art="a" legend="a=u:1"/></entity>', sets, SMALL
+    )
     wanted = sheet[2:10, 13:21].copy()
     wanted[0, 0] = 0
     assert (pixels(game)[:8, :8, :3] == wanted).all()
@@ -130,7 +138,11 @@ def test_margin_spacing_colour_key_and_several_sets(load, sheet):
 def test_edges_suit_the_neighbours_and_follow_changes(load, sheet):
     sets = '<tileset name="t" image="t.png"><tile id="1" name="a" edges="4x4" joins="b"/><tile id="9" name="b"/></tileset>'
     art = "....... .###.#. .###.#b .###... ......."
-    game = load(f'<entity name="map"><tiles tileset="t" art="{art}" legend="#=a b=b"/></entity>', sets, SMALL)
+    game = load(
+        f'<entity name="map"><tiles tileset="t" art="{art}" legend="#=a b=b"/></entity>',
+        sets,
+        SMALL,
+    )
     assert [row[1:6] for row in ids(game, 7, 4)[1:]] == [
         [1, 2, 3, -1, 4],
         [13, 14, 15, -1, 25],

@@ -27,18 +27,36 @@ def edit(game, old, new):
 def test_a_tiles_table(tiled):
     game = tiled(r".^ \.", entity='x="100"')
     assert game.eval("tile_at(120, 3)") == {
-        **{"name": "spikes", "id": 4, "tileset": "t", "solid": False, "damage": 2},
-        **{"column": 1, "row": 0, "x": 124, "y": 8, "entity": game["map"]},
-        **{"flip_x": False, "flip_y": False, "flip_diagonal": False},
+        "name": "spikes",
+        "id": 4,
+        "tileset": "t",
+        "solid": False,
+        "damage": 2,
+        "column": 1,
+        "row": 0,
+        "x": 124,
+        "y": 8,
+        "entity": game["map"],
+        "flip_x": False,
+        "flip_y": False,
+        "flip_diagonal": False,
     }
     assert game.eval("tile_in(map, 0, 1).flip_x and tile_in(map, 0, 1).solid")
-    assert game.eval("[tile_at(0, 0).id, tile_at(0, 0).column, tile_at(0, 0).damage]") == [-1, -7, 0]
+    assert game.eval("[tile_at(0, 0).id, tile_at(0, 0).column, tile_at(0, 0).damage]") == [
+        -1,
+        -7,
+        0,
+    ]
 
 
 def test_tile_at_takes_the_frontmost_tile(tiled):
     back = '<entity name="back" z="-1"><tiles tileset="t" art="~~" legend="~=water"/></entity>'
     game = tiled("#.", back)
-    assert game.eval("[tile_at(8, 8).name, tile_at(24, 8).name, tile_at(8, 8, back).name]") == ["wall", "water", "water"]
+    assert game.eval("[tile_at(8, 8).name, tile_at(24, 8).name, tile_at(8, 8, back).name]") == [
+        "wall",
+        "water",
+        "water",
+    ]
 
 
 def test_the_ways_to_set_a_tile(tiled):
