@@ -79,6 +79,10 @@ class Lighting(Pass):
         return "light", "normals", "shade", "solids", "shadows"
 
     def prepare(self) -> None:
+        if not self.renderer.grid:  # pixel art does not know where its lamps are until it draws
+            self._plan()
+
+    def _plan(self) -> None:
         renderer, world = self.renderer, self.scene.world
         settings = world.scene_variables.stored
         self._ambients = [
@@ -101,9 +105,11 @@ class Lighting(Pass):
         half, self._shift = complex(*self.scene.size) / 2 / zoom, 0j  # from the camera's centre
         if placement.view.projection == "isometric":
             half, self._shift = half + 1j * (half.imag + _TALLEST), 1j * _TALLEST
-        ratio = placement.world_pixel_ratio
+        # Pixel art has a texel for each of its pixels. With fewer, light would swim as it scrolls.
+        ratio = 1 if placement.is_pixel_art else placement.world_pixel_ratio
         pixels = np.array([half.real, half.imag]) * 2 * zoom * ratio
-        most_texels = _MOST_TEXELS[self.renderer.quality][bool(self._planes)]
+        quality = "high" if placement.is_pixel_art else self.renderer.quality
+        most_texels = _MOST_TEXELS[quality][bool(self._planes)]
         texels_per_pixel = min(most_texels / pixels.prod(), 1) ** 0.5
         width, height = (math.ceil(side * texels_per_pixel - 1e-6) for side in pixels)
         self._half_extent, self._size = half, (1, 1) if is_uniform else (width, height)
@@ -111,7 +117,7 @@ class Lighting(Pass):
 
     def _views(self, layer: Layer) -> list[tuple[complex, float, float]]:
         """A layer's centre, zoom and angle in radians: now, and a tick ago."""
-        view = self.renderer.placement.view
+        view = self.renderer.view
         cameras = (view.layer_camera(layer, self.scene.size, rewind) for rewind in (0, 1))
         return [(complex(*centre), zoom, math.radians(angle)) for centre, zoom, angle in cameras]
 
@@ -120,7 +126,8 @@ class Lighting(Pass):
         (centre, _, angle), (old_centre, _, old_angle) = self._views(LEVEL_LAYER)
         half, shift = self._half_extent, self._shift * np.exp(1j * angle)
         centre, old_centre = centre + shift, old_centre + shift
-        lights, suns = self._move_to_level(lamps_of(self.scene, Light)), lamps_of(self.scene, Sun)
+        grid, suns = self.renderer.grid, lamps_of(self.scene, Sun)
+        lights = self._move_to_level(lamps_of(self.scene, Light, grid and grid.positions.array))
         offset = (lights.position - centre) * np.exp(-1j * angle)
         distance_from_view = np.hypot(
             np.maximum(abs(offset.real) - half.real, 0), np.maximum(abs(offset.imag) - half.imag, 0)
@@ -181,8 +188,19 @@ class Lighting(Pass):
         self._triangles.write(corners.view(np.float32))
 
     def before_world(self) -> None:
+        if self.renderer.grid:
+            self._plan()
         if not self.is_needed:
             return
+        renderer, size = self.renderer, self.scene.size
+        centre = complex(*renderer.view_of(LEVEL_LAYER)[:2])
+        with renderer.on_whole_pixels():
+            self._draw_light_map()
+            glide = centre - complex(*renderer.view_of(LEVEL_LAYER)[:2])
+        shift = renderer.view.to_picture(LEVEL_LAYER, glide)
+        renderer.uniforms["light_map_shift"] = shift.real / size[0], -shift.imag / size[1]
+
+    def _draw_light_map(self) -> None:
         renderer, size = self.renderer, self._size
         x, y, zoom, angle = renderer.view_of(LEVEL_LAYER)
         centre = complex(x, y) + self._shift * np.exp(1j * angle)
