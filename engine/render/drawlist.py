@@ -19,7 +19,7 @@ from engine.world.columns import NO_ROWS, Rows, distinct
 # split into *tiers* by which of these costly features they use, and each tier gets its own calls.
 _COSTLY_FEATURES = int(
     (ShaderFeature.MORPHS | ShaderFeature.PARTICLES | ShaderFeature.FACES | ShaderFeature.GRADIENTS)
-    | (ShaderFeature.LINES | ShaderFeature.TRIANGLES)
+    | (ShaderFeature.LINES | ShaderFeature.TRIANGLES | ShaderFeature.TILES)
 )
 _MOST_TIER_CHANGES = 12  # in one list; beyond this, extra calls cost more than they save
 _BACKDROPS = 2  # even then, this many leading runs stay apart, since they often fill the frame

@@ -117,7 +117,7 @@ class ShaderFeature(IntFlag):
     FACES = auto()
     LINES = auto()
     TRIANGLES = auto()
-    TILES = auto()
+    TILES = auto()  # without IMAGES, their pictures are read with no filter, which is quicker
 
 
 class Mesh(NamedTuple):

@@ -122,6 +122,8 @@ class DrawItems:
     serials: Any  # the order of creation, which decides between equal depths
     rows: Any  # of the entities that own the meshes
     shader_ids: Any = None  # keys of `QuadRenderer.custom_shaders`, with 0 for none
+    # For tiles on a layer that is sorted by y: the world y of each. `take` and `joined` drop it.
+    ys: Any = None
     change: ItemChange | None = field(default=None, init=False, repr=False)
     make: Callable[[], "DrawItems"] | None = field(default=None, init=False, repr=False)
 

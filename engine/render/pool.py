@@ -31,7 +31,7 @@ _MODE_FEATURES: dict[float, ShaderFeature] = {
     QuadMode.FACE: ShaderFeature.POLYGONS | ShaderFeature.FACES,
     QuadMode.LINE: ShaderFeature.LINES,
     QuadMode.TRIANGLE: ShaderFeature.TRIANGLES,
-    QuadMode.TILE: ShaderFeature.IMAGES | ShaderFeature.TILES,
+    QuadMode.TILE: ShaderFeature.TILES,
 }
 
 

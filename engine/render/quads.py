@@ -34,6 +34,7 @@ class RenderMode(IntEnum):
 _ENUM_DEFINES = {each.name: each.value for each in (*QuadMode, *RenderMode, *FaceMapping)}
 _ENUM_DEFINES |= {blend.upper(): number for number, blend in enumerate(get_args(Blend))}
 _ENUM_DEFINES |= {name.upper(): number for number, name in enumerate(get_args(Projection))}
+_READS_ATLAS = ShaderFeature.IMAGES | ShaderFeature.TILES
 # The atlas planes that each render mode reads, besides the colours.
 _PLANES = {
     RenderMode.COLORS: ("indexes",),
@@ -68,7 +69,7 @@ class QuadRenderer:
     ) -> None:
         context, flags = self.context, flags | {"REPEATS": copies > 1}
         for first, count, page, blend, shader_id, features in draw_list.calls:
-            planes = atlas.pages[page] if page >= 0 and features & ShaderFeature.IMAGES else {}
+            planes = atlas.pages[page] if page >= 0 and features & _READS_ATLAS else {}
             features = features if planes else features & ~ShaderFeature.IMAGES
             custom = self.custom_shaders.get(shader_id)
             key = features, render_mode, blend, custom and custom.compile, *planes, *flags.values()
@@ -76,6 +77,7 @@ class QuadRenderer:
                 defines = _ENUM_DEFINES | flags | {"HAS_CUSTOM_SHADER": bool(custom)}
                 defines |= {"RENDER_MODE": render_mode, "BLEND": BLENDS.index(blend)}
                 defines |= {f"HAS_{each.name}": bool(features & each) for each in ShaderFeature}
+                defines |= {"HAS_IMAGES": bool(planes), "IS_FILTERED": defines["HAS_IMAGES"]}
                 # In a lit view with height, each quad shades itself, and so reads all its planes.
                 reads_all = bool(flags["PROJECTION"] and flags["LIT"])
                 for plane in ("indexes", "normals", "occlusion", "shadows"):

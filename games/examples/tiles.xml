@@ -1,5 +1,5 @@
 <!-- Tiles: ground with automatic edges, slopes, a ladder, coins, and bricks that break from below. -->
-<game title="Tiles" size="960 576" background="#9cd4f0">
+<game title="Tiles" size="320 192" pixel_art="true" background="#9cd4f0">
   <axis name="run" negative="left a" positive="right d" pad="leftx"/>
   <axis name="climb" negative="up w" positive="down s" pad="lefty"/>
   <control name="jump" keys="space" pad="a"/>
@@ -45,10 +45,10 @@
     </entity>
 
     <entity name="hero" x="56" y="154">
-      <sprite image="parts/tiles.png" grid="16 16" frame="59" anchor="0.5 0.66" smooth="false"/>
+      <sprite image="parts/tiles.png" grid="16 16" frame="59" anchor="0.5 0.66"/>
       <collider box="8 11"/>
       <platformer move="run" climb="climb" jump="jump" speed="90" climb_speed="60" jump_height="44" step="3"/>
-      <camera zoom="3" smoothing="0.2" bounds="0 0 640 192"/>
+      <camera smoothing="0.2" bounds="0 0 640 192"/>
       <on event="collide" if="event.tile.name == 'brick' and event.ny gt 0">
         <set_tile at="{event.tile}" tile="none"/>
         <burst particles="rubble" count="14" x="{event.tile.x}" y="{event.tile.y}"/>
@@ -61,7 +61,7 @@
       </on>
       <on when="touches_tile('spikes') or self.y gt 220 or self.x lt 0"><goto scene="meadow"/></on>
     </entity>
-    <entity layer="hud" x="20" y="28"><text value="Coins: {scene.coins}" align="left" weight="bold" fill="#2a1e30"/></entity>
+    <entity layer="hud" x="6" y="10"><text value="Coins: {scene.coins}" size="10" align="left" fill="#2a1e30"/></entity>
   </scene>
 
   <test name="a brick breaks from below">

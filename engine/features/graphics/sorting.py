@@ -34,6 +34,7 @@ class YOrder:
         self._poses: object = None
         # By row: what takes the place of z, and of the serial. They are replaced, never changed.
         self._keys: tuple[Any, Any] = None, None
+        self.ys: Any = None  # the heads' y, in order of rank
 
     def by_row(self) -> tuple[Any, Any]:
         """Each row's depth and rank. Only those of entities on layers sorted by y mean anything."""
@@ -44,9 +45,12 @@ class YOrder:
             self._structure, self._poses, self._keys = structure, None, (None, None)
         if (poses := [column.version for column in world.pose_columns]) != self._poses:
             self._poses, count = poses, len(world.records)
-            order = positions_of(world, self._heads)[1].argsort(kind="stable")
+            ys = positions_of(world, self._heads)[1]
+            self.ys = ys[order := ys.argsort(kind="stable")]
             depths, ranks = np.zeros(count), np.zeros(count, np.int64)
-            ranks[self._rows[order]] = np.arange(_FIRST_RANK, _FIRST_RANK + len(order))
+            ranks[self._rows[order]] = (
+                _FIRST_RANK + 1 + 2 * np.arange(len(order))
+            )  # tiles go between
             if not np.array_equal(ranks, self._keys[1]):
                 depths[self._rows] = self._head_depths
                 self._keys = depths, ranks
@@ -93,18 +97,28 @@ class YSorting(Pass):
         for number, (layer, sources) in enumerate(zip(placement.layers, layers, strict=True)):
             if sources and layer.sort == "y" and not placement.view.shows_height(layer):
                 keys, last = self._order.by_row(), self._last.get(number)
-                if not (last and last[0] == sources and last[1] is keys):
-                    last = sources, keys, self._sorted(DrawItems.joined(sources), *keys)
+                # Passing a row of tiles changes the order, though it changes no entity's rank.
+                version = self._order.ys if any(each.ys is not None for each in sources) else keys
+                if not (last and last[0] == sources and last[1] is version):
+                    last = sources, version, self._sorted(sources, *keys)
                 self._last[number], layers[number] = last, [last[2]]
         return layers
 
-    def _sorted(self, items: DrawItems, depths: Any, ranks: Any) -> DrawItems:
+    def _sorted(self, sources: list[DrawItems], depths: Any, ranks: Any) -> DrawItems:
+        items = DrawItems.joined(sources)
         # Terrain and particles are placed by the scene, and keep their own order.
         is_entity = items.entries[:, EntryField.ROW] & ROW_BITS != self.scene.owner.row
         depths = np.where(is_entity, depths[items.rows], items.depths)
         ranks = np.where(is_entity, ranks[items.rows], items.serials)
         keyed = DrawItems(items.entries, items.counts, depths, ranks, items.rows, items.shader_ids)
-        return keyed.take(np.lexsort((ranks, depths)))
+        if all(each.ys is None for each in sources):
+            return keyed.take(np.lexsort((ranks, depths)))
+        ys = np.concatenate(
+            [np.full(len(e.rows), np.inf) if e.ys is None else e.ys for e in sources]
+        )
+        is_tile = np.isfinite(ys)
+        ranks[is_tile] = _FIRST_RANK + 2 * self._order.ys.searchsorted(ys[is_tile])
+        return keyed.take(np.lexsort((ys, ranks, depths)))
 
 
 @on_demand(

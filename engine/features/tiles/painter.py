@@ -1,64 +1,82 @@
 """Draws the tiles that are in view, with an entry in the draw list for each.
 
-The mesh pool holds nothing for a square. It has each picture once, and a TILE proxy for each way
-in which a layer shows it. An entry names a proxy, and has its square's steps in place of a stroke.
+The mesh pool holds nothing for a square. An entry names the proxy for its tile's picture, and has
+its square's steps in place of a stroke colour.
 """
 
-from bisect import bisect_right
+import math
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from engine.assets.images import Frame
-from engine.features.graphics.sprites.images import MAPS, AtlasImage, map_paths
+from engine.features.graphics.effects.custom import Shader
+from engine.features.graphics.masking import Mask
 from engine.features.terrain.cells import Bounds
 from engine.features.tiles.layers import TileLayer, TileLayers
-from engine.features.tiles.numbering import place_picture
+from engine.features.tiles.pictures import Look, Looks, TileStyle
 from engine.features.tiles.solids import local_box
-from engine.features.tiles.tiles import NUMBER_BITS
-from engine.features.tiles.tileset import Tileset
+from engine.geometry.pose import Pose
 from engine.render.atlas import Atlas
-from engine.render.meshes import Mesh, QuadMode, proxy_quads
 from engine.render.painters import EMISSIVE, DrawItems, EntryField, Painter, with_opacity
 from engine.render.placement import Placement
-from engine.render.pool import MeshPool, StateField
+from engine.render.pool import MeshPool
 from engine.runtime.scene import SceneInstance
-from engine.schema.colors import pack_color
 from engine.world.entities import pose_of
 
 _WINDOW_MULTIPLE = 4  # squares; a moving camera changes the list only this often
 _MOST_SQUARES = 2**21  # drawn of one layer, round the middle of a view that takes in more
+_MIPMAPS_BELOW = 0.82  # pixels to a texel, as in quads/image.vert
 
 
-class _Animation(NamedTuple):
-    """The proxy for each frame of a tile, and when each ends. A still tile has one frame."""
-
-    proxies: list[int]
-    ends: list[float]
-
-    def at(self, time: float) -> int:
-        if not self.ends[-1]:
-            return self.proxies[0]
-        return self.proxies[bisect_right(self.ends, (time + 1e-9) % self.ends[-1])]
-
-
-@dataclass
+@dataclass(eq=False)
 class _ShownLayer:
-    """What is drawn of one layer. A *look* is a square's number, and the number shown for it."""
+    """What is drawn of one layer."""
 
-    style: Hashable  # what its proxies depend on
-    overhang: float
+    layer: TileLayer
+    made: Looks
+    poses: tuple[Pose, ...] = ()  # now, and a tick ago
     window: tuple[slice, slice] = (slice(0, 0), slice(0, 0))
-    listed: object = None  # what `steps` and `picks` were made from
+    listed: object = None  # what the rest were made from
     steps: Any = None  # for each tile in drawing order: packed as the shader reads it
-    picks: Any = None  # for each tile: an index into `proxies`
-    proxies: list[int] = field(default_factory=list)
-    animated: list[tuple[int, _Animation]] = field(default_factory=list)  # by that index
-    by_look: dict[int, _Animation | None] = field(default_factory=dict)
+    picks: Any = None  # for each tile: an index into `looks` and `proxies`
+    looks: list[Look] = field(default_factory=list)
+    proxies: list[int] = field(default_factory=list)  # of the current frames
+    animated: list[int] = field(default_factory=list)  # the indices of the looks with frames
+
+    def list_tiles(self, order: str, pool: MeshPool, atlas: Atlas) -> None:
+        grid, squares, window = self.layer.grid, self.layer.squares, self.window
+        numbers = grid.array[window]
+        rows, columns = at = numbers.nonzero()
+        keys = numbers[at].astype(np.uint64) << 32 | grid.numbering.shown(grid.array, *window)[at]
+        across, down = squares.steps(
+            columns + (window[1].start + squares.first[0]),
+            rows + (window[0].start + squares.first[1]),
+        )
+        steps = across - squares.step_bounds[0] | (down - squares.step_bounds[1]) << 16
+        distinct, picks = np.unique(keys, return_inverse=True)
+        looks = [self.made.get(key, pool, atlas) for key in distinct.tolist()]
+        is_known = np.array([each is not None for each in looks], bool)
+        drawn = is_known[picks].nonzero()[0]
+        if squares.orientation != "orthogonal":
+            drawn = drawn[steps[drawn].argsort()]
+        elif order != "right-down":
+            ranks = -across if "left" in order else across, -down if "up" in order else down
+            drawn = drawn[np.lexsort([each[drawn] for each in ranks])]
+        self.steps, self.picks = steps[drawn], (is_known.cumsum() - 1)[picks[drawn]]
+        self.looks = list(filter(None, looks))
+        self.proxies = [each.proxies[0] for each in self.looks]
+        self.animated = [at for at, each in enumerate(self.looks) if each.proxies[1:]]
+
+    def ys(self, steps: Any) -> Any:
+        """What tiles are sorted by: the foot of a rectangle, or the middle of any other square."""
+        squares, pose = self.layer.squares, self.poses[0]
+        x = ((steps & 0xFFFF) + squares.step_bounds[0]) * squares.step[0] + squares.width / 2
+        y = ((steps >> 16) + squares.step_bounds[1]) * squares.step[1]
+        foot = squares.height if squares.orientation == "orthogonal" else squares.height / 2
+        return pose.y + pose.apply(x, y + foot)[1]
 
 
 class TilePainter(Painter):
@@ -70,10 +88,12 @@ class TilePainter(Painter):
         self.store = self.layers.store
         self._shown: dict[TileLayer, _ShownLayer] = {}
         self._version = 0
+        self._can_hide = False  # tiles can be left out where those of another layer cover them
 
     @property
     def version(self) -> Hashable:
-        return self._version, *(self.store[n].version for n in ("tint", "opacity", "emissive"))
+        colors = (self.store[name].version for name in ("tint", "opacity", "emissive"))
+        return self._version, self._can_hide, *colors
 
     def invalidate(self) -> None:
         self._shown, self._version = {}, self._version + 1
@@ -85,17 +105,24 @@ class TilePainter(Painter):
             (number,), _, (is_visible,) = placement.order(rows)
             if not is_visible:
                 continue
-            style = layer.squares, layer.grid.numbering, tiles.smooth, tiles.blend
-            if (shown := before.get(layer)) is None or shown.style != style:
-                sets = layer.grid.numbering.sets
-                shown = _ShownLayer(style, max(each.overhang(layer.squares) for _, each in sets))
+            zoom = (placement.magnifications(rows) * placement.pixel_ratios(rows)).item()
+            detail = 2.0 ** math.floor(math.log2(min(max(zoom / _MIPMAPS_BELOW, 1e-3), 16)))
+            style = TileStyle(
+                layer.squares, layer.grid.numbering, tiles.smooth, tiles.blend, detail
+            )
+            if (shown := before.get(layer)) is None or shown.made.style != style:
+                shown = _ShownLayer(layer, Looks(style))
+            poses = pose_of(layer.record), pose_of(layer.record, 1)
+            shown.poses, self._version = poses, self._version + (poses != shown.poses)
             box = self._view_box(placement, number, rows)
-            boxes = [local_box(box, pose_of(layer.record, at), shown.overhang) for at in (0, 1)]
+            boxes = [local_box(box, pose, shown.made.overhang) for pose in poses]
             sides = np.nan_to_num(boxes).clip(-1e12, 1e12)
             both = *sides[:, :2].min(axis=0).tolist(), *sides[:, 2:].max(axis=0).tolist()
             shown.window = _limited(*layer.squares.window(both, _WINDOW_MULTIPLE))
             self._shown[layer] = shown
         self._version += before.keys() != self._shown.keys()
+        has_holes = any(self.world.rows_with(each).count for each in (Mask, Shader))
+        self._can_hide = placement.view.projection == "flat" and not has_holes
 
     def _view_box(self, placement: Placement, number: int, rows: Any) -> Bounds:
         view, layer = placement.view, placement.layers[number]
@@ -113,102 +140,49 @@ class TilePainter(Painter):
             order = self.store["render_order"].cells[layer.record.row]
             if (listed := (shown.window, layer.grid.version, order)) != shown.listed:
                 with layer.record.locating_errors():
-                    self._list_tiles(layer, shown, order, pool, atlas)
+                    shown.list_tiles(order, pool, atlas)
                 shown.listed, self._version = listed, self._version + 1
-            for at, animation in shown.animated:
-                if (proxy := animation.at(self.scene.time)) != shown.proxies[at]:
+            for at in shown.animated:
+                if (proxy := shown.looks[at].proxy_at(self.scene.time)) != shown.proxies[at]:
                     shown.proxies[at], self._version = proxy, self._version + 1
 
-    def _list_tiles(
-        self, layer: TileLayer, shown: _ShownLayer, order: str, pool: MeshPool, atlas: Atlas
-    ) -> None:
-        squares, window = layer.squares, shown.window
-        numbers = layer.grid.array[window]
-        rows, columns = at = numbers.nonzero()
-        looks = numbers[at].astype(np.uint64) << 32
-        looks |= layer.grid.numbering.shown(layer.grid.array, *window)[at]
-        across, down = squares.steps(
-            columns + (window[1].start + squares.first[0]),
-            rows + (window[0].start + squares.first[1]),
-        )
-        steps = across - squares.step_bounds[0] | (down - squares.step_bounds[1]) << 16
-        distinct, picks = np.unique(looks, return_inverse=True)
-        for look in distinct.tolist():
-            if look not in shown.by_look:
-                shown.by_look[look] = self._animation(layer, look, pool, atlas)
-        animations = [shown.by_look[look] for look in distinct.tolist()]
-        drawn = np.array([each is not None for each in animations], bool)[picks].nonzero()[0]
-        if squares.orientation != "orthogonal":
-            drawn = drawn[steps[drawn].argsort()]
-        elif order != "right-down":
-            keys = -across if "left" in order else across, -down if "up" in order else down
-            drawn = drawn[np.lexsort([key[drawn] for key in keys])]
-        shown.steps, shown.picks = steps[drawn], picks[drawn]
-        shown.proxies = [each.proxies[0] if each else 0 for each in animations]
-        shown.animated = [(n, each) for n, each in enumerate(animations) if each and each.ends[1:]]
-
-    def _animation(
-        self, layer: TileLayer, look: int, pool: MeshPool, atlas: Atlas
-    ) -> _Animation | None:
-        number, shown = divmod(look, 1 << 32)
-        if (found := layer.grid.numbering.find(number)) is None:
-            return None
-        shown_id = found.id + (shown & NUMBER_BITS) - (number & NUMBER_BITS)
-        frames, durations = found.tileset.animation(shown_id, found.id)
-        proxies = [
-            self._proxy(layer, found.tileset, frame, shown & ~NUMBER_BITS, pool, atlas)
-            for frame in frames or [shown_id]
-        ]
-        return _Animation(proxies, list(accumulate(durations or [0])))
-
-    def _proxy(
-        self,
-        layer: TileLayer,
-        tileset: Tileset,
-        tile: int,
-        flips: int,
-        pool: MeshPool,
-        atlas: Atlas,
-    ) -> int:
-        tiles, squares = self.store.views[layer.record.row], layer.squares
-        path, region = tileset.picture(tile)
-        scale, matrix, centre = place_picture(tileset, np.array(region[2:]), flips, squares)
-        is_from_sheet = tileset.image and path == tileset.image.path
-        maps = map_paths(getattr(tileset, name) for name in MAPS) if is_from_sheet else ()
-        swaps = (pack_color(str(tileset.transparent)), 0) if tileset.transparent else ()
-        image = AtlasImage(path, (Frame(region, region[2:]),), maps, swaps=swaps)
-        settings = *scale.tolist(), tiles.smooth
-        picture, _ = pool.add_mesh(
-            (image, *settings), "normal", partial(image.figure, atlas, *settings)
-        )
-
-        def make() -> Mesh:
-            """As quads/tile.vert reads it."""
-            bounds = np.array(squares.bounds(self._shown[layer].overhang))
-            quads = proxy_quads([(QuadMode.TILE, picture, *squares.step)], bounds)
-            quads[0, 1:, 2:] = *matrix.T, centre, squares.step_bounds[:2]
-            return Mesh(quads, int(pool.states[picture, StateField.PAGE]))
-
-        key = picture, flips, squares, tileset.name, self._shown[layer].overhang, tiles.blend
-        return pool.add_mesh(key, tiles.blend, make)[0]
-
     def items(self, placement: Placement) -> dict[int, DrawItems]:
-        by_layer: dict[int, list[DrawItems]] = {}
-        for layer, shown in self._shown.items():
-            if count := len(shown.steps):
-                rows, store = np.array([layer.record.row]), self.store
-                (number,), depths, _ = placement.order(rows)
-                entries = np.empty((count, 4), np.uint32)
-                entries[:, EntryField.ROW] = rows + EMISSIVE * store["emissive"].array[rows]
-                entries[:, EntryField.QUAD] = np.take(shown.proxies, shown.picks)
-                entries[:, EntryField.FILL] = with_opacity(
-                    [store["tint"].array[rows]], store["opacity"].array[rows]
-                )[0]
-                entries[:, EntryField.STEPS] = shown.steps
-                each = np.ones(1, np.uint32), depths, self.world.serials.array[rows], rows
-                items = DrawItems(entries, *(array.repeat(count) for array in each))
-                by_layer.setdefault(int(number), []).append(items)
-        return {number: DrawItems.joined(sources) for number, sources in by_layer.items()}
+        if not (shown := [each for each in self._shown.values() if each.looks]):
+            return {}
+        store, rows = self.store, np.array([each.layer.record.row for each in shown])
+        (numbers, depths, _), serials = placement.order(rows), self.world.serials.array[rows]
+        [tints] = with_opacity([store["tint"].array[rows]], store["opacity"].array[rows])
+        flagged_rows = rows + EMISSIVE * store["emissive"].array[rows]
+        by_layer: dict[int, list[DrawItems]] = defaultdict(list)
+        covered: dict[Hashable, Any] = {}  # for layers whose squares coincide: the hidden ones
+        for at in np.lexsort((serials, depths))[::-1].tolist():  # from the front
+            each, number = shown[at], int(numbers[at])
+            steps, picks, sorts_by_y = each.steps, each.picks, placement.layers[number].sort == "y"
+            if self._can_hide and not sorts_by_y:
+                key = number, each.layer.squares, each.poses
+                if (hidden := covered.get(key)) is not None:
+                    is_inside = np.array([look.is_inside for look in each.looks])[picks]
+                    is_seen = ~(is_inside & np.isin(steps, hidden, kind="sort"))
+                    steps, picks = steps[is_seen], picks[is_seen]
+                if tints[at] >> 24 == 255 and each.made.style.blend == "normal":
+                    covers = steps[np.array([look.is_cover for look in each.looks])[picks]]
+                    covered[key] = covers if hidden is None else np.append(hidden, covers)
+            entries = np.empty((len(steps), 4), np.uint32)
+            entries[:, EntryField.ROW], entries[:, EntryField.FILL] = flagged_rows[at], tints[at]
+            entries[:, EntryField.QUAD] = np.take(each.proxies, picks)
+            entries[:, EntryField.STEPS] = steps
+            alike = np.uint32(1), depths[at], serials[at], rows[at]
+            items = DrawItems(entries, *(np.full(len(steps), value) for value in alike))
+            items.ys = each.ys(steps) if sorts_by_y else None
+            by_layer[number].insert(0, items)
+        return {number: _joined(sources) for number, sources in by_layer.items()}
+
+
+def _joined(sources: list[DrawItems]) -> DrawItems:
+    items = DrawItems.joined(sources)
+    if sources[0].ys is not None:
+        items.ys = np.concatenate([each.ys for each in sources])
+    return items
 
 
 def _limited(rows: slice, columns: slice) -> tuple[slice, slice]:

@@ -178,3 +178,58 @@ def test_normal_maps_turn_with_the_tile(load):
     assert pixels(game)[8, 8:48:16, 0].argsort().tolist() == [1, 2, 0]
     game["lamp"].x, game["lamp"].y = 24, 500
     assert pixels(game)[8, 8:48:16, 0].argmax() == 2
+
+
+def test_tiles_under_opaque_ones_are_left_out_until_they_could_show(tiled):
+    game = tiled(
+        "###", '<entity name="top"><tiles tileset="t" data="[[21, 21, 0]]"/></entity>', root=SMALL
+    )
+    assert ids(game, 3, 1) == [[20, 20, 0]]
+    assert game.renderer.draw_lists[0].size == 3
+    game["top"].tiles.opacity = 0
+    assert ids(game, 3, 1) == [[0, 0, 0]]
+    game["top"].tiles.opacity, game["top"].x = 1, 16
+    assert ids(game, 3, 1) == [[0, 20, 20]]
+    game["top"].x = 0
+    game.actions.change(target="top", mask={"box": (32, 32)})
+    assert ids(game, 3, 1) == [[20, 0, 0]]
+
+
+def test_a_tile_with_a_hole_hides_nothing(load, sheet):
+    image = np.dstack([sheet, np.full(sheet.shape[:2], 255)]).astype(np.uint8)
+    image[8, 24, 3] = 0
+    Image.fromarray(image).save("t.png")
+    layers = "".join(f'<entity><tiles tileset="t" data="[[{n}]]"/></entity>' for n in (1, 2))
+    assert pixels(load(layers, PLAIN, SMALL))[8, 7:10, 0].tolist() == [10, 5, 10]
+
+
+def test_rows_sort_with_sprites_by_y(tiled):
+    hero = '<entity name="b" x="8"><shape box="16 200" fill="white"/></entity>'
+    game = tiled("# # #", hero, '<layer name="main" sort="y"/>', root=SMALL)
+    for y, column in ((10, [0, 0, 0]), (16, [50, 0, 0]), (40, [50, 50, 0]), (60, [50, 50, 50])):
+        game["b"].y = y
+        assert ids(game, 1, 3) == [[each] for each in column]
+    game["map"].y = 16
+    assert ids(game, 1, 4) == [[50], [50], [50], [0]]
+
+
+def test_a_shrunken_layer_is_filtered(load):
+    Image.fromarray((np.indices((16, 16)).sum(0) % 2 * 255).astype(np.uint8)).save("t.png")
+    game = load('<entity name="map"><tiles tileset="t" data="[[1]]"/></entity>', PLAIN, SMALL)
+    assert set(pixels(game)[:16, :16, 0].ravel()) == {0, 255}
+    game["map"].scale = 0.5
+    assert pixels(game)[:8, :8, 0] == pytest.approx(128, abs=2)
+
+
+@pytest.mark.parametrize("glide", ["true", "false"])
+def test_pixel_art_keeps_tiles_whole_under_a_moving_camera(tiled, sheet, glide):
+    eye = f'<entity name="eye" x="80.3" y="64.6"><camera glide="{glide}"/></entity>'
+    game = tiled(("#" * 12 + " ") * 9, eye, root=SMALL + ' pixel_art="true"')
+    for _ in range(4):
+        game["eye"].x += 0.27
+        image = pixels(game, scale=4)[..., :3]
+        assert (image[..., 0] == 5).all()
+        for line in (image[9, :, 1], image[:, 9, 2]):
+            changes = np.flatnonzero(np.diff(line))
+            assert set(np.diff(changes)) == {4}
+            assert set(np.diff(line)[changes]) == {16, -240}

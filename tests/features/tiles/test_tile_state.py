@@ -233,7 +233,7 @@ def test_mistakes(mistakes, sheet, tiles, tile, message):
 
 def test_mistakes_in_rules(tiled):
     game = tiled("#", '<entity name="b"><tiles tileset="t" size="1 1"/></entity><entity name="c"/>')
-    with pytest.raises(engine.GameError, match="2 tile layers. Name one in 'target'"):
+    with pytest.raises(engine.GameError, match=r"2 tile layers\. Name one in 'target'"):
         game.actions.set_tile(tile="wall", x=0, y=0)
     with pytest.raises(engine.GameError, match="Did you mean 'spikes'"):
         game.eval("touches_tile('spike', c)")

@@ -16,6 +16,7 @@ bool is_textured() { return true; }
 
 // From a value of `uv` to atlas texels.
 vec2 atlas_position(vec2 point) {
+    if (IS_FILTERED == 0 && HAS_POLYGONS == 0) return floor(point) + 0.5;
 #if HAS_POLYGONS
     if (mode > GLYPH) point = texture_corner() + fract(point) * texture_size();
 #endif
@@ -32,8 +33,10 @@ vec4 image_color(vec2 position) {
     vec4 upper = mix(palette_color(corner), palette_color(corner + ivec2(1, 0)), weight.x);
     return mix(upper, mix(palette_color(corner + ivec2(0, 1)), palette_color(corner + 1), weight.x), weight.y);
 }
-#else
+#elif IS_FILTERED
 vec4 image_color(vec2 position) { return textureLod(colors, position * atlas_texel, 0.0); }
+#else
+vec4 image_color(vec2 position) { return texelFetch(colors, ivec2(position), 0); }
 #endif
 
 vec4 read_plane(sampler2D plane) { return textureLod(plane, atlas_position(uv) * atlas_texel, 0.0); }
