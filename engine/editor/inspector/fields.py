@@ -13,6 +13,7 @@ from engine.compiler.inheritance import Definition
 from engine.errors import Origin
 from engine.schema.field_types import FieldType
 from engine.schema.spec import ChildElements
+from engine.schema.frozen_arrays import FrozenArray
 from engine.schema.values import EntityBase, copy_if_mutable, is_same, to_text
 from engine.world.entities import Record
 
@@ -34,6 +35,8 @@ class FieldValue(NamedTuple):
             return "none" if self.field_type.label == "entity" else ""
         if isinstance(stored, list | dict) and len(stored) > _MAX_ITEMS:
             return f"{len(stored):,} items"
+        if isinstance(stored, FrozenArray):
+            stored = stored.array
         if isinstance(stored, np.ndarray):
             return f"array of {' by '.join(map(str, stored.shape))}"
         value = self.field_type.to_expression(stored)

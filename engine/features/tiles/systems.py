@@ -19,6 +19,14 @@ class BuildTiles(esper.Processor):
             scene.resource(TileLookup).layers.update()
 
 
+@system(stage="settling", needs=Tiles)
+class NoticeTiles(esper.Processor):
+    """For a layer that Python adds to a game with none. Otherwise a frame might notice it first."""
+
+    def process(self, scene: SceneInstance) -> None:
+        scene.resource(TileLookup)
+
+
 @system(stage="physics", needs=Tiles, before=[TerrainUpdate])
 class MoveTiles(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
