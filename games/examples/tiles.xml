@@ -20,7 +20,7 @@
 
   <scene name="meadow" gravity="0 700">
     <var name="coins" value="0"/>
-    <entity layer="sky" x="240" y="128">
+    <entity layer="sky" x="16" y="4">
       <tiles tileset="meadow" legend="(=67 -=68 )=69" opacity="0.8" art="
         .....(-)..........(-)......
         ...........................
@@ -45,8 +45,8 @@
     </entity>
 
     <entity name="hero" x="56" y="154">
-      <sprite image="parts/tiles.png" grid="16 16" frame="59" anchor="0.5 0.66"/>
-      <collider box="8 11"/>
+      <sprite image="parts/tiles.png" grid="16 16" frame="59" anchor="0.5 0.625"/>
+      <collider box="8 12"/>
       <platformer move="run" climb="climb" jump="jump" speed="90" climb_speed="60" jump_height="44" step="3"/>
       <camera smoothing="0.2" bounds="0 0 640 192"/>
       <on event="collide" if="event.tile.name == 'brick' and event.ny gt 0">

@@ -5,9 +5,10 @@ A *piece* is one entity's terrain. A *fragment* is the part of a piece that lies
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -214,13 +215,19 @@ class TerrainSource(Protocol):
     def fragments_in(self, key: Key) -> Iterator[tuple[TerrainPiece, Any]]: ...
 
 
-class TerrainGenerator(Protocol):
-    """What gives a `TerrainMap` its sources."""
+class TerrainGenerator(ABC):
+    """A saved resource that gives a `TerrainMap` its sources, once an entity has its component."""
+
+    component: ClassVar[type]
 
     @property
+    @abstractmethod
     def checksum(self) -> int: ...
+    @abstractmethod
     def update(self) -> object: ...
+    @abstractmethod
     def has_ladder_at(self, x: float, y: float) -> bool: ...
+    @abstractmethod
     def carve(self, area: Any, drawing_layer: str | None) -> None: ...
 
 

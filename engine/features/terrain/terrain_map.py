@@ -13,6 +13,7 @@ from engine.features.graphics.materials import DEFAULT_MATERIAL, Height, Materia
 from engine.features.terrain import craters
 from engine.features.terrain.barriers import update_barrier
 from engine.features.terrain.cells import (
+    CELL_SIZE,
     Bounds,
     Edge,
     Fragments,
@@ -44,13 +45,14 @@ from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers, rows_in
 from engine.schema.decorators import saved
 from engine.schema.field_types import Color
-from engine.schema.spec import INTERNAL
+from engine.schema.spec import INTERNAL, Role
 from engine.world.components import component
 from engine.world.entities import Record, pose_of
 from engine.world.hierarchy import poses
 from engine.world.world import by_age
 
 _SMALLEST_AREA = 1e-3  # square pixels; a carve along an edge would leave slivers
+_WIDEST_QUERY = 25_000  # px; generating more terrain at once would take minutes
 
 
 @component
@@ -171,6 +173,10 @@ class TerrainMap:
         # Removed and added edges, for the rigid-body simulation. None while there are no bodies.
         self.edge_changes: list[tuple[list[Edge], list[Edge]]] | None = None
         self.generator: TerrainGenerator | None = None
+        resources = (spec.target for spec in scene.program.registry[Role.SAVED].values())
+        cls: Any = next(each for each in resources if issubclass(each, TerrainGenerator))
+        self._generated_rows = scene.world.rows_with(cls.component)
+        self._start_generator = partial(scene.resource, cls)
         self.sources: dict[Record, TerrainSource] = {}  # oldest first
         self.source_watchers: list[list[Bounds]] = []  # as `dirty_rects`, for changes to sources
         self._source_ranges: list[tuple[TerrainSource, KeyRange]] = []
@@ -192,7 +198,8 @@ class TerrainMap:
 
         It must not update edges: physics would then depend on when frames were drawn.
         """
-        if self.generator:
+        if self.generator or self._generated_rows.count:
+            self.generator = self.generator or self._start_generator()
             self.generator.update()
             while self._to_generate:
                 self._generate(self.cells[self._to_generate.pop()])
@@ -418,8 +425,15 @@ class TerrainMap:
 
     def _cells_within(self, left: int, top: int, right: int, bottom: int) -> list[TerrainCell]:
         for _, limits in self._source_ranges:
-            for j in range(max(top, limits[1]), min(bottom, limits[3]) + 1):
-                for i in range(max(left, limits[0]), min(right, limits[2]) + 1):
+            columns = range(max(left, limits[0]), min(right, limits[2]) + 1)
+            rows = range(max(top, limits[1]), min(bottom, limits[3]) + 1)
+            if len(columns) * len(rows) > (_WIDEST_QUERY / CELL_SIZE) ** 2:
+                limit = f"a square of {_WIDEST_QUERY:,} pixels"
+                raise Invalid(
+                    f"A query, light or path can take in solid tiles over at most {limit}."
+                )
+            for j in rows if columns else ():
+                for i in columns:
                     self.cell((i, j))
         return self._existing_cells(left, top, right, bottom)
 

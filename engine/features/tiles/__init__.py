@@ -3,7 +3,7 @@
 from engine.features.tiles.grid import TileGrid
 from engine.features.tiles.layers import TileLayers
 from engine.features.tiles.rules import SetTile, tile_at, tile_in, touched_tiles, touches_tile
-from engine.features.tiles.systems import BuildTiles, MoveTiles, NoticeTiles
+from engine.features.tiles.systems import BuildTiles, MoveTiles
 from engine.features.tiles.tiles import Tiles
 from engine.features.tiles.tileset import Tileset
 from engine.render.on_demand import on_demand
@@ -12,7 +12,6 @@ from engine.schema.spec import Role
 __all__ = [
     "BuildTiles",
     "MoveTiles",
-    "NoticeTiles",
     "SetTile",
     "TileGrid",
     "TileLayers",

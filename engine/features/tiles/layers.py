@@ -11,7 +11,7 @@ import numpy as np
 from engine.compiler.program import Program
 from engine.errors import Invalid
 from engine.features.graphics.materials import Material
-from engine.features.terrain.cells import check_in_range
+from engine.features.terrain.cells import TerrainGenerator, check_in_range
 from engine.features.terrain.terrain_map import TerrainMap, layer_of, local_area
 from engine.features.tiles.grid import TileGrid
 from engine.features.tiles.numbering import Numbering
@@ -98,8 +98,10 @@ def _renumber(saved_sets: list[Any], numbering: Numbering, old: Any) -> Any:
 
 
 @saved
-class TileLayers:
+class TileLayers(TerrainGenerator):
     """A scene's tile layers. Its saved state is only what play has changed."""
+
+    component = Tiles
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.store = scene.world, scene.world.store(Tiles)
@@ -262,6 +264,6 @@ class TileLayers:
             if entry.get("layer") in self.terrain_map.layers:
                 pose = Pose(*numbers(entry["at"], 5).ravel().tolist())
                 self._place(layer, Place(pose, entry["layer"]))
-        # After an edit, the layers stay marked as added, so that physics frees what they bury.
-        if self.checksum == state["checksum"]:
-            self.terrain_map.added_boxes = added
+        if self.checksum != state["checksum"]:  # edited, so physics must free what they now bury
+            added += [source.bounds for source in self.terrain_map.sources.values()]
+        self.terrain_map.added_boxes = added

@@ -12,19 +12,11 @@ from engine.schema.decorators import system
 
 @system(stage="opening", before=[BuildTerrain])
 class BuildTiles(esper.Processor):
-    """Also in a scene with no layer yet, so that one which is spawned is solid at once."""
+    """Also in a scene with no layer yet, so that every `collide` has an `event.tile`."""
 
     def process(self, scene: SceneInstance) -> None:
         if scene.uses(Tiles):
             scene.resource(TileLookup).layers.update()
-
-
-@system(stage="settling", needs=Tiles)
-class NoticeTiles(esper.Processor):
-    """For a layer that Python adds to a game with none. Otherwise a frame might notice it first."""
-
-    def process(self, scene: SceneInstance) -> None:
-        scene.resource(TileLookup)
 
 
 @system(stage="physics", needs=Tiles, before=[TerrainUpdate])

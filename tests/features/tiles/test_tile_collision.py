@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from helpers import LOG, note, pixels
 
+import engine
 from engine.features.terrain import TerrainMap
 
 DOWN = 'gravity="0 900"'
@@ -170,6 +171,19 @@ def test_a_spawned_layer_is_solid_at_once(tiled):
     assert ray(game, 508, -10, 90) == 10
     game.destroy(raft)
     assert ray(game, 508, -10, 90) == 1000
+
+
+def test_tiles_are_solid_to_first_values_and_start_rules(tiled):
+    rule = f'<on event="start">{note("ray(8, -10, 90, 99)")}</on>'
+    game = tiled("#", f'<entity name="b" y="{{ray(8, -10, 90, 99)}}">{rule}</entity>', LOG)
+    assert [game["b"].y, *game.vars.log] == [10, 10]
+
+
+def test_a_query_over_a_vast_layer_is_refused(tiled):
+    game = tiled("#", entity='scale="10000"')
+    assert ray(game, 8, -10, 90) == 10
+    with pytest.raises(engine.GameError, match="a square of 25,000 pixels"):
+        game.functions.within(0, 0, 1e6)
 
 
 WALLED = "....#.... " * 5 + "......... " * 3

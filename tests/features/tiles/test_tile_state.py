@@ -191,8 +191,11 @@ def test_a_live_edit_of_a_generated_map_shows(load, write, sheet):
     assert (grid.shape, grid[3, 4]) == ((50, 50), 30)
 
 
-def test_a_tile_that_an_edit_makes_solid_frees_what_is_in_it(tiled):
-    game = tiled("~", '<entity name="b" x="8" y="6"><collider circle="2"/><mover/></entity>')
+@pytest.mark.parametrize("other", ["", '<entity x="99"><terrain circle="4"/></entity>'])
+def test_a_tile_that_an_edit_makes_solid_frees_what_is_in_it(tiled, other):
+    game = tiled(
+        "~", other + '<entity name="b" x="8" y="6"><collider circle="2"/><mover/></entity>'
+    )
     game.step()
     edit(game, 'name="water"', 'name="water" solid="true"')
     game.step()
