@@ -182,7 +182,7 @@ class TerrainPainter(Painter):
             else:
                 self._version += 1
         for box in self._dirty_rects if self._decoration_reach else ():
-            near = terrain_map.cells_over(tuple(box + _OUTWARDS * self._decoration_reach))
+            near = terrain_map.placed_cells_over(tuple(box + _OUTWARDS * self._decoration_reach))
             can_wait = any(cell.key in carved for cell in near)
             for key in (cell.key for cell in near):
                 if (spans := self._spans.get(key)) and spans.decorations:
@@ -218,13 +218,13 @@ class TerrainPainter(Painter):
                 for axis, period in enumerate(layer.repeat):
                     if period:
                         box[axis::2] = -period / 2, period * 1.5
-                seen.append(terrain_map.cells_over(box))
+                seen.append(terrain_map.placed_cells_over(box))
                 dx, dy = (
                     CELL_SIZE * ((step > 0) - (step < 0)) for step in map(float, view.last_move)
                 )
                 if dx or dy:
                     ahead = box[0] + dx, box[1] + dy, box[2] + dx, box[3] + dy
-                    upcoming.append(terrain_map.cells_over(ahead))
+                    upcoming.append(terrain_map.placed_cells_over(ahead))
             visible[layer.name] = _union(seen) + emptied
             if upcoming:
                 self._upcoming_cells[layer.name] = _union(upcoming)

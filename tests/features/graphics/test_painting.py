@@ -88,7 +88,9 @@ def test_erasing_and_wiping(load):
     game.actions.paint(into="floor", template="dot", x=50, y=50, blend="erase")
     assert pixels(game)[50, [40, 50]].tolist() == [RED, BACK]
     for _ in range(90):  # faint strokes leave no ghost
-        game.actions.paint(into="floor", template="dot", x=38, y=50, blend="erase", tint="#ffffff10")
+        game.actions.paint(
+            into="floor", template="dot", x=38, y=50, blend="erase", tint="#ffffff10"
+        )
     assert pixels(game)[50, [38, 62]].tolist() == [BACK, RED]
     game.actions.wipe(target="floor")
     assert (pixels(game) == BACK).all()
