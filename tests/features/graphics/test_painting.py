@@ -17,14 +17,14 @@ SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30">
 <circle cx="28" cy="20" r="7" fill="cyan" opacity="0.6"/>
 <circle cx="10" cy="20" r="6" fill="lime" filter="url(#f)"/></svg>"""
 LOOKS = {
-    "shape": '<shape box="40 24" corner="6" fill="orange" stroke="cyan" stroke-width="4"/>',
+    "shape": '<shape box="40 24" corner="6" fill="orange" stroke="cyan" stroke_width="4"/>',
     "gradient": '<shape circle="22" gradient="radial-gradient(white, #ff000000)" opacity="0.7"/>',
     "sprite": '<sprite image="a.png" grid="16 16" frame="1" size="32 48" anchor="0.3 0.5" tint="#ffc"/>',
     "silhouette": '<sprite image="a.png" silhouette="#ffffff80" flip_y="true"/>',
     "panel": '<sprite image="a.png" border="4" size="50 40"/>',
     "text": '<text value="Hi 5" size="30" fill="gold"/>',
     "drawing": '<drawing file="a.svg" size="60 45"/>',
-    "line": '<line points="-20 -10, 0 15, 25 -5" width="6" stroke="lime"/>',
+    "line": '<line points="-20 -10, 0 15, 25 -5" width="6" color="lime"/>',
     "additive": '<shape circle="20" fill="#480" blend="add"/>',
     "children": """<shape circle="15"/><entity x="14" z="-1" angle="30"><shape box="20 20" fill="red"/></entity>
         <entity visible="false"><shape circle="40"/></entity>""",
@@ -39,7 +39,7 @@ def art(write):
 
 
 @pytest.mark.parametrize("name", LOOKS)
-@pytest.mark.parametrize("pose", ["", 'angle="25" scale="1.3" flip_x="true"'])
+@pytest.mark.parametrize("pose", ["", 'angle="25" scale="1.4142" flip_x="true"'])
 def test_a_stamp_looks_as_its_entity_does(load, name, pose):
     game = load(f'{FLOOR}<entity name="it" x="55" y="48" {pose}>{LOOKS[name]}</entity>', root=ROOT)
     drawn, it = pixels(game), game["it"]
@@ -47,7 +47,7 @@ def test_a_stamp_looks_as_its_entity_does(load, name, pose):
     game.destroy(it)
     ink = abs(drawn - BACK).sum()
     assert ink > 20_000
-    assert abs(pixels(game) - drawn).sum() < ink * (0.25 if name == "text" else 0.09)
+    assert abs(pixels(game) - drawn).sum() < ink * (0.2 if name == "text" else 0.06)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import pytest
 from helpers import LOG, note, pixels
 from PIL import Image
 
-import engine
 from engine.features.audio.sounds import SoundQueue
+from engine.render.passes import Detail
 
 RED, LIME, BLUE, BLACK, WHITE = [255, 0, 0], [0, 255, 0], [0, 0, 255], [0, 0, 0], [255] * 3
 ROOT = 'size="200 100"'
@@ -41,6 +41,11 @@ SCENES = {
     "repeats": (SPOT.format(x=20, y=20, more='layer="sky"', fill="teal"), '<layer name="sky" repeat="60 60"/>', "", ""),
     "topdown": (at_each('<block box="20 20" height="60"/>') + spots(), "", 'view="topdown"', ""),
     "pixel art": (spots('vx="7"') + at_each('<light radius="70"/>'), "", 'ambient="#445"', 'pixel_art="true"'),
+    "tiles": (
+        '<entity x="-800" y="-8"><tiles tileset="set" legend="#=0 o=1" art="' + " ".join(["#o." * 70] * 3) + '"/></entity>',
+        '<tileset name="set" image="tiles.png" size="8"/>', "", 'pixel_art="true"',
+    ),
+    "hills": ('<entity><landscape size="2400 600"/></entity>', "", 'view="isometric"', ""),
     "rasters": ('<entity><drawing file="blurred.svg"/></entity>', "", "", ""),
     "translucent drawings": (at_each('<drawing file="two.svg" opacity="0.5"/>'), "", "", ""),
 }  # fmt: skip
@@ -50,6 +55,7 @@ SCENES = {
 def test_each_half_equals_a_game_of_that_size_with_its_camera_alone(load, write, name):
     content, top, settings, root = SCENES[name]
     write(BLURRED, "blurred.svg")
+    Image.fromarray(np.random.default_rng(0).integers(0, 255, (8, 16, 3), np.uint8)).save("tiles.png")
     write(
         '<svg xmlns="http://www.w3.org/2000/svg" width="30" height="30"><path d="M0 0h20v20H0z" '
         'fill="red"/><path d="M10 10h20v20H10z" fill="blue"/></svg>',
@@ -71,6 +77,18 @@ def test_each_half_equals_a_game_of_that_size_with_its_camera_alone(load, write,
         alone = frame(camera.format(""), "120 80")
         assert alone.std(axis=(0, 1)).max() > 2
         assert abs(half - alone).max() <= 2
+
+
+def test_only_the_tiles_that_some_view_sees_are_listed(load, write):
+    Image.new("RGB", (8, 8), "red").save(write("", "a.png"))
+    art = " ".join(["#" * 600] * 4)
+    game = load(
+        f'{PLAYERS}<entity x="-3200" z="-1"><tiles tileset="set" legend="#=0" art="{art}"/></entity>',
+        '<tileset name="set" image="a.png" size="8"/>',
+        ROOT,
+    )
+    assert pixels(game)[60, [5, 195]].tolist() == [RED, RED]
+    assert sum(each.size for each in game.renderer.draw_lists) < 200
 
 
 def test_each_isometric_view_has_its_own_drawing_order(load):
@@ -206,7 +224,7 @@ def test_an_overlay_and_a_slow_machine_keep_the_views(load):
     assert [*picture[50, [50, 150]].tolist(), picture[5, 100].tolist()] == [RED, LIME, WHITE]
     game.pop()
     game.step()
-    game.compositor.prepare((200, 100), engine.render.passes.Detail("low", 0.55), False)
+    game.compositor.prepare((200, 100), Detail("low", 0.55), False)
     game.compositor.draw(1)
     assert np.asarray(game.renderer.image())[50, [50, 150]].tolist() == [RED, LIME]
 

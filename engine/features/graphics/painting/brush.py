@@ -112,8 +112,8 @@ def _sampled(
 ) -> tuple[Any, Any] | None:
     """The texture's pixels that a cutout reaches, and its own at each of those."""
     (left, top, right, bottom), (width, height) = cutout.box, cutout.image.size
-    across, down = (right - left) / (width - 2), (bottom - top) / (height - 2)
-    axes = axes.after(_Axes(complex(left - across, top - down), across, 1j * down))
+    across, down = (right - left) / width, (bottom - top) / height
+    axes = axes.after(_Axes(complex(left, top), across, 1j * down))
     if abs(axes.area) < 1e-12:
         return None
     origin = axes.origin if is_smooth else axes.origin + _TIE_BREAK

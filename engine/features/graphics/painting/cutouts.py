@@ -26,8 +26,8 @@ _MOST_SAMPLES = 2048  # along the side of one picture; a larger one is drawn coa
 class Cutout(NamedTuple):
     """An image, and where it lies on its entity."""
 
-    image: Image.Image  # in mode RGBa, with a transparent border of one pixel
-    box: tuple[float, ...]  # left, top, right and bottom, without that border; it may be mirrored
+    image: Image.Image  # in mode RGBa
+    box: tuple[float, ...]  # left, top, right and bottom; it may be mirrored
     is_smooth: bool
     color: int = WHITE  # packed; it multiplies the image
     is_stroke: bool = False  # it takes its component's second colour, and not the first
@@ -35,9 +35,8 @@ class Cutout(NamedTuple):
 
     @classmethod
     def of(cls, pixels: Any, box: Sequence[float], is_smooth: bool) -> "Cutout":
-        padded = np.zeros((pixels.shape[0] + 2, pixels.shape[1] + 2, 4), np.uint8)
-        padded[1:-1, 1:-1] = pixels
-        return cls(Image.frombytes("RGBa", padded.shape[1::-1], padded), tuple(box), is_smooth)
+        image = Image.frombytes("RGBa", pixels.shape[1::-1], pixels.astype(np.uint8).tobytes())
+        return cls(image, tuple(box), is_smooth)
 
 
 def unpacked(color: int) -> Any:
@@ -88,8 +87,8 @@ class Picture:
         side = max((high - low).max(), 1e-9)
         self._density, self._is_smooth = min(density, _MOST_SAMPLES / side), is_smooth
         self._samples = int(min(max(_MOST_SAMPLES / (side * self._density), 1), 4))
-        self._corner = np.floor(low * self._density)
-        width, height = (np.ceil(high * self._density) - self._corner).astype(int).clip(1)
+        self._corner = np.floor(low * self._density) - 1  # a clear border, for edges to fade into
+        width, height = (np.ceil(high * self._density) + 1 - self._corner).astype(int).clip(1)
         self.pixels = np.zeros((height, width, 4), np.float32)
 
     def _window(self, corners: Any) -> tuple[Any, Any, Any]:
