@@ -10,6 +10,7 @@ with making_permanent():  # garbage collection would make importing a sixth slow
     from engine.app.game import Game, load, loads
     from engine.app.query_results import Neighbours, Overlaps, RayHits
     from engine.app.windowless import Snapshot
+    from engine.features.audio import Audio
     from engine.features.gameplay.navigation import Navigator
     from engine.features.gameplay.sight import Vision
     from engine.features.graphics.animation import Animation
@@ -31,9 +32,11 @@ with making_permanent():  # garbage collection would make importing a sixth slow
         Field,
         Layout,
         Menu,
+        Popup,
         Rect,
         Scroll,
         Slider,
+        Slot,
         Toggle,
         Widget,
     )
@@ -92,6 +95,7 @@ __all__ = [
     "OUTLINE_FIELDS",
     "Amount",
     "Animation",
+    "Audio",
     "Bar",
     "Block",
     "Body",
@@ -137,6 +141,7 @@ __all__ = [
     "Pass",
     "Platformer",
     "Polyline",
+    "Popup",
     "RayHit",
     "RayHits",
     "Rect",
@@ -146,6 +151,7 @@ __all__ = [
     "Selector",
     "Shape",
     "Slider",
+    "Slot",
     "Snapshot",
     "Sprite",
     "Sun",

@@ -45,6 +45,23 @@ def tone(wave: Wave, pitches: tuple[float, ...], slide: float, seconds: float) -
     for pitch in pitches:
         cycles = np.cumsum(pitch * 2 ** (slide / 12 * progress)) / (RATE * _OVERSAMPLING)
         notes.append(_oscillate(wave, cycles) * envelope * (pitch > 0))
+    return _downsampled(notes)
+
+
+def sustained_tone(wave: Wave, pitches: tuple[float, ...], slide: float, seconds: float) -> Any:
+    """`tone` at an even level. Each note is a whole number of cycles, so none ends in a click."""
+    length, notes = seconds / len(pitches), []
+    for pitch in pitches:
+        mean_pitch = pitch * np.exp2(slide / 12 * np.linspace(0, 1, 1000)).mean()
+        whole = max(round(mean_pitch * length), 1)
+        duration = min(whole / mean_pitch, 2 * length + 0.1) if pitch else length
+        count = max(round(duration * RATE), 1) * _OVERSAMPLING
+        cycles = np.cumsum(2 ** (slide / 12 * np.arange(count) / count))
+        notes.append(_oscillate(wave, cycles * (whole / cycles[-1])) * (pitch > 0))
+    return _downsampled(notes)
+
+
+def _downsampled(notes: list[Any]) -> Any:
     mono = np.concatenate(notes).reshape(-1, _OVERSAMPLING).mean(axis=1)
     return np.repeat(mono[:, None], 2, axis=1).astype(np.float32)
 
@@ -112,11 +129,16 @@ def decode(path: Path) -> Any:
         for chunk in stream(read(path)):
             chunks.append(chunk)
             if (length := length + len(chunk)) > LONGEST_PLAYED * RATE:
-                limit = f"<play> takes at most {LONGEST_PLAYED} seconds"
+                limit = f"<play> and <audio> take at most {LONGEST_PLAYED} seconds"
                 raise Invalid(f"'{path.name}' is too long: {limit}. Use <music>.")
         return np.concatenate(chunks)
     except (miniaudio.MiniaudioError, ValueError):
         raise _undecodable(path) from None
+
+
+@file_reader
+def seconds_of(path: Path) -> float:
+    return len(decode(path)) / RATE
 
 
 def stream(data: bytes) -> Iterator[Any]:

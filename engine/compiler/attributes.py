@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -270,6 +270,7 @@ def compile_binding(
     """
     origin = written.origin if written else catalog.game.node.origin
     scope = Scope(has_self=has_self, scene=written.scope.scene if written else None)
+    scope = replace(scope, event=field_type.event).with_local(field_type.local, ValueType.ANY)
     getter = compile_expression(catalog, text, scope, origin)
     wanted = field_type.value_type
     if ValueType.ANY not in (wanted, getter.type) and getter.type is not wanted:

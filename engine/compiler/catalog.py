@@ -73,6 +73,7 @@ class Catalog:
         self.emitted: dict[str, dict[str, list[VariableDef]]] = defaultdict(dict)
         for emit in game_def.emits:
             if event := emit.values.get("event"):
+                self.registry.leave_event_to_game(event.text.strip())
                 payload = self.emitted[event.text.strip()]
                 for name, variable in emit.variables.items():
                     payload.setdefault(name, []).append(variable)

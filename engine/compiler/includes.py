@@ -5,13 +5,14 @@ from pathlib import Path
 
 from engine import file_cache
 from engine.compiler.elements import FORMAT, MAX_DEPTH
-from engine.compiler.libraries import library_file, merge_with_libraries
+from engine.compiler.libraries import library_file, merge_with_libraries, without_unusable
 from engine.compiler.plugins import load_plugin
 from engine.document import Element, XmlFile, read_xml
 from engine.errors import GameError, Invalid, Origin, Problem, Report, Source
 from engine.schema.field_types import NO_CONTEXT, FileType, ValueContext, WholeNumber
 from engine.schema.packages import package_folder
 from engine.schema.registry import Registry
+from engine.schema.spec import Role
 
 
 def read_game(path: Path, registry: Registry, report: Report, text: str | None = None) -> Element:
@@ -30,6 +31,7 @@ def read_game(path: Path, registry: Registry, report: Report, text: str | None =
             with failures.catching(element.origin):
                 load_plugin(element, registry)
     failures.raise_any()  # stop here, or all that uses a failed plugin would be reported too
+    root.children = without_unusable(root.children, registry.renamed[Role.COMPONENT])
     return root
 
 

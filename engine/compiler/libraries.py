@@ -1,5 +1,6 @@
 """The XML libraries that come with the engine, and how a game overrides their elements."""
 
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,7 +39,8 @@ def merge_with_libraries(elements: list[Element], is_pixel_art: bool) -> list[El
     """Merges each of the game's top-level elements over a library's of the same tag and name.
 
     Templates merge only if the game includes the library directly. Otherwise the game's `button` or
-    `label` may be unrelated, so the library's template is renamed.
+    `label` may be unrelated, so the library's template is renamed. One that `gives_way` has a name
+    that games often use, and merges only with a template that extends its own name.
     """
     declared_by_game = {_identity(each): each for each in elements if not library_of(each.origin)}
     included_directly = {
@@ -52,7 +54,10 @@ def merge_with_libraries(elements: list[Element], is_pixel_art: bool) -> list[El
         override = declared_by_game.get((tag, name)) if library and name else None
         if override and tag == "template":
             alias = element.attributes["name"] = f"{library}_library_{name}"
-            if library in included_directly:
+            bases = override.attributes.get("extends", "").split()
+            if name in bases:
+                override.attributes["extends"] = " ".join(alias if b == name else b for b in bases)
+            elif library in included_directly and "gives_way" not in element.attributes:
                 override.attributes["extends"] = f"{alias} {override.attributes.get('extends', '')}"
             else:
                 renamed[name] = alias
@@ -65,6 +70,19 @@ def merge_with_libraries(elements: list[Element], is_pixel_art: bool) -> list[El
     # controls in order.
     kept.sort(key=lambda each: each.tag in ("scene", "control") and bool(library_of(each.origin)))
     return [_with_aliases(each, renamed) if library_of(each.origin) else each for each in kept]
+
+
+def without_unusable(elements: list[Element], hidden_tags: Container[str]) -> list[Element]:
+    """Leaves out each template that `gives_way`, if a plugin has taken a tag that it needs."""
+    return [
+        element
+        for element in elements
+        if not (
+            library_of(element.origin)
+            and element.attributes.pop("gives_way", None)
+            and any(each.tag in hidden_tags for each in element.walk())
+        )
+    ]
 
 
 def _with_aliases(element: Element, aliases: dict[str, str]) -> Element:

@@ -1,4 +1,4 @@
-<!-- In a pixel art game, pixel_size takes the place of size, and so on. -->
+<!-- In a pixel art game, pixel_size takes the place of size, and so on. A game's template replaces one that gives_way, unless it extends it. -->
 <library>
   <var name="ui_accent" value="#5cc8ff"/>
   <var name="ui_ink" value="#eef1ff"/>
@@ -12,6 +12,7 @@
 
   <template name="column" extends="element"><layout gap="8" pixel_gap="2"/></template>
   <template name="row" extends="element"><layout direction="row" gap="8" pixel_gap="2" align="center"/></template>
+  <template name="grid" extends="element" gives_way="true"><layout columns="4" gap="6" pixel_gap="2"/></template>
   <template name="spacer" extends="element"><rect grow="1"/></template>
   <template name="panel" extends="column">
     <rect padding="20" pixel_padding="6" blocks="true"/>
@@ -82,9 +83,8 @@
   <template name="bar" extends="element">
     <rect height="14" padding="80 0" pixel_height="6" pixel_padding="24 0"/><bar/><shape corner="7" pixel_corner="1" fill="#80808060"/>
     <entity name="level"><rect anchor="left" cover="0 1"/><shape corner="{parent.shape.corner}" fill="{game.ui_accent}"/></entity>
-    <on id="show" event="look">
-      <tween name="level.rect.cover" to="[event.part, 1]" seconds="{0 if event.first else 0.15}" ease="out"/>
-    </on>
+    <!-- The level then follows by itself, so that hundreds of bars run no rules. -->
+    <on id="show" event="look"><set name="self.bar.level" to="level"/><switch rule="show" on="false"/></on>
   </template>
 
   <template name="field" extends="setting">
@@ -104,6 +104,25 @@
       <set name="caret.visible" to="self.widget.focused"/>
       <set name="line.rect.offset" to="[min(0, well.rect.actual_width - 20 - text_width(before)), 0]" pixel_to="[min(0, well.rect.actual_width - 6 - text_width(before)), 0]"/>
     </on>
+  </template>
+
+  <!-- An heir gives the icon a sprite, shape or text. -->
+  <template name="slot" extends="widget" gives_way="true">
+    <rect width="56" height="56" padding="0" pixel_width="20" pixel_height="20"/><slot/>
+    <entity name="icon"><rect anchor="center"/></entity>
+    <entity name="shade" z="1"><rect anchor="center" cover="1 1"/><shape corner="{parent.shape.corner}" fill="{game.ui_paper}" opacity="0"/></entity>
+    <on id="show" event="look">
+      <set name="icon.visible" to="not not self.slot.value"/>
+      <set name="shade.shape.opacity" to="0.65 if self.slot.held or self.slot.refusing else 0"/>
+    </on>
+    <on id="drag_sound" event="drag"><play sound="ui_move" pan="0" speed="1.5"/></on>
+    <on id="drop_sound" event="drop"><play sound="ui_click" pan="0"/></on>
+  </template>
+  <template name="dragged" extends="element" gives_way="true"><popup side="center"/></template>
+  <template name="tooltip" extends="panel label" visible="false" gives_way="true">
+    <rect padding="12 8" pixel_padding="4 2"/><layout gap="2" pixel_gap="0" align="start"/><popup gap="8" pixel_gap="2"/>
+    <shape corner="8" pixel_corner="2" stroke="{game.ui_accent}"/><text size="15" pixel_size="10"/>
+    <on id="delay" event="timer" after="0.25"><set name="self.visible" to="true"/></on>
   </template>
 
   <template name="list" extends="column">

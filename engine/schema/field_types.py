@@ -180,12 +180,16 @@ class LiveText(TextType):
 class Binding(TextType):
     """A data binding such as `bind="game.volume"`: an expression, stored as its source text."""
 
-    def __init__(self, value_type: ValueType, is_writable: bool = True) -> None:
+    def __init__(
+        self, value_type: ValueType, is_writable: bool = True, event: str = "", local: str = ""
+    ) -> None:
+        """The expression can use `other` as a rule for `event` would, and the name `local`."""
         self.value_type, self.is_writable = value_type, is_writable
+        self.event, self.local = event or None, local
         self.label = "variable or field" if is_writable else "expression"
 
     def takes(self, given: ValueType) -> bool:
-        if given is not ValueType.TEXT and given is self.value_type:
+        if given not in (ValueType.TEXT, ValueType.ANY) and given is self.value_type:
             raise Invalid("A binding names what it follows, so it needs no braces.")
         return super().takes(given)
 

@@ -79,6 +79,12 @@ class Registry:
             name = self.renamed[spec.role][spec.name] = f"built_in_{spec.name}"
             self[spec.role][name] = replace(spec, name=name)
 
+    def leave_event_to_game(self, name: str) -> None:
+        """Hides a built-in event that `gives_way`, since the game emits one of that name."""
+        spec = self[Role.EVENT].get(name)
+        if spec and spec.is_built_in and getattr(spec.target, "gives_way", False):
+            self._hide(self[Role.EVENT].pop(name))
+
     def hidden_referent(self, spec: Spec, name: str) -> str | None:
         """The declaration that a built-in element's field refers to, if a plugin hides it."""
         if not (self.renamed[Role.DECLARATION] and spec.is_built_in and name in spec.fields):

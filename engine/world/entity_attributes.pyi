@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import engine.features.audio.sources
 import engine.features.gameplay.behaviours.bounds
 import engine.features.gameplay.behaviours.pursuit
 import engine.features.gameplay.behaviours.routes
@@ -62,6 +63,7 @@ class EntityAttributes(EntityBase):
     visible: bool
     """Whether it and its children are drawn."""
     animation: engine.features.graphics.animation.animation.Animation | Any
+    audio: engine.features.audio.sources.Audio | Any
     bar: engine.features.ui.interface.widgets.Bar | Any
     block: engine.features.graphics.height.blocks.Block | Any
     bloom: engine.features.graphics.effects.builtin.Bloom | Any
@@ -97,6 +99,7 @@ class EntityAttributes(EntityBase):
     occluder: engine.features.graphics.lighting.components.Occluder | Any
     oscillate: engine.features.gameplay.behaviours.timed.Oscillate | Any
     platformer: engine.features.physics.platformer.Platformer | Any
+    popup: engine.features.ui.interface.rects.Popup | Any
     rect: engine.features.ui.interface.rects.Rect | Any
     route: engine.features.gameplay.behaviours.routes.Route | Any
     scroll: engine.features.ui.interface.rects.Scroll | Any
@@ -104,6 +107,7 @@ class EntityAttributes(EntityBase):
     shape: engine.features.graphics.shapes.shape.Shape | Any
     shockwave: engine.features.graphics.effects.builtin.Shockwave | Any
     slider: engine.features.ui.interface.widgets.Slider | Any
+    slot: engine.features.ui.interface.widgets.Slot | Any
     sprite: engine.features.graphics.sprites.sprite.Sprite | Any
     sun: engine.features.graphics.lighting.components.Sun | Any
     terrain: engine.features.terrain.terrain_map.Terrain | Any

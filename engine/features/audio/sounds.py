@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
+import numpy as np
+
 from engine.assets import waves
 from engine.errors import Invalid
 from engine.features.graphics.camera import screen_position
@@ -29,7 +31,7 @@ class Sound:
     """A sound from a file, or a simple tone that needs none."""
 
     name: Name
-    """Its name in `<play>`."""
+    """Its name in `<play>`, `<music>` and `<audio>`."""
     file: SoundFile | None = None
     """A WAV, Ogg Vorbis, MP3 or FLAC file."""
     pitch: Pitches = (440,)
@@ -40,10 +42,12 @@ class Sound:
     """Semitones by which each pitch rises as it sounds."""
     seconds: Annotated[float, Number(0.001, 30)] = 0.15
     """A tone's whole length."""
+    sustain: bool = False
+    """Keeps a tone's level even, where each pitch would fade. It then loops without a seam."""
     volume: Fraction = 1
     """How loud it is."""
     group: Group = "effects"
-    """The group whose `<volume>` it follows, when `<play>` plays it."""
+    """The group whose `<volume>` it follows, when `<play>` or `<audio>` plays it."""
     vary: Annotated[float, Number(0, 24)] = 0
     """The most semitones by which the pitch is shifted at random, each time that it plays."""
     range: Annotated[float, Number(1)] | None = None
@@ -53,7 +57,7 @@ class Sound:
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         if "file" in fields and (
-            tone_fields := fields.keys() & {"pitch", "wave", "slide", "seconds"}
+            tone_fields := fields.keys() & {"pitch", "wave", "slide", "seconds", "sustain"}
         ):
             raise Invalid(f"'{min(tone_fields)}' describes a tone, so it does not go with 'file'.")
         if fields.get("pitch") == ():
@@ -79,7 +83,18 @@ class Sound:
         if self.file:
             return waves.decode(self.file.path) * self.volume
         # Tones leave headroom, so that a few together do not clip.
-        return waves.tone(self.wave, self.pitch, self.slide, self.seconds) * (self.volume / 2)
+        tone = waves.sustained_tone if self.sustain else waves.tone
+        return tone(self.wave, self.pitch, self.slide, self.seconds) * (self.volume / 2)
+
+    @property
+    def length(self) -> float:
+        """In seconds."""
+        return waves.seconds_of(self.file.path) if self.file else self.seconds
+
+    def heard_from(self, offset: Any, view_width: float) -> tuple[Any, Any]:
+        """Its gain and pan at a complex offset, or an array of them, from the view's middle."""
+        gain = np.maximum(1 - abs(offset) / (self.range or np.inf), 0)
+        return gain, np.clip(2 * offset.real / view_width, -1, 1) * _MAX_PAN
 
 
 class SoundOrigin(NamedTuple):
@@ -163,9 +178,8 @@ class Play(SoundAction):
             if context.entity is None
             else screen_position(scene, record(context.entity)) - middle
         )
-        pan = min(max(2 * offset.real / scene.size[0], -1), 1) * _MAX_PAN
-        volume = self.volume * (max(1 - abs(offset) / sound.range, 0) if sound.range else 1)
-        if volume:
+        gain, pan = map(float, sound.heard_from(offset, scene.size[0]))
+        if volume := self.volume * gain:
             pan = pan if self.pan is None else self.pan
             request = SoundRequest(sound, volume, self.speed, pan, SoundOrigin.at(scene.game))
             scene.resource(SoundQueue).append(request)

@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from engine.assets import waves
+from engine.features.audio.mixing import SourceMixer, open_device
 from engine.features.audio.music import Mixer, MusicRequest, Playlist
 from engine.features.audio.sounds import VOICES, Sound, SoundOrigin, SoundQueue, SoundRequest
+from engine.features.audio.sources import Audio
 from engine.runtime.scene import GameState
 
 _PAN_STEPS = 4  # per side. Not every pyglet driver can pan, so each step gets its own samples
@@ -82,10 +84,13 @@ class Speaker:
         self._requests: dict[str, MusicRequest] = {}
         self._samples: dict[tuple[Any, int], bytes] = {}
         self._files: set[Path] | None = None
+        self.sources: SourceMixer | None = None  # from <audio>
+        self._device: Any = None
 
     def update(self, seconds: float) -> None:
         if self._files is not self.game.top.files:
             self._preload()
+        self._update_sources()
         requests = self.game.top.resource(SoundQueue)
         while requests:
             self._play(requests.popleft())
@@ -108,6 +113,16 @@ class Speaker:
         for voice in (*self.voices, *self.tracks):
             if voice.player.volume != (volume := self._volume(voice)):
                 voice.player.volume = volume
+
+    def _update_sources(self) -> None:
+        """pyglet buffers most of a second, and can change pitch or pan only on some drivers. So
+        sounds that change as they play are mixed here, for a device with a short buffer."""
+        if not self.sources and self.game.top.uses(Audio):
+            self.sources = SourceMixer(self.game)
+            if type(_media().get_audio_driver()).__name__ != "SilentDriver":
+                self._device = open_device(self.sources)
+        if self.sources and self._device:
+            self.sources.update()
 
     def _pause_covered(self, voices: list[Voice]) -> None:
         for voice in [voice for voice in voices if voice.player.source]:
@@ -185,6 +200,9 @@ class Speaker:
             self._start(track, map(_pcm, request.sound.stream(request.loop)), self.tracks)
 
     def close(self) -> None:
+        if self._device:
+            self._device.close()
+            self._device = None
         for voices in (self.voices, self.tracks):
             for voice in list(voices):
                 self._stop(voice, voices)

@@ -1,4 +1,4 @@
-"""`<focus>`, and the actions with which tests click and type as a player would."""
+"""`<focus>`, and the actions with which tests click, drag and type as a player would."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -102,6 +102,34 @@ class Click_:
         target = record(targets[0]) if self.text is None else find_by_text(scene, self.text)
         for call, *arguments in click_inputs(scene, target, self.at):
             getattr(scene.input, call)(*arguments)
+
+
+@action
+class Drag_:
+    """Drags with the pointer, as a player would. Fails if a player could not reach either end."""
+
+    target: Targets
+    """The one entity to start from."""
+    to: Targets | None = None
+    """The one entity to let go on."""
+    at: Pair | None = None
+    """The pixel of the view at which to let go, in place of `to`."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        if ("to" in fields) == ("at" in fields):
+            raise Invalid("<drag> takes one of 'to' and 'at'.")
+
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        start, press, release = self._click(scene, self.target, "target")
+        end = ("point", *self.at) if self.at else self._click(scene, self.to or [], "to")[0]
+        for call, *arguments in (start, press, end, release):
+            getattr(scene.input, call)(*arguments)
+
+    def _click(self, scene: SceneInstance, targets: Any, name: str) -> list[tuple[Any, ...]]:
+        if len(targets) != 1:
+            raise Invalid(f"<drag> needs one entity, and its '{name}' is {len(targets)}.")
+        return click_inputs(scene, record(targets[0]))
 
 
 @action

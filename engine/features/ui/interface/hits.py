@@ -8,7 +8,7 @@ from engine.features.graphics.camera import view_of
 from engine.features.graphics.masking import Mask
 from engine.features.graphics.sorting import YOrder
 from engine.features.ui.interface.layout import size_of
-from engine.features.ui.interface.rects import Rect, Scroll, get, try_get
+from engine.features.ui.interface.rects import Popup, Rect, Scroll, closest_with, get, try_get
 from engine.features.ui.interface.widgets import Widget
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
@@ -59,7 +59,7 @@ def is_clipped(scene: SceneInstance, record: Record, pixel: complex) -> bool:
 
 
 def hit_test(scene: SceneInstance, pixel: complex) -> Record | None:
-    """The frontmost widget, scroll or blocking rectangle at a pixel."""
+    """The frontmost widget, scroll or blocking rectangle at a pixel. Popups do not count."""
     world = scene.world
     rects = world.store(Rect)
     rows = rects.group.rows
@@ -67,7 +67,8 @@ def hit_test(scene: SceneInstance, pixel: complex) -> Record | None:
         is_interactive = world.store(Widget).has_each(rows) | world.store(Scroll).has_each(rows)
         rows = visible(scene, rows[is_interactive | rects["blocks"].array[rows]])
     under = front_to_back(scene, _containing(scene, rows, pixel)) if len(rows) else []
-    return next((record for record in under if not is_clipped(scene, record, pixel)), None)
+    unclipped = (record for record in under if not is_clipped(scene, record, pixel))
+    return next((record for record in unclipped if not closest_with(record, Popup)), None)
 
 
 def extent_within(record: Record, ancestor: Record, axis: int) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """What the keyboard and gamepads do to widgets."""
 
+from engine.features.ui.interface.dragging import Dragging
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.mouse import activate, set_slider
 from engine.features.ui.interface.rects import closest_with, get, try_get
@@ -26,6 +27,8 @@ class KeyHandler:
         """Returns whether the interface consumed the key."""
         focus = self.focus
         focused = focus.widget_with("focused")
+        if self.scene.resource(Dragging).handle_key(key, focused):
+            return True
         if key in ("escape", "pad_b"):
             return self._cancel(focused)
         if not focused:

@@ -6,6 +6,10 @@ parent's `<layout>` places it. The *main* axis is the layout's direction, and *c
 
 import math
 from collections import defaultdict
+from itertools import accumulate, chain
+from typing import Any
+
+import numpy as np
 
 from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.masking import Mask
@@ -15,15 +19,18 @@ from engine.features.graphics.sprites.sprite import PANEL_FIELDS, SHEET_FIELDS
 from engine.features.graphics.text import Text, text_size
 from engine.features.ui.interface.rects import Layout, Rect, Scroll, get, try_get, update
 from engine.render.outlines import OUTLINE_FIELDS, given_outline
+from engine.runtime.runs import MIN_BATCH_SIZE
 from engine.runtime.scene import SceneInstance
+from engine.world.columns import Column, Rows
 from engine.world.entities import Record
 
 Vec2 = tuple[float, float]
 _ALIGNMENTS = {"start": 0, "center": 0.5, "stretch": 0.5, "end": 1}
+_PLACING_FIELDS = ("cover", "offset", "margin")  # these change no preferred size
 _CONTENT_FIELDS: dict[type, tuple[str, ...]] = {
-    Layout: ("direction", "gap", "align", "justify"),
+    Layout: ("direction", "gap", "align", "justify", "columns"),
     Scroll: ("at",),
-    Text: ("value", "size", "wrap", "line_height", "tracking", "weight", "italic", "font"),
+    Text: ("size", "wrap", "line_height", "tracking", "weight", "italic", "font"),
     Sprite: (*SHEET_FIELDS, *PANEL_FIELDS, "frame"),
     Drawing: ("file",),
     Shape: OUTLINE_FIELDS,
@@ -37,11 +44,33 @@ def size_of(rect: Rect) -> Vec2:
 
 def axis_of(layout: Layout) -> int:
     """The main axis: 0 for x, and 1 for y."""
-    return int(layout.direction == "column")
+    return int(layout.direction == "column" or layout.columns is not None)
+
+
+def as_pairs(first: Any, second: Any) -> Any:
+    """Two arrays as one of tuples, which is how a column stores pairs."""
+    return np.fromiter(zip(first.tolist(), second.tolist(), strict=True), object, len(first))
+
+
+def _from_pairs(column: Column, rows: Rows) -> Any:
+    """A column of pairs as an (n, 2) array."""
+    return np.fromiter(chain.from_iterable(column.array[rows].tolist()), float).reshape(-1, 2)
+
+
+def _pinned(room: Any, preferred: Any, anchor: Any, margin: Any, cover: Any) -> tuple[Any, Any]:
+    """The middle and length of an anchored rectangle along one axis. Takes numbers or arrays."""
+    available = room - 2 * margin
+    covered = available * cover
+    length = covered * (covered > 0) + preferred * (covered <= 0)
+    return (anchor - 0.5) * (available - length), length
 
 
 def _from_axes(axis: int, main: float, cross: float) -> Vec2:
     return (cross, main) if axis else (main, cross)
+
+
+def _total(lengths: list[float], gap: float) -> float:
+    return sum(lengths) + gap * max(len(lengths) - 1, 0)
 
 
 def _text_size(scene: SceneInstance, record: Record) -> Vec2:
@@ -75,19 +104,25 @@ class LayoutEngine:
         self.scene, self.world, self.view_size = scene, scene.world, scene.size
         self.rects = rects = scene.world.store(Rect)
         # Sets of rows, filled by column watchers. A changed rect makes its parent dirty too.
-        self._rect_changed = rects.watch(*rects.spec.attributes)
+        self._rect_changed = rects.watch(*rects.spec.attributes.keys() - set(_PLACING_FIELDS))
+        self._placing_changed = rects.watch(*_PLACING_FIELDS)
         scene.world.transform["visible"].watchers.append(self._rect_changed)
         self._content_changed: set[int] = set()
         for component_type, fields in _CONTENT_FIELDS.items():
             for name in fields:
                 scene.world.store(component_type)[name].watchers.append(self._content_changed)
+        self._text_changed = scene.world.store(Text).watch("value")
+        self._text_sizes: dict[int, Vec2] = {}  # as last measured, by row
         self._preferred: dict[int, Vec2] = {}  # measured sizes, by row
         self._last_parents: dict[int, Record | None] = {}  # by row, to notice reparenting
 
     def run(self) -> bool:
         """Returns whether anything was laid out."""
-        if not (self._rect_changed or self._content_changed):
+        if self._text_changed:
+            self._find_resized_texts()
+        if not (self._rect_changed or self._content_changed or self._placing_changed):
             return False
+        self._place_leaves()
         dirty = self._dirty_by_depth()
         for depth in range(max(dirty, default=0), 0, -1):
             for record in dirty[depth]:
@@ -103,6 +138,58 @@ class LayoutEngine:
                 self._arrange(record)
         self._content_changed.clear()  # forget the changes that layout itself has just made
         return bool(dirty)
+
+    def _find_resized_texts(self) -> None:
+        """A new text of the same size, as a counter's mostly is, moves nothing."""
+        records = self.world.records
+        for row in filter(self.rects.has, self._text_changed):
+            if _text_size(self.scene, records[row]) != self._text_sizes.get(row):
+                self._content_changed.add(row)
+        self._text_changed.clear()
+
+    def _place_leaves(self) -> None:
+        """Moves and sizes many plain anchored boxes at once, such as the levels of health bars.
+
+        Any other rectangle that has only been moved or stretched goes the usual way.
+        """
+        changed, rects, world = self._placing_changed, self.rects, self.world
+        if len(changed) >= MIN_BATCH_SIZE:
+            rows = self._plain_leaves(changed - self._rect_changed - self._content_changed)
+            changed.difference_update(rows.tolist())
+            parents = world.parents.array[rows]
+            sizes = rects["actual_width"], rects["actual_height"]
+            middles, lengths = _pinned(
+                np.column_stack([each.array[parents] for each in sizes]),
+                np.array([self._preferred[row] for row in rows.tolist()]).reshape(-1, 2),
+                *(_from_pairs(rects[name], rows) for name in ("anchor", "margin", "cover")),
+            )
+            middles += _from_pairs(rects["offset"], rows)
+            for key, size, middle, length in zip("xy", sizes, middles.T, lengths.T, strict=True):
+                world.columns[key].write(rows, middle + world.oscillation(key, rows))
+                size.write(rows, length)
+            boxes = world.store(Shape)["box"]
+            boxes.array[rows] = as_pairs(*lengths.T)
+            boxes.changed(rows)
+            self._content_changed.difference_update(rows.tolist())
+        self._rect_changed |= changed
+        changed.clear()
+
+    def _plain_leaves(self, candidates: set[int]) -> Rows:
+        """Those that are anchored in a parent's rectangle, and hold nothing but a box."""
+        world, rects = self.world, self.rects
+        rows = np.fromiter(candidates, np.intp, len(candidates))
+        parents = world.parents.array[rows]
+        is_plain = rects.has_each(rows) & rects.has_each(parents) & (parents >= 0)
+        for cls in _CONTENT_FIELDS:
+            is_plain &= world.store(cls).has_each(rows) == (cls is Shape)
+        anchors, boxes = rects["anchor"].cells, world.store(Shape)["box"].cells
+        records = world.records
+        leaves = [
+            row
+            for row in rows[is_plain].tolist()
+            if anchors[row] and boxes[row] and not records[row].children
+        ]
+        return np.array(leaves, np.intp)
 
     def _dirty_by_depth(self) -> dict[int, dict[Record, None]]:
         """The entities to lay out again, as an ordered set for each depth in the hierarchy."""
@@ -136,6 +223,9 @@ class LayoutEngine:
         self, record: Record, layout: Layout, flow: list[Record]
     ) -> tuple[float, float]:
         """Along the main axis: the length of the entity's own text, and that of all its content."""
+        if layout.columns:
+            heights = self._tracks(layout.columns, flow)[1]
+            return 0, _total(heights, layout.gap)
         axis = axis_of(layout)
         text_length = 0 if axis else _text_size(self.scene, record)[0]
         text_length += layout.gap * bool(text_length and flow)
@@ -143,15 +233,29 @@ class LayoutEngine:
         children = sum(self._preferred[child.row][axis] for child in flow)
         return text_length, text_length + gaps + children
 
+    def _tracks(self, columns: int, flow: list[Record]) -> tuple[list[float], list[float]]:
+        """The width of each column of a grid, and the height of each line."""
+        sizes = [self._preferred[child.row] for child in flow]
+        widths = [max((w for w, _ in sizes[at::columns]), default=0) for at in range(columns)]
+        lines = (sizes[at : at + columns] for at in range(0, len(sizes), columns))
+        # An unused column keeps its room, so that a grid does not shift as its first line fills.
+        widest = max(widths)
+        return [width or widest for width in widths], [max(h for _, h in line) for line in lines]
+
     def _measure(self, record: Record) -> Vec2:
         """The preferred size: `width` and `height` if set, or else what fits the content."""
         rect = get(record, Rect)
-        contents = [_text_size(self.scene, record), _picture_size(record, rect)]
+        self._text_sizes[record.row] = text = _text_size(self.scene, record)
+        if rect.width is not None and rect.height is not None:
+            return rect.width, rect.height
+        contents = [text, _picture_size(record, rect)]
         if layout := try_get(record, Layout):
             flow, axis = self._children(record)[0], axis_of(layout)
             can_shrink = rect.grow > 0 and try_get(record, Scroll) is not None
             main = 0 if can_shrink else self._main_length(record, layout, flow)[1]
             cross = max((self._preferred[child.row][1 - axis] for child in flow), default=0)
+            if layout.columns and flow:
+                cross = _total(self._tracks(layout.columns, flow)[0], layout.gap)
             contents.append(_from_axes(axis, main, cross))
         width, height = (
             max(sides) + 2 * padding if explicit is None else explicit
@@ -187,7 +291,7 @@ class LayoutEngine:
         text_length, length = self._main_length(record, layout, flow)
         grows, explicit = self.rects["grow"].cells, self.rects["width" if axis else "height"].cells
         free_space = max(inner[axis] - length, 0)
-        total_grow = sum(grows[child.row] for child in flow)
+        total_grow = 0 if layout.columns else sum(grows[child.row] for child in flow)
         leading_space = 0 if total_grow else free_space * _ALIGNMENTS[layout.justify]
         cursor = text_length - inner[axis] / 2 + leading_space
         if scroll := try_get(record, Scroll):
@@ -195,6 +299,9 @@ class LayoutEngine:
             update(scroll, most=max_scroll, at=min(scroll.at, max_scroll))
             cursor -= round(scroll.at)
         available = inner[1 - axis]
+        if layout.columns:
+            self._place_in_grid(layout, layout.columns, flow, available, cursor)
+            return
         for child in flow:
             preferred = self._preferred[child.row]
             main = preferred[axis] + free_space * grows[child.row] / (total_grow or 1)
@@ -205,15 +312,33 @@ class LayoutEngine:
             self._resize(child, _from_axes(axis, main, cross))
             cursor += main + gap
 
+    def _place_in_grid(
+        self, layout: Layout, columns: int, flow: list[Record], room: float, top: float
+    ) -> None:
+        """With `stretch`, the columns share the spare width. Otherwise the grid moves as one."""
+        (widths, heights), gap = self._tracks(columns, flow), layout.gap
+        spare, stretches = room - _total(widths, gap), layout.align == "stretch"
+        if stretches and spare > 0:
+            widths, spare = [width + spare // columns for width in widths], spare % columns
+        left = math.floor(spare * _ALIGNMENTS[layout.align]) - room / 2
+        lefts = list(accumulate((width + gap for width in widths), initial=left))
+        tops = list(accumulate((height + gap for height in heights), initial=top))
+        for at, child in enumerate(flow):
+            (line, column), rect = divmod(at, columns), get(child, Rect)
+            width, height = widths[column], heights[line]
+            self._move(child, (lefts[column] + width / 2, tops[line] + height / 2))
+            self._resize(child, (rect.width or width, rect.height or height))
+
     def _place_outside_flow(self, record: Record, parent_size: Vec2) -> None:
         """Gives an entity its preferred size, and pins it to its anchor if it has one."""
         rect, size = get(record, Rect), list(self._preferred[record.row])
         if anchor := rect.anchor:
             middle = [0.0, 0.0] if record.parent else [side / 2 for side in parent_size]
             for axis in (0, 1):
-                available = parent_size[axis] - 2 * rect.margin[axis]
-                size[axis] = max(available * rect.cover[axis], 0) or size[axis]
-                middle[axis] += (anchor[axis] - 0.5) * (available - size[axis])
+                shift, size[axis] = _pinned(
+                    parent_size[axis], size[axis], anchor[axis], rect.margin[axis], rect.cover[axis]
+                )
+                middle[axis] += shift
             self._move(record, (middle[0], middle[1]))
         self._resize(record, (size[0], size[1]))
 

@@ -7,10 +7,21 @@ from engine.features.ui.interface.rects import Layout, Rect, Scroll, get, try_ge
 from engine.features.ui.interface.values import BINDABLE
 from engine.features.ui.interface.widgets import Bar, Field, Slider, Toggle, Widget
 from engine.runtime.scene import SceneInstance
+from engine.schema.spec import Role
 from engine.world.entities import Record
 from engine.world.world import Event, by_age
 
-_IGNORED_FIELDS = ("bind", "grip", "at")
+_IGNORED_FIELDS = (
+    "bind",
+    "grip",
+    "at",
+    "accepts",
+    "level",
+    "seconds",
+    "eased_from",
+    "eased_to",
+    "eased_part",
+)
 
 
 def _fraction(record: Record) -> float:
@@ -27,6 +38,7 @@ def _fraction(record: Record) -> float:
 class LookNotifier:
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self._focus = scene.world, scene.resource(FocusManager)
+        self._event = scene.program.registry.renamed[Role.EVENT].get("look", "look")
         self._stores = [scene.world.store(cls) for cls in (Widget, Scroll, *BINDABLE)]
         self._columns = [
             [column for name, column in store.by_name.items() if name not in _IGNORED_FIELDS]
@@ -41,9 +53,14 @@ class LookNotifier:
         if not self._changed:
             return
         is_typing = try_get(self._focus.widget_with("focused"), Field) is not None
-        records = [self.world.records[row] for row in self._changed]
+        records = [
+            record
+            for record in filter(None, map(self.world.records.__getitem__, self._changed))
+            for rule in record.archetype.rules.get(self._event, ())
+            if rule.id not in record.disabled_rules
+        ]
         self._changed.clear()
-        for record in sorted((each for each in records if try_get(each, Rect)), key=by_age):
+        for record in sorted({each for each in records if try_get(each, Rect)}, key=by_age):
             state = [
                 column.cells[record.row]
                 for store, columns in zip(self._stores, self._columns, strict=True)

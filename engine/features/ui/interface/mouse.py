@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from engine.features.ui.interface.dragging import Dragging
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.hits import extent_within, hit_test, to_local
 from engine.features.ui.interface.layout import size_of
+from engine.features.ui.interface.popups import Popups
 from engine.features.ui.interface.rects import Rect, Scroll, closest_with, get, try_get
 from engine.features.ui.interface.values import ValueBinder
 from engine.features.ui.interface.widgets import Field, Menu, Slider, Toggle, Widget
@@ -41,6 +43,7 @@ def focuses_on_hover(record: Record) -> bool:
 class MouseHandler:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.focus = scene, scene.resource(FocusManager)
+        self.dragging = scene.resource(Dragging)
 
     def hover(self, pixel: complex, has_moved: bool) -> Record | None:
         """Updates hovering and dragging, and returns the rectangle under the pointer."""
@@ -48,7 +51,9 @@ class MouseHandler:
         widget = try_get(under, Widget)
         hovered = under if widget and widget.enabled else None
         focus.move_flag("hovered", hovered, "unhover", "hover")
+        self.scene.resource(Popups).point_at(under, has_moved)
         if pressed := focus.widget_with("pressed"):
+            self.dragging.move(pressed, pixel)
             self._drag(pressed, pixel)
         elif has_moved and hovered and focuses_on_hover(hovered) and focus.can_focus(hovered):
             is_busy = try_get(focus.widget_with("focused"), Field) or focus.widget_with("listening")
@@ -60,6 +65,10 @@ class MouseHandler:
         """Returns whether the interface consumed the event."""
         focus, pixel = self.focus, complex(*event.pointer)
         under, hovered = self.hover(pixel, has_moved=False), focus.widget_with("hovered")
+        if event.button == "mouse_left" and self.dragging.handle_button(event.down, under, pixel):
+            return event.down
+        if event.button == "mouse_right" and event.down and self.dragging.cancel():
+            return True
         if not event.down:
             if event.button == "mouse_left" and (pressed := focus.widget_with("pressed")):
                 focus.move_flag("pressed", None)

@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from engine.errors import Invalid, suggest
-from engine.schema.field_types import Amount, ItemsType, Number, Pair, Size, ValueContext
+from engine.schema.field_types import (
+    Amount,
+    ItemsType,
+    Number,
+    Pair,
+    Size,
+    ValueContext,
+    WholeNumber,
+)
 from engine.schema.spec import INTERNAL, snake_case
 from engine.schema.values import ValueType, type_of
 from engine.world.components import component
@@ -130,6 +138,9 @@ class Layout(RequiresComponent):
     stretched."""
     justify: Literal["start", "center", "end"] = "start"
     """How children are placed along the direction, if there is room left over."""
+    columns: Annotated[int, WholeNumber(1, 10_000)] | None = None
+    """Makes a grid, with this many children to a line. Each column is as wide as its widest child.
+    A grid runs downwards, whatever the `direction`."""
 
 
 @component
@@ -144,3 +155,14 @@ class Scroll(RequiresComponent):
     """Pixels for a notch of the wheel."""
     most: Annotated[Amount, INTERNAL] = 0
     """The length that does not fit, and so the furthest that it can scroll."""
+
+
+@component
+class Popup(RequiresComponent):
+    """Makes what a `tooltip` or `drag` rule spawns last as long as that tooltip or drag. It stays
+    beside the widget, or with what is dragged, inside the view and above everything else."""
+
+    side: Literal["right", "left", "top", "bottom", "center"] = "right"
+    """Where it goes. With no room there, it takes another side."""
+    gap: Amount = 0
+    """Pixels between it and the widget."""

@@ -2,11 +2,14 @@
 
 import esper
 
+from engine.features.ui.interface.bars import BarLevels
+from engine.features.ui.interface.dragging import Dragging
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.keys import REPEATING_KEYS, KeyHandler
 from engine.features.ui.interface.layout import LayoutEngine
 from engine.features.ui.interface.looks import LookNotifier
 from engine.features.ui.interface.mouse import MouseHandler
+from engine.features.ui.interface.popups import Popups
 from engine.features.ui.interface.rects import Rect, get, try_get
 from engine.features.ui.interface.values import ValueBinder
 from engine.features.ui.interface.widgets import Field, Widget
@@ -40,8 +43,11 @@ def update_interface(scene: SceneInstance, has_fresh_text: bool = False) -> None
         scene.resource(Dispatcher).flush()
         if scene.resource(ValueBinder).read_bindings() or attempt or not has_fresh_text:
             scene.resource(LiveTextUpdater).refresh()
+        scene.resource(BarLevels).update()
+        scene.resource(Dragging).validate()
         has_moved = scene.resource(LayoutEngine).run()
         scene.resource(FocusManager).validate()
+        scene.resource(Popups).update()
         scene.resource(LookNotifier).notify()
         if not (has_moved or scene.world.events):
             return
@@ -61,6 +67,8 @@ class InterfaceInput(esper.Processor):
             update_interface(scene)
         if not game_input.is_down("mouse_left"):  # the release may have gone to another scene
             scene.resource(FocusManager).move_flag("pressed", None)
+        scene.resource(BarLevels).advance()
+        scene.resource(Dragging).advance()
         if game_input.has_moved or is_hover_check_due(world):
             scene.resource(MouseHandler).hover(complex(*game_input.pointer), game_input.has_moved)
         for button, ticks in game_input.consumed.items():
@@ -98,4 +106,7 @@ class InterfaceInput(esper.Processor):
             return scene.resource(MouseHandler).handle(event)
         if event.text:
             scene.resource(KeyHandler).type(event.text)
-        return event.down and bool(key) and scene.resource(KeyHandler).handle(key)
+        is_used = event.down and bool(key) and scene.resource(KeyHandler).handle(key)
+        if is_used:
+            scene.resource(Popups).follow_focus()
+        return is_used

@@ -1,18 +1,25 @@
-"""Data binding: keeps toggles, sliders, bars and fields in step with their `bind` targets."""
+"""Data binding: keeps toggles, sliders, bars, fields and slots in step with their `bind` targets."""
 
+from collections import defaultdict
 from functools import cache, partial
 from typing import Any
+
+import numpy as np
 
 from engine.compiler.attributes import compile_binding
 from engine.errors import MissingEntity
 from engine.features.ui.interface.rects import get, update
-from engine.features.ui.interface.widgets import Bar, Field, Slider, Toggle
-from engine.runtime.runs import Run
+from engine.features.ui.interface.widgets import Bar, Field, Slider, Slot, Toggle
+from engine.runtime.batches import Batch
+from engine.runtime.runs import MIN_BATCH_SIZE, Run
 from engine.runtime.scene import SceneInstance
+from engine.runtime.transactions import Transaction
+from engine.world.columns import Rows
+from engine.world.components import ComponentStore
 from engine.world.entities import Record
 from engine.world.world import Event
 
-BINDABLE: tuple[type[Any], ...] = (Toggle, Slider, Bar, Field)
+BINDABLE: tuple[type[Any], ...] = (Toggle, Slider, Bar, Field, Slot)
 
 
 class ValueBinder:
@@ -20,12 +27,18 @@ class ValueBinder:
         self.scene, self.world = scene, scene.world
         self._compiled = cache(partial(compile_binding, scene.program.catalog))
         self._stores = [scene.world.store(cls) for cls in BINDABLE]
+        self._rows_by_path: dict[str, Rows] = {}
+        self._batched_version: object = None
 
     def read_bindings(self) -> bool:
         """Copies each bound value into its widget. Returns whether any has changed."""
         has_changed = False
         for store in self._stores:
-            for row in store.group.tolist() if store.group.count else ():
+            rows = store.group.tolist() if store.group.count else []
+            if store.type is Bar and len(rows) >= MIN_BATCH_SIZE:
+                version, rows = store["value"].version, self._read_batches(store)
+                has_changed |= version != store["value"].version
+            for row in rows:
                 bindings, values = store["bind"], store["value"]
                 if path := bindings.cells[row]:
                     record = self.world.records[row]
@@ -39,6 +52,49 @@ class ValueBinder:
                     except Exception as error:
                         self._raise_unless_absent(record, error)
         return has_changed
+
+    def _read_batches(self, store: ComponentStore) -> list[int]:
+        """Reads on columns the numbers that many bind alike. Returns the rows that are left."""
+        bindings, values = store["bind"], store["value"]
+        if self._batched_version != (version := (bindings.version, store.group.version)):
+            by_path = defaultdict(list)
+            for row in store.group.tolist():
+                by_path[bindings.cells[row]].append(row)
+            self._rows_by_path = {path: np.array(rows) for path, rows in by_path.items() if path}
+            self._batched_version = version
+        left: list[int] = []
+        for path, rows in self._rows_by_path.items():
+            try:
+                if (read := self._on_columns(path, bindings.field_type, rows)) is not None:
+                    if (is_new := read != values.array[rows]).any():
+                        values.write(rows[is_new], read[is_new])
+                    continue
+            except Exception:  # going one by one either works, or reports the mistake exactly
+                pass
+            left += rows.tolist()
+        return left
+
+    def _on_columns(self, path: str, bind_type: Any, rows: Rows) -> Any:
+        """A number for each row, or None if they must be read one by one."""
+        if len(rows) < MIN_BATCH_SIZE or not (read := self._compiled(path, bind_type)[0].columns):
+            return None
+        transaction = Transaction(self.scene, rows, len(rows))
+        with np.errstate(all="raise", under="ignore"):
+            numbers = np.asarray(read(Batch(Run(self.scene, self.scene.owner), transaction, {})))
+        is_sound = numbers.dtype == float and transaction.dropped is None
+        return np.broadcast_to(numbers, len(rows)) if is_sound else None
+
+    def accepts(self, slot: Record, source: Record) -> bool:
+        """Whether a slot would take the value of another."""
+        store = self.world.store(Slot)
+        if not (condition := store["accepts"].cells[slot.row]):
+            return True
+        run = Run(self.scene, slot, source, local_values={"item": get(source, Slot).value})
+        try:
+            return bool(self._compiled(condition, store["accepts"].field_type)[0].scalar(run))
+        except Exception as error:
+            self._raise_unless_absent(slot, error)
+            return False
 
     def set_value(self, record: Record, cls: type[Any], value: Any) -> None:
         """Makes a change by the player: sets the widget and its target, and sends `changed`."""

@@ -6,7 +6,15 @@ from typing import Annotated, Any, ClassVar
 from engine.errors import Invalid
 from engine.features.ui.interface.rects import RequiresComponent
 from engine.schema.decorators import event, shared_fields
-from engine.schema.field_types import Amount, Binding, ItemsType, Number, WholeNumber
+from engine.schema.field_types import (
+    Amount,
+    Binding,
+    EntityType,
+    Fraction,
+    ItemsType,
+    Number,
+    WholeNumber,
+)
 from engine.schema.spec import INTERNAL
 from engine.schema.values import MAX_LENGTH, ValueType
 from engine.world.components import component
@@ -99,6 +107,17 @@ class Bar(_Ranged):
 
     bind: Annotated[str, Binding(ValueType.NUMBER, is_writable=False)] = ""
     """The number to follow: any expression."""
+    level: Annotated[Any, EntityType()] = None
+    """An entity with an anchored `<rect>`, whose `cover` then follows the bar. This is far quicker
+    than a `look` rule."""
+    seconds: Amount = 0.15
+    """How long the `level` takes to catch up."""
+    eased_from: Annotated[Fraction, INTERNAL] = 0
+    """Where the `level` stood when the value last changed."""
+    eased_to: Annotated[Annotated[float, Number(-1, 1)], INTERNAL] = -1
+    """Where the `level` is going, or -1 before it is first shown."""
+    eased_part: Annotated[Fraction, INTERNAL] = 1
+    """How much of `seconds` has passed."""
 
 
 @component
@@ -117,6 +136,29 @@ class Field(RequiresComponent):
     """How many characters are before the caret."""
 
 
+@component
+class Slot(RequiresComponent):
+    """Makes a widget hold a value, which the player can drag to another slot."""
+
+    requires: ClassVar[str] = "widget"
+
+    bind: Annotated[str, Binding(ValueType.ANY)] = ""
+    """What it shows and sets: anything that `<set>` can name."""
+    value: Any = ""
+    """What it holds. It is empty if that is `''`, `none`, 0, false, `[]` or `[:]`."""
+    accepts: Annotated[str, Binding(ValueType.ANY, False, event="drop", local="item")] = ""
+    """A condition for taking the value `item` from the slot `other`. When absent, it takes any."""
+    swap: bool = True
+    """A drop exchanges the values of two slots, if this is true of both. Otherwise only `drop`
+    rules act."""
+    draggable: bool = True
+    """If false, nothing can be taken from it, and Enter clicks it."""
+    held: Annotated[bool, INTERNAL] = False
+    """Whether its value is being dragged."""
+    refusing: Annotated[bool, INTERNAL] = False
+    """Whether it would refuse what is being dragged."""
+
+
 @event(needs="rect")
 class Look:
     """A widget, bar or scroll is new or has changed state. Rules for this event restyle it."""
@@ -132,7 +174,7 @@ class Look:
 
 @event(needs="widget")
 class Changed:
-    """The player has changed a toggle, slider or field, and what it is bound to."""
+    """The player has changed a toggle, slider, field or slot, and what it is bound to."""
 
     value: Any
     """The new value."""
@@ -141,6 +183,43 @@ class Changed:
 @event(needs="field")
 class Submit:
     """Enter was pressed in a field."""
+
+
+@event(needs="slot")
+class Drag:
+    """The player has picked up this slot's value. Spawn a `<popup>` to show it being carried."""
+
+    gives_way = True
+
+
+@event(needs="slot", has_other=True)
+class Drop:
+    """This slot has accepted a value from the slot `other`. Any swap has been made."""
+
+    gives_way = True
+
+    value: Any
+    """What was dropped."""
+
+
+@event(needs="slot")
+class DragEnd:
+    """The drag that began at this slot is over."""
+
+    gives_way = True
+
+    result: str
+    """`dropped`; `refused` by a slot; `outside` every panel and widget; or `cancelled`."""
+    value: Any
+    """What was dragged."""
+
+
+@event(needs="widget")
+class Tooltip:
+    """The pointer or the focus has come to this widget, or to a slot with something in it. Spawn a
+    `<popup>` to explain it."""
+
+    gives_way = True
 
 
 @event(needs="menu")
