@@ -95,6 +95,8 @@ USUAL = {
     "gym": {"controls": "jump", "observation": "[game.n]", "reward": "1"},
     "play": {"sound": "beep"},
     "music": {"sound": "beep"},
+    "audio": {"sound": "beep"},
+    "drag": {"to": "crate"},
 }
 
 

@@ -108,7 +108,7 @@ class SourceMixer:
 
     def update(self) -> None:
         """Gives voices to the loudest sources. The others keep their time, unheard."""
-        sources = []
+        sources: list[_Source] = []
         for level, scene in enumerate(self.game.scenes):
             if scene.world.store(Audio).group.count:
                 with scene.uncovered():

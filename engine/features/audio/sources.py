@@ -37,7 +37,7 @@ class Audio:
     fade: Annotated[float, Number(0, 600)] = 0
     """Seconds over which it fades in, and fades out when it is stopped or destroyed."""
     time: Amount = 0
-    """How many of the sound's seconds have played, over all loops. Set it to jump, or to restart."""
+    """Seconds of the sound that have played, over all loops. Set it to jump, or to restart."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:

@@ -9,7 +9,7 @@ from engine.devtools.live_editing import LiveEditor
 
 ROOT = 'size="320 180" pixel_art="true"'
 TOP = f"""<include library="interface"/>{LOG}<scene name="menu"/>
-    <var name="bag" value="['sword', 'pie', '', 'bow'] + ['' for i in range(20)]"/><var name="hand" value=""/>
+    <var name="bag" value="['sword', 'pie', '', 'bow'] + ['' for i in range(20)]"/><var name="hand" value=""/><var name="kit" value="[:]"/>
     <control name="fire" keys="enter escape mouse_left"/><on event="press">{note("'fire'")}</on>
     <template name="pocket" extends="slot">
       <entity name="icon"><shape circle="5" fill="orange"/></entity>
@@ -133,6 +133,16 @@ def test_what_keys_picked_up_a_click_puts_down(game):
     tap(game, "enter")
     drag(game, 2, 2)
     assert contents(game) == ["", "", "pie", "sword", "bow"]
+
+
+def test_slots_beyond_the_end_of_a_list_or_table_are_empty(game):
+    game.set("game.bag", ["sword"])
+    game.step()
+    drag(game, 0, 3)
+    assert game.eval("game.bag") == ["", "", "", "sword"]
+    game["worn"].slot.bind = "game.kit['hand']"
+    drag(game, 3, "worn")
+    assert game.eval("game.kit") == {"hand": "sword"}
 
 
 def test_without_a_swap_a_drop_is_left_to_rules(game):

@@ -68,7 +68,7 @@ class BarLevels:
         rows = np.fromiter(changed, np.intp, len(changed))
         changed.clear()
         rows = rows[rows < len(self._level_rows)]
-        return rows[self._level_rows[rows] >= 0]  # type: ignore[no-any-return]
+        return rows[self._level_rows[rows] >= 0]
 
     def _aim(self, rows: Rows) -> None:
         """Starts each level from where it stands towards its bar's new value."""

@@ -1,25 +1,39 @@
-"""Data binding: keeps toggles, sliders, bars, fields and slots in step with their `bind` targets."""
+"""Data binding: keeps widgets and bars in step with their `bind` targets."""
 
+import ast
 from collections import defaultdict
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from engine.compiler.attributes import compile_binding
-from engine.errors import MissingEntity
+from engine.compiler.syntax import as_written, parse_expression
+from engine.errors import Invalid, MissingEntity
 from engine.features.ui.interface.rects import get, update
 from engine.features.ui.interface.widgets import Bar, Field, Slider, Slot, Toggle
 from engine.runtime.batches import Batch
 from engine.runtime.runs import MIN_BATCH_SIZE, Run
 from engine.runtime.scene import SceneInstance
 from engine.runtime.transactions import Transaction
+from engine.schema.field_types import Binding
+from engine.schema.values import MAX_LENGTH, ValueType
 from engine.world.columns import Rows
 from engine.world.components import ComponentStore
 from engine.world.entities import Record
 from engine.world.world import Event
 
 BINDABLE: tuple[type[Any], ...] = (Toggle, Slider, Bar, Field, Slot)
+_ANY_VALUE = Binding(ValueType.ANY, is_writable=False)
+
+
+@lru_cache(4096)
+def _split_item(path: str) -> tuple[str, str] | None:
+    """`game.bag[2]` gives `game.bag` and `2`."""
+    node = parse_expression(path)
+    if not isinstance(node, ast.Subscript):
+        return None
+    return as_written(node.value), as_written(node.slice)
 
 
 class ValueBinder:
@@ -27,6 +41,7 @@ class ValueBinder:
         self.scene, self.world = scene, scene.world
         self._compiled = cache(partial(compile_binding, scene.program.catalog))
         self._stores = [scene.world.store(cls) for cls in BINDABLE]
+        self._bars, self._slots = scene.world.store(Bar), scene.world.store(Slot)
         self._rows_by_path: dict[str, Rows] = {}
         self._batched_version: object = None
 
@@ -35,7 +50,7 @@ class ValueBinder:
         has_changed = False
         for store in self._stores:
             rows = store.group.tolist() if store.group.count else []
-            if store.type is Bar and len(rows) >= MIN_BATCH_SIZE:
+            if store is self._bars and len(rows) >= MIN_BATCH_SIZE:
                 version, rows = store["value"].version, self._read_batches(store)
                 has_changed |= version != store["value"].version
             for row in rows:
@@ -43,15 +58,30 @@ class ValueBinder:
                 if path := bindings.cells[row]:
                     record = self.world.records[row]
                     try:
-                        value = self._compiled(path, bindings.field_type)[0].scalar(
-                            Run(self.scene, record)
-                        )
+                        run = Run(self.scene, record)
+                        try:
+                            value = self._compiled(path, bindings.field_type)[0].scalar(run)
+                        except (Invalid, LookupError):
+                            if store is not self._slots or self._shortfall(run, path) is None:
+                                raise
+                            value = ""
                         if value != values.cells[row]:
                             values.set(row, value)
                             has_changed = True
                     except Exception as error:
                         self._raise_unless_absent(record, error)
         return has_changed
+
+    def _shortfall(self, run: Run, path: str) -> tuple[str, list[Any]] | None:
+        """For a slot whose item does not exist yet: its list's path, and what that must become
+        to have the item. For a table, which gains a key by itself, the path is empty."""
+        if not (parts := _split_item(path)):
+            return None
+        items, key = (self._compiled(part, _ANY_VALUE)[0].scalar(run) for part in parts)
+        if isinstance(items, list) and type(key) is float and key.is_integer():
+            missing = int(key) + 1 - len(items)
+            return (parts[0], items + [""] * missing) if 0 < missing <= MAX_LENGTH else None
+        return ("", []) if isinstance(items, dict) and key not in items else None
 
     def _read_batches(self, store: ComponentStore) -> list[int]:
         """Reads on columns the numbers that many bind alike. Returns the rows that are left."""
@@ -104,8 +134,10 @@ class ValueBinder:
         if component.bind:
             try:
                 bind_type = self.world.store(cls)["bind"].field_type
-                if assign := self._compiled(component.bind, bind_type)[1]:
-                    assign(Run(self.scene, record, local_values={"_": component.value}))
+                shortfall = cls is Slot and self._shortfall(Run(self.scene, record), component.bind)
+                for path, stored in (shortfall or ("", None), (component.bind, component.value)):
+                    if path and (assign := self._compiled(path, bind_type)[1]):
+                        assign(Run(self.scene, record, local_values={"_": stored}))
             except Exception as error:
                 self._raise_unless_absent(record, error)
         self.world.events.append(Event("changed", [record], data={"value": component.value}))
