@@ -136,6 +136,7 @@ ACTIONS = {
     "volume": (None, {"to": 0.5}),
     "play": (HERO, {"sound": "ding"}),
     "click": (None, {"target": Named("box")}),
+    "drag": (None, {"target": Named("box"), "to": Named("box")}),
     "focus": (Named("box"), {}),
     "type": (None, {"text": "hi"}),
 }

@@ -28,6 +28,11 @@ _EDGE = 128  # samples over which the ends of a sound are mended
 _SLOWEST_HEARD = 0.02  # a slower sound fades out, since a held sample would end in a thump
 _KNEE = 0.8  # a louder mix is squeezed, and not clipped
 _BUFFER_MILLISECONDS = 25
+# NumPy gives up the GIL for over 500 elements, and a busy game then keeps it for 5 ms each time.
+# In stereo blocks of this many samples, the audio thread never has to wait.
+_BLOCK = 248
+_STEPS = np.arange(1.0, _BLOCK + 1)
+_REMAINING = np.exp(_STEPS / -_SMOOTHING)
 
 
 def _mended(samples: Any, loops: bool) -> Any:
@@ -35,7 +40,7 @@ def _mended(samples: Any, loops: bool) -> Any:
 
     It has one more sample, for interpolation. A loop that was made to be seamless is left alone.
     """
-    samples, edge = samples.copy(), min(_EDGE, len(samples) // 2)
+    samples, edge = samples.astype(np.float32), min(_EDGE, len(samples) // 2)
     ramp = np.linspace(0, 1, edge + 1)[1:, None]
     if edge > 1 and loops:
         jump = samples[0] - samples[-1]
@@ -63,19 +68,22 @@ class _Voice:
     is_stopping: bool = False
 
     def mix_into(self, out: Any) -> None:
-        steps = np.arange(1, len(out) + 1)
-        remaining = np.exp(steps / -_SMOOTHING)[:, None]
-        controls = self.goals + (self.controls - self.goals) * remaining
-        change = steps / (max(self.fade, _SHORTEST_FADE) * RATE)
+        """`out` is at most a block."""
+        remaining, offsets = _REMAINING[: len(out)], self.controls - self.goals
+        gains = self.goals[:2] + offsets[:2] * remaining[:, None]
+        speeds = self.goals[2] + offsets[2] * remaining
+        change = _STEPS[: len(out)] / (max(self.fade, _SHORTEST_FADE) * RATE)
         levels = (self.level + (-change if self.is_stopping else change)).clip(0, 1)
-        positions = self.position + np.cumsum(controls[:, 2]) * self.detune
+        positions = self.position + speeds.cumsum() * self.detune
         length = len(self.samples) - 1
         positions = positions % length if self.loops else np.minimum(positions, length)
         index = np.minimum(positions.astype(np.intp), length - 1)
-        before, after = self.samples[index], self.samples[index + 1]
+        frames = self.samples.view(np.uint64).ravel()  # indexing in two dimensions gives up the GIL
+        before, after = (frames[at].view(np.float32).reshape(-1, 2) for at in (index, index + 1))
         wave = before + (after - before) * (positions - index)[:, None]
-        out += wave * controls[:, :2] * np.sin(levels * np.pi / 2)[:, None] ** 2
-        self.controls, self.level, self.position = controls[-1], levels[-1], positions[-1]
+        out += wave * gains * np.sin(levels * np.pi / 2)[:, None] ** 2
+        self.controls = self.goals + offsets * remaining[-1]
+        self.level, self.position = levels[-1], positions[-1]
 
 
 class _Source(NamedTuple):
@@ -194,9 +202,15 @@ class SourceMixer:
 
     def mix(self, count: int) -> Any:
         """The next `count` stereo samples."""
-        out = np.zeros((count, 2))
+        blocks = [self._mix_block(min(count - at, _BLOCK)) for at in range(0, count, _BLOCK)]
+        return np.frombuffer(b"".join(block.tobytes() for block in blocks), np.float32).reshape(
+            -1, 2
+        )
+
+    def _mix_block(self, count: int) -> Any:
+        out = np.full((count, 2), 0.0)
         with self._lock:
-            for voice in self.voices if count else ():
+            for voice in self.voices:
                 voice.mix_into(out)
         excess = np.maximum(abs(out) - _KNEE, 0) / (1 - _KNEE)
         return (out - np.sign(out) * (excess - np.tanh(excess)) * (1 - _KNEE)).astype(np.float32)

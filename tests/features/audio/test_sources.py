@@ -1,3 +1,5 @@
+import sys
+import threading
 import time
 
 import miniaudio
@@ -146,6 +148,29 @@ def test_a_device_pulls_the_mix(listen):
             time.sleep(0.01)
     device.close()
     assert hear.mixer.voices[0].level == 1
+
+
+def test_mixing_never_lets_a_busy_game_take_the_interpreter(listen):
+    _, hear = listen()
+    hear(1)
+    turns, stop = [], threading.Event()
+
+    def rival():
+        while not stop.wait(0.0001):
+            turns.append(1)
+
+    interval, thread = sys.getswitchinterval(), threading.Thread(target=rival)
+    sys.setswitchinterval(100)
+    thread.start()
+    try:
+        before = len(turns)
+        for _ in range(300):
+            hear.mixer.mix(1102)
+        assert len(turns) == before
+    finally:
+        stop.set()
+        thread.join()
+        sys.setswitchinterval(interval)
 
 
 def test_it_needs_a_sound(mistakes):

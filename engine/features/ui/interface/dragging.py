@@ -39,6 +39,8 @@ def _can_drag(record: Record | None) -> bool:
 
 @saved
 class Dragging:
+    """The drag that is under way, if any."""
+
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
         self._focus, self._popups = scene.resource(FocusManager), scene.resource(Popups)
