@@ -25,6 +25,7 @@ EmitterFields = TypedDict('EmitterFields', {'box': Sequence[float] | None, 'circ
 CameraFields = TypedDict('CameraFields', {'follow': str | None, 'zoom': float, 'offset': Sequence[float], 'smoothing': float, 'dead_zone': Sequence[float], 'bounds': Sequence[float] | None, 'rotate': bool, 'shake': float, 'glide': bool, 'center': Sequence[float] | None, 'moved': Sequence[float]}, total=False)
 TerrainFields = TypedDict('TerrainFields', {'box': Sequence[float] | None, 'circle': float | None, 'points': Sequence[Any] | None, 'path': str | None, 'spline': Sequence[Any] | None, 'material': str | None, 'fill': str | None, 'height': float | None, 'cut': bool, 'oneway': bool, 'solid': bool}, total=False)
 DecalFields = TypedDict('DecalFields', {'box': Sequence[float] | None, 'circle': float | None, 'points': Sequence[Any] | None, 'path': str | None, 'spline': Sequence[Any] | None, 'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'image': str | Path | None, 'size': Sequence[float] | None, 'fill': str}, total=False)
+TilesFields = TypedDict('TilesFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'tileset': str | Sequence[str], 'art': str | None, 'legend': str, 'data': Sequence[Any] | None, 'size': Sequence[int] | None, 'first_ids': Sequence[int], 'first_square': Sequence[int], 'cell': float | Sequence[float] | None, 'orientation': Literal['orthogonal', 'isometric', 'staggered', 'hexagonal'], 'stagger_axis': Literal['x', 'y'], 'stagger_index': Literal['odd', 'even'], 'side_length': float | None, 'render_order': Literal['right-down', 'right-up', 'left-down', 'left-up'], 'solid': bool | None, 'material': str | None, 'tint': str, 'smooth': bool}, total=False)
 WidgetFields = TypedDict('WidgetFields', {'enabled': bool, 'focusable': bool, 'listening': bool}, total=False)
 ConfineFields = TypedDict('ConfineFields', {'bounds': Sequence[float] | None, 'across': bool, 'down': bool, 'margin': float, 'bounce': bool}, total=False)
 WrapFields = TypedDict('WrapFields', {'bounds': Sequence[float] | None, 'across': bool, 'down': bool, 'margin': float}, total=False)
@@ -263,6 +264,18 @@ class Functions(Protocol):
     def material_at(self, x: float, y: float) -> str:
         """The name of the material of the solid terrain at a point, or empty text."""
 
+    def tile_at(self, x: float, y: float, tiles: Entity | None = None) -> dict[str, Any]:
+        """The tile at a point, as a table: of one entity's `<tiles>`, or else the frontmost."""
+
+    def tile_in(self, tiles: Entity | None, column: float, row: float) -> dict[str, Any]:
+        """The tile in a square of an entity's `<tiles>`, as a table."""
+
+    def touched_tiles(self, name: str, entity: Entity | None) -> list[dict[str, Any]]:
+        """Those tiles, as tables. An empty name stands for any tile."""
+
+    def touches_tile(self, name: str, entity: Entity | None) -> bool:
+        """Whether an entity's collider is on a tile of this name, or against it if that is solid."""
+
     def mouse(self, space: Literal['world', 'screen'] = 'world') -> list[float]:
         """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
 
@@ -340,7 +353,7 @@ class Actions(Protocol):
     def become(self, subject: Entity | Context = ..., /, *, state: str, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Changes an entity's `<state>`. Becoming the state that it is in does nothing."""
 
-    def change(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ..., landscape: LandscapeFields | None = ..., block: BlockFields | None = ..., trail: TrailFields | None = ..., line: LineFields | None = ..., shape: ShapeFields | None = ..., sprite: SpriteFields | None = ..., artwork: ArtworkFields | None = ..., drawing: DrawingFields | None = ..., text: TextFields | None = ..., cell: CellFields | None = ..., grid: GridFields | None = ..., animation: AnimationFields | None = ..., emitter: EmitterFields | None = ..., camera: CameraFields | None = ..., terrain: TerrainFields | None = ..., decal: DecalFields | None = ..., widget: WidgetFields | None = ..., confine: ConfineFields | None = ..., wrap: WrapFields | None = ..., face: FaceFields | None = ..., follow: FollowFields | None = ..., route: RouteFields | None = ..., lifetime: LifetimeFields | None = ..., oscillate: OscillateFields | None = ..., body: BodyFields | None = ..., collider: ColliderFields | None = ..., mover: MoverFields | None = ..., joint: JointFields | None = ..., ladder: LadderFields | None = ..., platformer: PlatformerFields | None = ..., topdown: TopdownFields | None = ..., vision: VisionFields | None = ..., navigator: NavigatorFields | None = ..., bloom: BloomFields | None = ..., blur: BlurFields | None = ..., fade: FadeFields | None = ..., grade: GradeFields | None = ..., heat: HeatFields | None = ..., shockwave: ShockwaveFields | None = ..., tonemap: TonemapFields | None = ..., vignette: VignetteFields | None = ..., effect: EffectFields | None = ..., shader: ShaderFields | None = ..., mask: MaskFields | None = ..., matte: MatteFields | None = ..., light: LightFields | None = ..., occluder: OccluderFields | None = ..., sun: SunFields | None = ..., audio: AudioFields | None = ..., layout: LayoutFields | None = ..., popup: PopupFields | None = ..., rect: RectFields | None = ..., scroll: ScrollFields | None = ..., bar: BarFields | None = ..., field: FieldFields | None = ..., menu: MenuFields | None = ..., slider: SliderFields | None = ..., slot: SlotFields | None = ..., toggle: ToggleFields | None = ..., **components: Mapping[str, Any] | None) -> None:
+    def change(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ..., landscape: LandscapeFields | None = ..., block: BlockFields | None = ..., trail: TrailFields | None = ..., line: LineFields | None = ..., shape: ShapeFields | None = ..., sprite: SpriteFields | None = ..., artwork: ArtworkFields | None = ..., drawing: DrawingFields | None = ..., text: TextFields | None = ..., cell: CellFields | None = ..., grid: GridFields | None = ..., animation: AnimationFields | None = ..., emitter: EmitterFields | None = ..., camera: CameraFields | None = ..., terrain: TerrainFields | None = ..., decal: DecalFields | None = ..., tiles: TilesFields | None = ..., widget: WidgetFields | None = ..., confine: ConfineFields | None = ..., wrap: WrapFields | None = ..., face: FaceFields | None = ..., follow: FollowFields | None = ..., route: RouteFields | None = ..., lifetime: LifetimeFields | None = ..., oscillate: OscillateFields | None = ..., body: BodyFields | None = ..., collider: ColliderFields | None = ..., mover: MoverFields | None = ..., joint: JointFields | None = ..., ladder: LadderFields | None = ..., platformer: PlatformerFields | None = ..., topdown: TopdownFields | None = ..., vision: VisionFields | None = ..., navigator: NavigatorFields | None = ..., bloom: BloomFields | None = ..., blur: BlurFields | None = ..., fade: FadeFields | None = ..., grade: GradeFields | None = ..., heat: HeatFields | None = ..., shockwave: ShockwaveFields | None = ..., tonemap: TonemapFields | None = ..., vignette: VignetteFields | None = ..., effect: EffectFields | None = ..., shader: ShaderFields | None = ..., mask: MaskFields | None = ..., matte: MatteFields | None = ..., light: LightFields | None = ..., occluder: OccluderFields | None = ..., sun: SunFields | None = ..., audio: AudioFields | None = ..., layout: LayoutFields | None = ..., popup: PopupFields | None = ..., rect: RectFields | None = ..., scroll: ScrollFields | None = ..., bar: BarFields | None = ..., field: FieldFields | None = ..., menu: MenuFields | None = ..., slider: SliderFields | None = ..., slot: SlotFields | None = ..., toggle: ToggleFields | None = ..., **components: Mapping[str, Any] | None) -> None:
         """Gives entities the components that it holds, or takes those with `remove="true"` away."""
 
     def switch(self, subject: Entity | Context = ..., /, *, rule: str, on: bool, target: Entity | Iterable[Entity] | str = ...) -> None:
@@ -413,10 +426,13 @@ class Actions(Protocol):
         """Gives off particles all at once. It takes the position, angle, scale and layer of `self`."""
 
     def carve(self, subject: Entity | Context = ..., /, *, box: Sequence[float] | None = ..., circle: float | None = ..., points: Sequence[Any] | None = ..., path: str | None = ..., spline: Sequence[Any] | None = ..., x: float | None = ..., y: float | None = ..., angle: float = ..., layer: str | None = ...) -> None:
-        """Removes terrain. The time it takes depends on the size of the cut, not of the level."""
+        """Removes terrain, and each solid tile whose middle it covers. The time it takes depends on the size of the cut, not of the level."""
 
     def fill(self, subject: Entity | Context = ..., /, *, box: Sequence[float] | None = ..., circle: float | None = ..., points: Sequence[Any] | None = ..., path: str | None = ..., spline: Sequence[Any] | None = ..., x: float | None = ..., y: float | None = ..., angle: float = ..., material: str | None = ..., fill: str | None = ..., layer: str | None = ...) -> None:
         """Adds solid terrain, the opposite of `<carve>`. Colliders that it buries are pushed out."""
+
+    def set_tile(self, subject: Entity | Context = ..., /, *, tile: str, target: Entity | Iterable[Entity] | str = ..., at: dict[Any, Any] | None = ..., column: int | None = ..., row: int | None = ..., x: float | None = ..., y: float | None = ..., columns: int = ..., rows: int = ...) -> None:
+        """Puts a tile in a square, or in a block of them. Squares beyond the layer are left out."""
 
     def force(self, subject: Entity | Context = ..., /, *, x: float = ..., y: float = ..., at: Sequence[float] | None = ..., target: Entity | Iterable[Entity] | str = ...) -> None:
         """A push that lasts one tick, so it belongs in a `tick` rule."""

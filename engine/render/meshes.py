@@ -43,6 +43,7 @@ class QuadMode(IntEnum):
     FACE = 11  # face: its corners have height
     LINE = 12  # line: a proxy for one segment in the vertex table
     TRIANGLE = 13  # vertices: a proxy for one triangle there
+    TILE = 14  # tile: a proxy for a picture in a tile layer
 
 
 class ImageHeader(NamedTuple):
@@ -116,6 +117,7 @@ class ShaderFeature(IntFlag):
     FACES = auto()
     LINES = auto()
     TRIANGLES = auto()
+    TILES = auto()  # without IMAGES, their pictures are read with no filter, which is quicker
     RASTERS = auto()  # a gradient that is a `RasterPaint`
 
 
