@@ -41,8 +41,10 @@ class GameController(ColumnAccess):
     @property
     def scene_instance(self) -> SceneInstance:
         """The top scene, unless a covered one is being drawn, saved or restored."""
-        scenes = self.state.scenes
-        return next(s for s in scenes if not s.world.is_covered) if scenes[1:] else scenes[0]
+        scenes, rooms = self.state.scenes, self.state.rooms
+        if not (rooms or scenes[1:]):
+            return scenes[0]
+        return next((s for s in (*rooms.values(), *scenes) if not s.world.is_covered), scenes[-1])
 
     @property
     def world(self) -> World:

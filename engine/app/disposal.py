@@ -51,6 +51,6 @@ def dispose(game: object) -> None:
 
 def _deactivate_worlds(game: GameState) -> int:
     """Detaches each scene from esper, and returns the total number of entities."""
-    for scene in game.scenes:
+    for scene in game.instances:
         scene.world.ecs.deactivate()
-    return sum(len(scene.world.records) for scene in game.scenes)
+    return sum(len(scene.world.records) for scene in game.instances)

@@ -25,7 +25,7 @@ CORE = (
         for name in ("variables", "flow", "tween", "entities", "changes", "events")
     ),
     *("runtime.live_text", "runtime.scheduler", "runtime.tweens", "runtime.systems"),
-    "saving.slots",
+    *("runtime.clock", "saving.slots"),
 )
 FEATURES = (
     "input.controls",

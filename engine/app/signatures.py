@@ -348,8 +348,14 @@ class Actions(Protocol):
     def expect(self, subject: Entity | Context = ..., /, *, that: Any) -> None:
         """Fails the test, or stops the game, unless a condition is true."""
 
-    def goto(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str) -> None:
-        """Switches to a fresh copy of a scene, even the current one, when the tick ends. The game's variables stay."""
+    def goto(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str, with_: Entity | Iterable[Entity] | str = ..., at: str | None = ...) -> None:
+        """Switches scene when the tick ends. It is built afresh, unless it was left with `keep` on. The game's variables stay."""
+
+    def forget(self, subject: Entity | Context = ..., /, *, scene: str | None = ...) -> None:
+        """Drops what a scene with `keep` remembers, so that the next visit builds it afresh."""
+
+    def new_game(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str | None = ...) -> None:
+        """Starts the game again when the tick ends. Persistent variables, settings and saves stay."""
 
     def push(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str) -> None:
         """Opens a scene as an overlay when the tick ends. The scene beneath is paused."""

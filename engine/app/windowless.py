@@ -85,6 +85,7 @@ class WindowlessGame(GameQueries):
         self.store, self.state = store, GameState(program, [store])
         state = self.state
         state.api, state.observer, state.is_busy = self._api, observer, True
+        state.given = self._overrides
         scene = stack.begin(state, int(seed), store.read_variables(program) | self._overrides)
         store.begin(program, state.variables, self._overrides)
         stack.build(scene, self._start_scene)
@@ -132,7 +133,7 @@ class WindowlessGame(GameQueries):
             self.state, self.store = old, old.resources[SaveStore]
             raise
         self._seed = self._seed if seed is None else seed
-        for scene in old.scenes:
+        for scene in old.instances:
             scene.world.close()
 
     def snapshot(self) -> Snapshot:

@@ -1,15 +1,16 @@
 """The symbol table: every name that a game declares, and what it stands for."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from engine.compiler.codegen import Linker
+from engine.compiler.elements import CoreSceneSettings
 from engine.compiler.inheritance import Definition, Resolver
 from engine.compiler.nodes import EntityDef, GameDef, Value, VariableDef
 from engine.errors import Origin, Report, Source
 from engine.schema import field_types
 from engine.schema.field_types import SELECTOR, FieldType, ValueContext
-from engine.schema.spec import Role
+from engine.schema.spec import FieldSpec, Role, spec_of
 from engine.schema.values import ValueType
 
 VARIABLE_TYPES: dict[ValueType, FieldType] = {
@@ -32,6 +33,12 @@ def variable_key(name: str, value_type: ValueType) -> str:
 STATE = variable_key("state", ValueType.TEXT)
 
 
+def core_settings() -> Mapping[str, FieldSpec]:
+    spec = spec_of(CoreSceneSettings)
+    assert spec
+    return spec.fields
+
+
 class Catalog:
     def __init__(self, game_def: GameDef, report: Report, linker: Linker) -> None:
         self.game_def = game_def
@@ -44,6 +51,17 @@ class Catalog:
         self.game = resolve(game_def.game)
         self.templates = {name: resolve(node) for name, node in game_def.templates.items()}
         self.scenes = {name: resolve(scene) for name, scene in game_def.scenes.items()}
+        # The scene settings, less the core's that the game has its own use for.
+        self.scene_fields, self.core_settings = self.registry.scene_fields, set[str]()
+        for name, field in core_settings().items():
+            if self.scene_fields[name] is not field:
+                continue
+            if not any(name in scene.variables for scene in self.scenes.values()):
+                self.core_settings.add(name)
+                continue
+            del self.scene_fields[name]
+            for value in {s.values[name] for s in self.scenes.values() if name in s.values}:
+                report.add(value.origin, f"A scene's <var> hides '{name}'. Rename that variable.")
         self.spawns: dict[EntityDef, Definition] = {node: resolve(node) for node in game_def.spawns}
 
         roots = [*self.templates.values(), *self.spawns.values(), *self.scenes.values()]

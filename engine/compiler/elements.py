@@ -145,6 +145,17 @@ class Backdrop:
     """The colour behind everything. The game's when absent."""
 
 
+@scene_settings
+class CoreSceneSettings:
+    """A game that has its own scene variable or setting of one of these names goes without it."""
+
+    time_scale: Annotated[float, Number(0, 100)] = 1
+    """How fast the scene runs: 0 is frozen, and 0.5 is half speed. Screen layers keep real time,
+    and so does any rule that sets this."""
+    keep: bool = False
+    """Keeps the scene as it is when a `<goto>` leaves it, for the next visit."""
+
+
 @declaration
 class Layer:
     """A drawing layer for entities. Layers stack in the order written."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from engine.compiler import nodes
+from engine.compiler.catalog import core_settings
 from engine.compiler.element_reader import TOP_LEVEL, ElementReader
 from engine.compiler.elements import GLOBAL_NAMES, MAX_DEPTH
 from engine.compiler.expansions import Loader, Template, expand
@@ -166,7 +167,8 @@ class Parser(ElementReader):
                 is_entity = owner.tag not in ("game", "scene")
                 taken: Collection[str] = [*READ_ONLY, *self.attributes] if is_entity else ()
                 if owner.tag == "scene":
-                    taken = self.registry.scene_fields
+                    settings, may_hide = self.registry.scene_fields, core_settings()
+                    taken = [name for name in settings if settings[name] is not may_hide.get(name)]
                 self.variable(element, owner.variables, scope, taken)
             case "on":
                 self.rule(element, owner, scope.of_spawned or scope)

@@ -233,7 +233,7 @@ class Paths:
         catalog = self.catalog
         holder = f"r.world.{owner}_variables"
         self.traits.global_variables.add(f"{owner}.{name}")
-        settings = catalog.registry.scene_fields if owner == "scene" else {}
+        settings = catalog.scene_fields if owner == "scene" else {}
         if name in settings:
             field_type = settings[name].field_type
             catalog.used.add(name)

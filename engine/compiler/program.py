@@ -91,7 +91,7 @@ class Program:
             if field_type and field_type.type is ValueType.ENTITY:
                 message = "An entity does not outlive the game, so it cannot persist."
                 report.add(catalog.game.variables[name].origin, message)
-        fields = self.registry.scene_fields
+        fields = catalog.scene_fields
         self.scenes = {name: self._compile_scene(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
             self.blueprints.compile(template)

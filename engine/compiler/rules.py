@@ -37,6 +37,8 @@ class Rule:
     captures: bool = False  # it can use locals from around its entity, such as a `<repeat>`'s
     captured: frozenset[str] = frozenset()  # those of them that it uses
     waits: bool = False
+    scales_time: bool = False  # it sets `scene.time_scale`, and so keeps real time
+    holds_time: bool = False  # it waits after setting that, as a hit-stop does
     destroys: bool = False
     # What it may change besides `self` and what it creates: the names of other entities' fields and
     # components, variables such as "game.score", or ANYTHING.

@@ -5,12 +5,15 @@ from typing import Any
 import esper
 import numpy as np
 
+from engine.runtime.clock import Clock
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.world.columns import Column
 
+_SPEEDS = "vx", "vy", "spin"
 
-@system(stage="motion")
+
+@system(stage="motion", clock="both")
 class Motion(esper.Processor):
     def __init__(self) -> None:
         # By velocity column: its version and its step column's, when both were all zeros.
@@ -21,9 +24,12 @@ class Motion(esper.Processor):
 
     def process(self, scene: SceneInstance) -> None:
         world = scene.world
+        if world.clock != "both":
+            self._move_some(scene)
+            return
         count = len(world.records)  # free rows have zero velocity, so they need no mask
         if count != self._row_count:  # only then can a column have a new array
-            velocities = (world.columns[key] for key in ("vx", "vy", "spin"))
+            velocities = (world.columns[key] for key in _SPEEDS)
             axes = zip(world.pose_columns, velocities, world.pose_deltas, strict=False)
             self._axes = [(*axis, *(column.array[:count] for column in axis)) for axis in axes]
             self._row_count = count
@@ -39,3 +45,15 @@ class Motion(esper.Processor):
             else:
                 step.version += step_version != step.version  # not if it was all zeros already
                 self._at_rest[speed] = speed.version, step.version
+
+    def _move_some(self, scene: SceneInstance) -> None:
+        """Moves those whose clock is running. The rest keep their last step, to be drawn by."""
+        world = scene.world
+        rows = np.flatnonzero(scene.resource(Clock).runs_now(slice(None)))
+        for key, position, step in zip(
+            _SPEEDS, world.pose_columns, world.pose_deltas, strict=False
+        ):
+            steps = world.columns[key].array[rows] * scene.dt
+            if steps.any() or step.array[rows].any():
+                step.write(rows, steps)
+                position.write(rows, position.array[rows] + steps)

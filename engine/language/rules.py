@@ -148,6 +148,8 @@ class RuleCompiler:
         self.rule.traits.merge(assignment.traits)
         self.rule.changes |= assignment.changes
         self.rule.edits |= assignment.edits
+        if "scene.time_scale" in assignment.changes:
+            self.rule.scales_time = "time_scale" in self.catalog.core_settings
 
     def target(self, action: nodes.ActionDef) -> TargetSelector | None:
         """Compiles an action's `target`, if any. With one, the rule may change any entity."""
@@ -157,7 +159,7 @@ class RuleCompiler:
 
     def note_wait(self, action: nodes.ActionDef) -> None:
         """Marks the rule as one that waits, and reports a wait that could never end."""
-        self.rule.waits = True
+        self.rule.waits, self.rule.holds_time = True, self.rule.scales_time
         if self.self_is_destroyed:
             message = "A wait ends with its entity, so nothing after this would run."
             self.report.add(action.origin, f"{message} Emit an event, and wait in the scene.")

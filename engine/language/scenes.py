@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from engine.compiler.elements import SceneName, Targets
-from engine.errors import Invalid
+from engine.errors import Invalid, suggest
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneChange, SceneInstance, TransitionName
 from engine.runtime.selecting import check_depth, only_parent
 from engine.runtime.tweens import Tweens
 from engine.schema.decorators import action, event
-from engine.schema.field_types import Number
+from engine.schema.field_types import Number, Selector
 from engine.world.entities import pose_of, record
 
 
@@ -28,15 +28,68 @@ class WithTransition:
 
 @action
 class Goto(WithTransition):
-    """Switches to a fresh copy of a scene, even the current one, when the tick ends. The game's
-    variables stay."""
+    """Switches scene when the tick ends. It is built afresh, unless it was left with `keep` on.
+    The game's variables stay."""
 
     scene: SceneName
     """The scene. It replaces all that are on the stack."""
+    with_: Targets | None = None
+    """Entities that go along, with their children. Each replaces any of its name there."""
+    at: Selector | None = None
+    """The entity in that scene at which they arrive."""
+
+    @staticmethod
+    def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
+        WithTransition.check(fields, components)
+        if "at" in fields and "with" not in fields:
+            raise Invalid("'at' is where the entities in 'with' arrive. Add with=\"hero\", say.")
 
     def run(self, scene: SceneInstance, context: Context) -> None:
+        if self.with_ is not None and scene is not scene.game.scenes[0]:
+            raise Invalid(
+                "Nothing can travel from an overlay. <pop/> it, and <goto> in a 'resume' rule."
+            )
+        if self.at:
+            self._check_entrance(scene, self.at)
+        travellers = tuple(record(each) for each in self.with_ or () if each)
         scene.input.mark_used(context.event)
-        scene.game.defer(SceneChange("goto", self.scene, self.transition, self.seconds))
+        scene.game.defer(
+            SceneChange("goto", self.scene, self.transition, self.seconds, travellers, self.at)
+        )
+
+    def _check_entrance(self, scene: SceneInstance, at: str) -> None:
+        room = scene if scene.name == self.scene else scene.game.rooms.get(self.scene)
+        declared = scene.program.catalog.scenes[self.scene].subtree()
+        known = {selector for each in declared for selector in each.selectors}
+        if at not in known and not (room and room.world.groups[at].count):
+            raise Invalid(
+                f"The scene '{self.scene}' has no '{at}' to arrive at.{suggest(at, known)}"
+            )
+
+
+@action
+class Forget:
+    """Drops what a scene with `keep` remembers, so that the next visit builds it afresh."""
+
+    scene: SceneName | None = None
+    """The scene. All of them when absent. One that is in play is forgotten when it is left."""
+
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        scene.game.defer(SceneChange("forget", self.scene or ""))
+
+
+@action
+class NewGame(WithTransition):
+    """Starts the game again when the tick ends. Persistent variables, settings and saves stay."""
+
+    scene: SceneName | None = None
+    """The scene to begin in. The game's first when absent."""
+
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        program = scene.program
+        first = self.scene or program.settings.start or next(iter(program.scenes))
+        scene.input.mark_used(context.event)
+        scene.game.defer(SceneChange("new_game", first, self.transition, self.seconds))
 
 
 @action
@@ -61,10 +114,10 @@ class Pop(WithTransition):
 
 @event
 class Resume:
-    """The overlay that covered the scene has closed."""
+    """The scene goes on from where it was: its overlay has closed, or it was kept and is back."""
 
     scene: str
-    """The overlay's name."""
+    """The name of the overlay, or of the scene that was left."""
 
 
 @action

@@ -4,6 +4,7 @@ import esper
 
 from engine.compiler.rules import Rule
 from engine.errors import Invalid
+from engine.runtime.clock import Clock
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
@@ -13,7 +14,7 @@ from engine.world.entities import Record
 from engine.world.world import by_age
 
 
-@system(stage="input")
+@system(stage="input", clock="real")
 class InputEvents(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         for event, data in scene.input.take_events():
@@ -23,7 +24,7 @@ class InputEvents(esper.Processor):
             dispatcher.broadcast(event, data)
 
 
-@system(stage="timers")
+@system(stage="timers", clock="both")
 class TimersAndWaits(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         now, scheduler = scene.world.tick, scene.resource(Scheduler)
@@ -61,13 +62,29 @@ class TimersAndWaits(esper.Processor):
         scheduler.timer_remainders = {}
 
 
-@system(stage="rules")
+@system(stage="rules", clock="both")
 class TickRules(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        scene.resource(Dispatcher).broadcast("tick")
+        dispatcher, world = scene.resource(Dispatcher), scene.world
+        if world.clock == "both":
+            dispatcher.broadcast("tick")
+            return
+        clock = scene.resource(Clock)
+        for rule in dispatcher.listeners.get("tick", ()):
+            rows = world.groups[rule].rows
+            if not len(rows):
+                continue
+            if not rule.scales_time:
+                rows = rows[clock.runs_now(rows)]
+            elif world.clock != "real":
+                continue
+            if rule.state:
+                rows = rows[world.states.array[rows] == rule.state]
+            dispatcher.run(rule, [world.records[row] for row in rows.tolist()])
+            dispatcher.flush()
 
 
-@system(stage="motion")
+@system(stage="motion", clock="both")
 class AdvanceTweens(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         scene.resource(Tweens).advance()

@@ -24,6 +24,7 @@ from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import QuadRenderer, RenderMode
 from engine.render.textures import Depth, Target
 from engine.render.view import LayerRepeats, Letterbox, Projection
+from engine.runtime.clock import Clock
 from engine.runtime.scene import SceneInstance
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows
@@ -209,7 +210,7 @@ class Renderer:
 
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
-        self.rewind, self._small_world = 1 - progress, None
+        self.rewind, self._small_world = self.scene.resource(Clock).rewind(progress), None
         with self.scene.program.registry.locating_plugin_errors():
             self.frame_size = self.world_size
             picture = self.target("world") if self.wants_headroom else self.finished_world()

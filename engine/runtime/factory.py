@@ -1,6 +1,6 @@
 """Makes entities from blueprints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,8 @@ class Factory:
         self._scheduler = scene.resource(Scheduler)
         self._live_text = scene.resource(LiveTextUpdater)
         self.skipped: set[Blueprint] = set()  # children not to make, as a restore supplies them
+        # While a scene is built: given each child, and returns true if a traveller takes its place.
+        self.substitute: Callable[[Blueprint, Run, Record | None, int], bool] | None = None
 
     def make(
         self,
@@ -123,13 +125,11 @@ class Factory:
     ) -> None:
         for child in children:
             if isinstance(child, Blueprint):
+                packed = pack_repeat_indices(indices)
+                if self.substitute and self.substitute(child, run, parent, packed):
+                    continue
                 if child not in self.skipped:
-                    self.make(
-                        child,
-                        run,
-                        parent,
-                        indices=pack_repeat_indices(indices) if indices else None,
-                    )
+                    self.make(child, run, parent, indices=packed if indices else None)
                 continue
             if child.rule:
                 child.rule.body.run(run)
@@ -148,7 +148,7 @@ class Factory:
         parent: Record | None,
         indices: tuple[int, ...],
     ) -> None:
-        may_batch = count >= MIN_SPAWN_BATCH_SIZE and not self.skipped
+        may_batch = count >= MIN_SPAWN_BATCH_SIZE and not (self.skipped or self.substitute)
         match repeat.children:
             case [Blueprint() as only] if only.can_batch and may_batch:
                 packed = pack_repeat_indices((*indices, np.arange(count)))

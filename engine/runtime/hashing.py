@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from engine.compiler.catalog import core_settings
 from engine.runtime.plain import canonical
 from engine.runtime.scene import GameState
-from engine.runtime.snapshots import Data, capture
+from engine.runtime.snapshots import Data, capture, scenes_in
 from engine.schema.spec import Role
 
 
@@ -16,12 +17,19 @@ def state_hash(game: GameState) -> str:
     data, digest = capture(game), hashlib.blake2b(digest_size=16)
     specs = game.program.registry[Role.SAVED]
     cosmetic = {name for name in specs if getattr(specs[name].target, "is_cosmetic", False)}
-    digest.update(_text(game.finished))
-    for section in (data, *data["stack"]):
+    digest.update(_text(game.finished, *game.rooms))
+    scenes = scenes_in(data)
+    for name, field in core_settings().items():  # left out where unused, so that hashes last
+        for scene in scenes if name in game.program.catalog.core_settings else ():
+            if scene["variables"][name] == field.default:
+                del scene["variables"][name]
+    for section in (data, *scenes):
         states = sorted(item for item in section["resources"].items() if item[0] not in cosmetic)
-        rest = {k: v for k, v in section.items() if k not in ("resources", "stack", "world")}
+        rest = {
+            k: v for k, v in section.items() if k not in ("resources", "stack", "rooms", "world")
+        }
         digest.update(_text(states, rest))
-    for scene in data["stack"]:
+    for scene in scenes:
         for piece in _world_pieces(scene["world"]):
             digest.update(piece)
     return digest.hexdigest()

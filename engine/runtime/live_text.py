@@ -143,6 +143,11 @@ class LiveTextUpdater:
                 assert isinstance(record.archetype, Blueprint)
                 self.bind(record.archetype, [record], [key], refresh_now=False)
 
+    def live_keys(self, record: Record) -> list[str]:
+        """The columns in which an entity's text still follows its expression."""
+        rows = self._by_row.items()
+        return [k for k, live in rows if record.row in live and record.row not in self._written[k]]
+
     def refresh(self) -> None:
         if any(self._written.values()):
             self._release_written()

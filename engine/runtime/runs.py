@@ -108,6 +108,12 @@ class Run:
         """The tick by which waits are timed."""
         return self.world.tick
 
+    def postpone(self, ticks: int) -> None:
+        """Moves a waiting run's wake-up, and the deadline that its innermost step holds."""
+        self.wake_tick += ticks
+        if type(self.resume_stack[0]) in (int, float):
+            self.resume_stack[0] += ticks
+
     def ticks_to_wait(self, seconds: float) -> int:
         """At least 1. The rounding error carries over, so that a series of waits does not drift."""
         ticks, self.remainder = nearest_tick(self.world.exact_ticks(seconds) + self.remainder)

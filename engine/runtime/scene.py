@@ -34,10 +34,12 @@ class Transition(NamedTuple):
 
 
 class SceneChange(NamedTuple):
-    kind: Literal["goto", "push", "pop"]
+    kind: Literal["goto", "push", "pop", "forget", "new_game"]
     scene: str = ""
     transition: TransitionName | None = None
     seconds: float = 0.0
+    travellers: tuple[Record, ...] = ()  # the entities that a "goto" takes along
+    entrance: str | None = None  # a selector for where they arrive
 
 
 # A scene change, save or load, which waits for the end of the tick.
@@ -54,6 +56,8 @@ class GameState:
         self.input_listener: Callable[..., object] | None = None  # told of input from Python
         self.use_program(program)
         self.scenes: list[SceneInstance] = []  # the stack; only the last one runs
+        self.rooms: dict[str, SceneInstance] = {}  # by name: scenes kept for another visit
+        self.given: Mapping[str, Any] = {}  # the first values that Python gave for variables
         self.resources: dict[type, Any] = {type(each): each for each in resources}
         self.variables, self.input = Variables("game"), Input()
         self.tick = 0
@@ -74,6 +78,11 @@ class GameState:
     def top(self) -> "SceneInstance":
         return self.scenes[-1]
 
+    @property
+    def instances(self) -> list["SceneInstance"]:
+        """The stack, and then the kept rooms."""
+        return [*self.scenes, *self.rooms.values()]
+
     def count_work(self, work: int) -> None:
         """Counts work towards the tick's limit, so that an endless loop ends in an error."""
         self.work += work
@@ -85,7 +94,7 @@ class GameState:
     def defer(self, command: DeferredCommand) -> None:
         """Of several `<goto>`s in a row, only the last is kept. The same goes for `<pop>`s."""
         match self.commands[-1:], command:
-            case [SceneChange(before)], SceneChange(kind) if before == kind != "push":
+            case [SceneChange(before)], SceneChange(kind) if before == kind in ("goto", "pop"):
                 self.commands.pop()
         self.commands.append(command)
         if len(self.commands) > MAX_COMMANDS:
@@ -108,7 +117,8 @@ class SceneInstance(SceneBase, ColumnAccess):
     """A world, with the systems and resources that work on it.
 
     `<push>` adds an instance to the stack. `<goto>` empties the bottom instance and fills it again,
-    so that the game's own rules and timers keep running.
+    so that the game's own rules and timers keep running. With a kept room or travellers, it
+    changes the instance instead: see travel.py.
     """
 
     owner: Record  # a record with no entity, which holds the game's rules and random numbers

@@ -13,9 +13,11 @@ import numpy as np
 from engine.compiler.codegen import NOT_CONSTANT, Expression
 from engine.compiler.rules import Rule
 from engine.runtime.batches import Batch, is_array
+from engine.runtime.clock import Clock
 from engine.runtime.runs import MIN_BATCH_SIZE, Run, copy_captured_locals
 from engine.runtime.scene import SceneInstance
 from engine.runtime.transactions import Transaction
+from engine.runtime.tweens import Tweens
 from engine.schema.decorators import saved
 from engine.world.codec import Records
 from engine.world.columns import NO_ROWS, index_of_list
@@ -48,6 +50,11 @@ class Scheduler:
         # inherit them, so that a chain of states does not drift.
         self.timer_remainders: dict[Record, float] = {}
         self._when_states: dict[Rule, Any] = {}
+        self._holding_time = {rule for rule in scene.program.rules.values() if rule.holds_time}
+        if self._holding_time:
+            self.world.removal_listeners.append(
+                lambda records: self._release_time(self._holding_time, set(records))
+            )
 
     def when_states(self, rule: Rule) -> Any:
         """By row: the entity's serial if the rule's `when` was last true, or else -1.
@@ -140,6 +147,8 @@ class Scheduler:
             rule for archetype in archetypes for rules in archetype.rules.values() for rule in rules
         }
         for rule in (rule for rule in rules if rule.state == state):
+            if rule.holds_time:
+                self._release_time({rule}, leaving)
             for timers in self.timers.values() if rule.event == "timer" else ():
                 for record in leaving & timers.get(rule, {}).keys():
                     del timers[rule][record]
@@ -149,6 +158,77 @@ class Scheduler:
                 self.waiting.difference_update((rule, record) for record in records)
                 for waits in [waits for waits in self.waits.values() if rule in waits]:
                     waits[rule] = [run for run in waits[rule] if run.record not in leaving]
+
+    def _release_time(self, rules: set[Rule], records: set[Record]) -> None:
+        """Ends a hit-stop or slow motion whose rule is cut short, and so can never end it."""
+        for tick, waits in self.waits.items():
+            for rule in rules & waits.keys():
+                if any(run.record in records for run in waits[rule]):
+                    self.scene.resource(Tweens).restore_time_scale(max(tick - self.world.tick, 1))
+
+    def shift_real_time(self, shift: int) -> None:
+        """Makes the timers and waits that keep real time fall due `shift` steps later."""
+        clock = self.scene.resource(Clock)
+        real = {self.world.records[row] for row in np.flatnonzero(clock.real_rows).tolist()}
+        timers = [
+            (tick, rule, record, owners.pop(record))
+            for tick, rules in self.timers.items()
+            for rule, owners in rules.items()
+            for record in (list(owners) if rule.scales_time else owners.keys() & real)
+        ]
+        for tick, rule, record, remainder in timers:
+            self.timers[tick + shift][rule][record] = remainder
+        moved = []
+        for waits in self.waits.values():
+            for rule, runs in waits.items():
+                waits[rule] = []
+                for run in runs:
+                    place = run.resume_stack[
+                        0
+                    ]  # a bool is the clock of the tween that it waits for
+                    if place if type(place) is bool else rule.scales_time or run.record in real:
+                        moved.append((rule, run))
+                    else:
+                        waits[rule].append(run)
+        for rule, run in moved:
+            run.postpone(shift)
+            self.waits[run.wake_tick][rule].append(run)
+        schedules: tuple[Any, ...] = self.timers, self.waits
+        for schedule in schedules:
+            for tick in [tick for tick, rules in schedule.items() if not any(rules.values())]:
+                del schedule[tick]
+
+    def hand_over(self, to: "Scheduler", moved: dict[Record, Record]) -> None:
+        """Gives entities' timers, waits and `when`s to their copies in another scene."""
+        shift = to.world.tick - self.world.tick
+        for tick, rules in self.timers.items():
+            for rule, owners in rules.items():
+                for record in owners.keys() & moved.keys():
+                    to.timers[tick + shift][rule][moved[record]] = owners.pop(record)
+        for waits in self.waits.values():
+            for rule, runs in waits.items():
+                for run in [run for run in runs if run.record in moved]:
+                    runs.remove(run)
+                    self.waiting.discard((rule, run.record))
+                    run.postpone(shift)
+                    run.other = moved.get(run.other, run.other) if run.other else None
+                    to.suspend(
+                        rule, Run.restored(to.scene, moved[run.record], run.wake_tick, run.state)
+                    )
+        for rule in self._when_states:
+            for old, new in moved.items():
+                was_true = self.when_states(rule)[old.row] == old.serial
+                to.when_states(rule)[new.row] = new.serial if was_true else -1
+
+    def drop(self, record: Record) -> None:
+        """Ends all of one entity's timers and waits."""
+        for rules in self.timers.values():
+            for owners in rules.values():
+                owners.pop(record, None)
+        for waits in self.waits.values():
+            for runs in waits.values():
+                runs[:] = [run for run in runs if run.record is not record]
+        self.waiting = {entry for entry in self.waiting if entry[1] is not record}
 
     def postpone_overdue(self) -> None:
         """Moves to the next tick whatever a tick that failed midway has left undone."""

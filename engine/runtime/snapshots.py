@@ -12,7 +12,7 @@ from engine import file_cache
 from engine.compiler.program import CompiledScene, Program
 from engine.errors import Invalid
 from engine.runtime.scene import GameState, SceneChange, SceneInstance
-from engine.runtime.stack import add_scene, name_top_scene
+from engine.runtime.stack import add_scene, is_state, name_top_scene
 from engine.runtime.systems import Systems
 from engine.schema.spec import Role, spec_of
 from engine.schema.values import copy_if_mutable
@@ -28,15 +28,27 @@ Data: TypeAlias = dict[str, Any]
 @gc_paused()
 def capture(game: GameState) -> Data:
     """Has no side effects. For a snapshot that will be restored, use `take_snapshot`."""
-    packer = Packer([scene.world for scene in game.scenes], game.program.path.parent)
+    packer = Packer([scene.world for scene in game.instances], game.program.path.parent)
     return {
         "tick": game.tick,
         "variables": packer.variables(game.variables),
         "input": packer.value(game.input.state),
-        "scene_changes": [list(each) for each in game.commands if isinstance(each, SceneChange)],
+        "scene_changes": [
+            packer.value([*each[:4], list(each.travellers), each.entrance])[
+                : 6 if each.travellers else 4
+            ]
+            for each in game.commands
+            if isinstance(each, SceneChange)
+        ],
         "resources": _capture_resources(game.program, game.resources, packer),
         "stack": [_capture_scene(scene, packer) for scene in game.scenes],
+        "rooms": [_capture_scene(scene, packer) for scene in game.rooms.values()],
     }
+
+
+def scenes_in(data: Data) -> list[Data]:
+    """The stack, and then the kept rooms. An entity's level is an index into this."""
+    return [*data["stack"], *data.get("rooms", ())]
 
 
 def take_snapshot(game: GameState) -> Data:
@@ -46,7 +58,7 @@ def take_snapshot(game: GameState) -> Data:
     the systems of the `snapshot` stage. That affects play, so recordings note each snapshot.
     """
     data = capture(game)
-    for scene in game.scenes:
+    for scene in game.instances:
         with scene.uncovered():
             scene.resource(Systems).warn_if_unsaveable()
             scene.resource(Systems).run_stage("snapshot")
@@ -101,18 +113,24 @@ class Restorer:
         players_variables = self.players_variables(program)
         with self._replacing_state(program):
             self.unpacker.value_context = program.catalog.value_context(None)
-            scenes = [self.open_scene(saved) for saved in data["stack"]]
+            levels = {
+                level: saved
+                for level, saved in enumerate(scenes_in(data))
+                if saved["scene"] in program.scenes
+            }
+            scenes = [self.open_scene(saved, level) for level, saved in levels.items()]
+            game.top.world.ecs.activate()
             if not self.keeps_persistent:
                 game.input.bindings = {}, {}, {}
                 game.top.resource(Systems).run_stage("setup")
-            worlds = [self.world_state(*pair) for pair in zip(scenes, data["stack"], strict=True)]
-            for level, (scene, state) in enumerate(zip(scenes, worlds, strict=True)):
+            worlds = [self.world_state(*pair) for pair in zip(scenes, levels.values(), strict=True)]
+            for level, scene, state in zip(levels, scenes, worlds, strict=True):
                 records = restore_entities(scene.world, state)
                 scene.owner, self.unpacker.records[level] = next(iter(records.values())), records
             with scenes[0].uncovered():
                 saved = data["variables"]
                 self.variables(scenes[0], game.variables, program.game, saved, players_variables)
-            for scene, saved, state in zip(scenes, data["stack"], worlds, strict=True):
+            for scene, saved, state in zip(scenes, levels.values(), worlds, strict=True):
                 with scene.uncovered():
                     self._fill_scene(scene, saved, state)
             self._restore_resources(game.top, self.resource_states(data["resources"]))
@@ -123,7 +141,7 @@ class Restorer:
     def _replacing_state(self, program: Program) -> Iterator[None]:
         """Empties the game for a restore, and puts the old state back if the block raises."""
         game = self.game
-        before, bindings = dict(vars(game)), game.input.bindings
+        before, bindings, replaced = dict(vars(game)), game.input.bindings, game.instances
         game.resources = {
             cls: each for cls, each in game.resources.items() if self._survives_restore(cls)
         }
@@ -133,6 +151,7 @@ class Restorer:
             for cls in [cls for cls in game.resources if not cls.__module__.startswith("engine.")]:
                 del game.resources[cls]
         game.variables, game.scenes, game.commands = Variables("game"), [], []
+        game.rooms = {}
         game.tick, game.finished, game.transition = self.data["tick"], False, None
         try:
             yield
@@ -142,14 +161,12 @@ class Restorer:
             game.top.world.ecs.activate()
             file_cache.retain_only(game, game.top.files)
             raise
-        for scene in before["scenes"]:
+        for scene in replaced:
             scene.world.close()
 
     def _survives_restore(self, resource: type) -> bool:
         """A `@saved` resource is recreated, because a snapshot leaves an empty state out."""
-        spec = spec_of(resource)
-        is_saved = spec is not None and spec.role is Role.SAVED
-        return not is_saved or (self.keeps_persistent and getattr(resource, "is_setting", False))
+        return not is_state(resource, settings_too=not self.keeps_persistent)
 
     def _fill_scene(self, scene: SceneInstance, saved: Data, world_state: Data) -> None:
         world, compiled = scene.world, scene.program.scenes[scene.name]
@@ -179,9 +196,16 @@ class Restorer:
         kept = program.persistent if self.keeps_persistent else ()
         return {name: self.game.variables.stored[name] for name in kept}
 
-    def open_scene(self, saved: Data) -> SceneInstance:
-        scene = add_scene(self.game, int(saved["world"]["seed"]))
-        name_top_scene(self.game, saved["scene"])
+    def open_scene(self, saved: Data, level: int) -> SceneInstance:
+        seed, name = int(saved["world"]["seed"]), saved["scene"]
+        if level < len(self.data["stack"]):
+            scene = add_scene(self.game, seed)
+            name_top_scene(self.game, name)
+        else:
+            scene = self.game.rooms[name] = SceneInstance(self.game, seed)
+            scene.name = name
+            scene.resource(Systems)
+            scene.world.is_covered = True
         scene.held_when_covered = [
             name for name in saved["held"] if name in scene.program.catalog.names["control"]
         ]
@@ -216,4 +240,9 @@ class Restorer:
         return scene is self.game.top
 
     def scene_changes(self) -> list[SceneChange]:
-        return [SceneChange(*change) for change in self.data["scene_changes"]]
+        changes = []
+        for kind, scene, transition, seconds, *travel in self.data["scene_changes"]:
+            records, entrance = self.unpacker.value(travel) or ((), None)
+            travellers = tuple(filter(None, records))
+            changes.append(SceneChange(kind, scene, transition, seconds, travellers, entrance))
+        return changes

@@ -1,19 +1,23 @@
 """The scene stack. Only the top scene runs; a scene that was pushed on another is an *overlay*."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from engine import file_cache
 from engine.compiler.program import CompiledScene
 from engine.compiler.scene_files import files_of
 from engine.errors import unknown
+from engine.runtime.clock import Clock
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.factory import Factory
 from engine.runtime.runs import Run
 from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.systems import Systems
+from engine.runtime.travel import Travel
 from engine.runtime.tweens import Tweens
+from engine.schema.spec import Role, spec_of
 from engine.schema.values import copy_if_mutable
 from engine.world import random_streams
 from engine.world.collector import gc_paused
@@ -36,6 +40,7 @@ def add_scene(game: GameState, seed: int) -> SceneInstance:
 def begin(game: GameState, seed: int, variables: Mapping[str, Any]) -> SceneInstance:
     """Starts a game: sets its variables and starts its rules. The caller builds the first scene."""
     scene = add_scene(game, seed)
+    scene.world.tick = game.tick  # above 0 for a `<new_game>`
     scene.owner = scene.world.allocate(game.program.game.blueprint, 1, None)[0]
     scene.resource(Systems).run_stage("setup")
     _start_owner(scene, scene.owner, game.program.game, game.variables, variables)
@@ -45,7 +50,11 @@ def begin(game: GameState, seed: int, variables: Mapping[str, Any]) -> SceneInst
 def change_scene(game: GameState, change: SceneChange) -> None:
     is_on_stack = any(scene.name == change.scene for scene in game.scenes)
     if change.kind == "goto":
-        _goto(game, change.scene)
+        _goto(game, change)
+    elif change.kind == "forget":
+        _forget(game, change.scene)
+    elif change.kind == "new_game":
+        _new_game(game, change.scene)
     elif change.kind == "push" and not is_on_stack:
         _push(game, change.scene)
     elif change.kind == "pop" and len(game.scenes) > 1:
@@ -55,19 +64,115 @@ def change_scene(game: GameState, change: SceneChange) -> None:
     game.begin_transition(change.transition, change.seconds)
 
 
-def _goto(game: GameState, name: str) -> None:
+def _goto(game: GameState, change: SceneChange) -> None:
     released = game.input.consume_used(or_polled=len(game.scenes) > 1)
     while len(game.scenes) > 1:
         released = _close_overlay(game)
     scene = game.top
-    for control in released:  # the game's rules outlive the scene, and saw the press
-        for rule in scene.owner.archetype.rules.get("release", ()):
-            if rule.control in (None, control):
-                scene.resource(Dispatcher).run(rule, [scene.owner], data={"control": control})
+    name, is_kept = change.scene, _is_kept(scene)
+    travellers = [member for root in change.travellers for member in root.subtree()]
+    # The game's rules and the travellers outlive the scene, and saw the press.
+    _release(scene, released, [scene.owner, *travellers])
+    if travellers or name in game.rooms or (is_kept and name != scene.name):
+        _change_room(game, change, released)
+        return
     scene.world.clear(keeping=scene.owner)
     scene.resource(Scheduler).forget_destroyed()
     scene.resource(Tweens).forget([scene.world.scene_variables])
     build(scene, name)
+
+
+def _is_kept(scene: SceneInstance) -> bool:
+    has_setting = "keep" in scene.program.catalog.core_settings
+    return has_setting and scene.world.scene_variables.stored.get("keep", False)
+
+
+def _release(scene: SceneInstance, controls: list[str], records: list[Record]) -> None:
+    for control in controls:
+        for record in records:
+            for rule in record.archetype.rules.get("release", ()) if record.alive else ():
+                is_in_state = rule.state in (0, scene.world.states.cells[record.row])
+                if is_in_state and rule.control in (None, control):
+                    scene.resource(Dispatcher).run(rule, [record], data={"control": control})
+
+
+def _change_room(game: GameState, change: SceneChange, released: list[str]) -> None:
+    """Replaces the bottom instance with a new or a kept one."""
+    old, name = game.top, change.scene
+    is_kept, travel = _is_kept(old), Travel(old, change.travellers, change.entrance)
+    if is_kept and name == old.name:
+        travel.stay()
+        return
+    travel.leave(is_kept)
+    old.world.is_covered = True
+    if is_kept:
+        old.held_when_covered = [*filter(game.input.held, game.input.controls), *released]
+        game.rooms[old.name] = old
+    game.scenes.clear()
+    try:
+        if name in game.rooms:
+            _reopen(game, name, travel)
+        else:
+            scene = add_scene(game, random_streams.stream(old.world.seed, game.tick))
+            scene.world.tick = game.tick  # which tells this visit's sounds from another's
+            scene.owner = scene.world.allocate(game.program.game.blueprint, 1, None)[0]
+            scene.world.register([scene.owner])
+            travel.move_game_rules(scene)
+            build(scene, name, travel)
+    finally:
+        with old.uncovered():
+            old.world.remove_destroyed()
+        if not is_kept:
+            old.world.close()
+
+
+def _reopen(game: GameState, name: str, travel: Travel) -> None:
+    game.scenes.append(scene := game.rooms.pop(name))
+    world = scene.world
+    world.is_covered = False
+    world.ecs.activate()
+    world.drop_unused_watchers()  # those of the last visit's renderer
+    name_top_scene(game, name)
+    if scene.resource(Clock).scale != 1:  # what would have ended a hit-stop may have left
+        scene.resource(Tweens).restore_time_scale(0)
+    held, scene.held_when_covered = scene.held_when_covered, []
+    released = [control for control in held if not game.input.held(control)]
+    _release(scene, released, [each for each in world.records if each and each is not scene.owner])
+    travel.move_game_rules(scene)
+    travel.arrive(scene)
+    world.events.append(Event("resume", None, data={"scene": travel.origin.name}))
+    scene.resource(Systems).settle()
+
+
+def _forget(game: GameState, name: str) -> None:
+    """Drops one kept room, or with no name, all. One that is in play is dropped when it is left."""
+    for each in [each for each in game.rooms if name in ("", each)]:
+        game.rooms.pop(each).world.close()
+    if name in ("", game.scenes[0].name) and _is_kept(game.scenes[0]):
+        game.scenes[0].world.scene_variables.stored["keep"] = False
+
+
+def _new_game(game: GameState, name: str) -> None:
+    game.input.consume_used(or_polled=len(game.scenes) > 1)
+    seed = random_streams.stream(game.scenes[0].world.seed, game.tick)
+    kept = {each: game.variables.get(each) for each in game.program.persistent}
+    for scene in game.instances:
+        scene.world.close()
+    game.scenes, game.rooms, game.variables = [], {}, Variables("game")
+    game.resources = {
+        cls: each for cls, each in game.resources.items() if not is_state(cls, settings_too=False)
+    }
+    bindings = tuple(map(dict, game.input.bindings))
+    scene = begin(game, seed, {**game.given, **kept})
+    game.input.bindings = bindings  # the player's keys, which `setup` has just reset
+    build(scene, name)
+
+
+def is_state(resource: type, settings_too: bool) -> bool:
+    """Whether a resource is `@saved`. The player's settings count only with `settings_too`."""
+    spec = spec_of(resource)
+    is_saved = spec is not None and spec.role is Role.SAVED
+    return is_saved and (settings_too or not getattr(resource, "is_setting", False))
 
 
 def _push(game: GameState, name: str) -> None:
@@ -105,7 +210,7 @@ def name_top_scene(game: GameState, name: str) -> None:
 
 
 @gc_paused()
-def build(scene: SceneInstance, name: str) -> None:
+def build(scene: SceneInstance, name: str, travel: Travel | None = None) -> None:
     """Fills the empty top scene with the entities that its XML declares."""
     world, compiled, systems = scene.world, scene.program.scenes[name], scene.resource(Systems)
     name_top_scene(scene.game, name)
@@ -113,7 +218,8 @@ def build(scene: SceneInstance, name: str) -> None:
     world.scene_variables = Variables("scene")
     owner = world.allocate(compiled.blueprint, 1, None)[0]
     _start_owner(scene, owner, compiled, world.scene_variables, overlay_defaults(scene))
-    scene.resource(Factory).make_children(compiled.blueprint.children, Run(scene, owner), None)
+    with travel.arriving(scene) if travel else nullcontext():
+        scene.resource(Factory).make_children(compiled.blueprint.children, Run(scene, owner), None)
     systems.settle()
     systems.run_stage("opening")
 
@@ -121,7 +227,7 @@ def build(scene: SceneInstance, name: str) -> None:
 def overlay_defaults(scene: SceneInstance) -> dict[str, str]:
     """An overlay's background is transparent unless its XML sets one."""
     written = scene.program.catalog.scenes[scene.name].values
-    is_transparent = scene is not scene.game.scenes[0] and "background" not in written
+    is_transparent = scene in scene.game.scenes[1:] and "background" not in written
     return {"background": "none"} if is_transparent else {}
 
 

@@ -21,6 +21,7 @@ class _Scheduled(NamedTuple):
     system: Any
     required_rows: RowGroup | None  # rows with its `needs` component; skipped while empty
     takes_scene: bool
+    clock: str = "scene"
 
 
 @saved
@@ -55,7 +56,9 @@ class Systems:
                 in_tick.append(system)
             else:
                 outside_tick[stage].append(system)
-            self._installed[id(system)] = _Scheduled(system, rows, takes_scene(spec.target.process))
+            self._installed[id(system)] = _Scheduled(
+                system, rows, takes_scene(spec.target.process), spec.options["clock"]
+            )
             if not spec.is_built_in and stage != "frame":
                 now = {name: fingerprint(value) for name, value in _attributes(system).items()}
                 # Class attributes outlive a scene, so their baseline is taken only the first time.
@@ -76,7 +79,10 @@ class Systems:
         if self._processors != self.world.ecs.processors:
             self._processors = list(self.world.ecs.processors)
             self._in_tick = self._schedule(self._processors)
-        self._run(self._in_tick)
+        if (clock := self.world.clock) == "both":
+            self._run(self._in_tick)
+        else:
+            self._run([each for each in self._in_tick if each.clock in (clock, "both")])
 
     def run_stage(self, stage: str) -> None:
         self._run(self._outside_tick[stage])
@@ -97,7 +103,7 @@ class Systems:
     def _run(self, systems: list[_Scheduled]) -> None:
         scene, world, dispatcher = self.scene, self.world, self._dispatcher
         observer = scene.game.observer
-        for system, group, is_given_scene in systems:
+        for system, group, is_given_scene, _ in systems:
             if group is not None and not group.count:
                 continue
             argument = scene if is_given_scene else scene.game.api

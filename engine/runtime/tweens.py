@@ -1,12 +1,15 @@
 """Runs tweens. Tweens with equal settings form a group, which advances as one NumPy array."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.compiler.item_paths import Holder
 from engine.errors import Invalid
+from engine.runtime.clock import Clock
 from engine.runtime.scene import SceneInstance
 from engine.schema.colors import is_color, pack_premultiplied, premultiplied
 from engine.schema.decorators import saved
@@ -88,6 +91,12 @@ class TweenGroup:
         at = self.slots[holder]
         return self.table[_ORIGIN:, at].tolist(), self.final_values[at]
 
+    def postpone(self, only: Any, ticks: int) -> None:
+        table = self.table[:, : len(self.holders)]
+        table[_ORIGIN, only] += ticks
+        table[_LAST, only] += ticks
+        self.earliest_end = table[_LAST].min()
+
     def ending(self, tick: int) -> list[tuple[Any, Any]]:
         """The holder and final value of each tween that ends by this tick."""
         last_ticks = self.table[_LAST, : len(self.holders)]
@@ -96,12 +105,25 @@ class TweenGroup:
             (self.holders[at], self.final_values[at]) for at in np.flatnonzero(last_ticks <= tick)
         ]
 
-    def advance(self, scene: SceneInstance) -> None:
+    def keeps_real_time(self, clock: Clock) -> Any:
+        """A mask of the tweens. A variable of the game or the scene keeps the scene's time."""
+        if self.settings.column:
+            return clock.real_rows[self.table[_ROW, : len(self.holders)].astype(np.intp)]
+        return np.array([keeps_real_time(clock, each, self.settings.name) for each in self.holders])
+
+    def advance(self, scene: SceneInstance, only: Any = None, ahead: float = 0) -> None:
+        """`only` is a mask of the tweens. `ahead` is a fraction of a step."""
         settings, table = self.settings, self.table[:, : len(self.holders)]
+        holders, now = self.holders, scene.world.tick
+        if only is not None:
+            if not only.any():
+                return
+            holders, table = list(compress(holders, only)), table[:, only]
+            now = np.minimum(now + ahead, table[_LAST])
         starts, changes = np.split(table[_STARTS:], 2)
-        progress = (scene.world.tick - table[_ORIGIN]) * table[_RATE]
+        progress = (now - table[_ORIGIN]) * table[_RATE]
         if settings.repeats:  # the last tick may be a little off the end of the last lap
-            progress = np.where(table[_LAST] <= scene.world.tick, 1, progress)
+            progress = np.where(table[_LAST] <= now, 1, progress)
         if settings.pingpong:
             progress = 2 * abs(progress - np.rint(progress))
         elif settings.repeats:
@@ -109,12 +131,12 @@ class TweenGroup:
         values = self._to_stored(starts + changes * EASINGS[settings.ease](progress))
         column = settings.column
         if column is None:
-            for holder, value in zip(self.holders, self._to_values(values), strict=True):
+            for holder, value in zip(holders, self._to_values(values), strict=True):
                 holder.set(settings.name, value, NO_CONTEXT)
             return
         if self._index is None:
-            self._index = index_of(table[_ROW].astype(np.intp))
-        index = self._index
+            self._index = index_of(self.table[_ROW, : len(self.holders)].astype(np.intp))
+        index = self._index if only is None else table[_ROW].astype(np.intp)
         if column.key in scene.world.oscillations:
             values = self._to_stored(values + scene.world.oscillation(column.key, index))
         # Move by velocity, so that the entity is interpolated, collides and carries riders.
@@ -195,6 +217,10 @@ class Tweens:
         )
         lap = ticks * (1 + pingpong)
         origin = self._last_advanced
+        if self.is_due and self.world.clock != "both":
+            (clock := self.scene.resource(Clock)).find_real_rows()
+            # If its own clock is standing, `advance` will pass it over.
+            origin += keeps_real_time(clock, holder, name) != (self.world.clock == "real")
         timing = [origin, 1 / lap, origin + np.floor(lap * laps + 0.5).item()]
         changes = [b - a for a, b in zip(first, last, strict=True)]
         self._add(holder, settings, [*timing, *first, *changes], start if pingpong else end)
@@ -225,10 +251,44 @@ class Tweens:
                 self._stop(holder, name)
             del self._running[holder]
 
+    def hand_over(self, to: "Tweens", moved: Mapping[Any, Any]) -> None:
+        """Gives holders' tweens to their copies in another scene."""
+        shift = to.world.tick - self.world.tick
+        for old, new in moved.items():
+            for name, group in self._running.get(old, {}).items():
+                (origin, rate, last, *channels), final = group.progress_of(old)
+                settings = group.settings._replace(column=_storage(new, name)[1])
+                to._add(new, settings, [origin + shift, rate, last + shift, *channels], final)
+        self.forget(list(moved))
+
     def advance(self) -> None:
         self.is_due = False
+        if self.world.clock == "both":
+            for group in self.groups.values():
+                group.advance(self.scene)
+            return
+        (clock := self.scene.resource(Clock)).find_real_rows()
         for group in self.groups.values():
-            group.advance(self.scene)
+            group.advance(self.scene, group.keeps_real_time(clock) == (self.world.clock == "real"))
+
+    def run_ahead(self, fraction: float) -> None:
+        """In slow motion, shows values part of the way to the next step. Poses are interpolated."""
+        (clock := self.scene.resource(Clock)).find_real_rows()
+        for group in self.groups.values():
+            if not (group.settings.column and group.settings.name in _VELOCITY_OF):
+                group.advance(self.scene, ~group.keeps_real_time(clock), fraction)
+
+    def shift_real_time(self, shift: int) -> None:
+        """Makes the tweens that keep real time start and end `shift` steps later."""
+        for group in self.groups.values():
+            group.postpone(group.keeps_real_time(self.scene.resource(Clock)), shift)
+
+    def restore_time_scale(self, ticks: int) -> None:
+        """Takes the scale back to the scene's own, mostly at the end of these ticks."""
+        variables = self.world.scene_variables
+        declared = self.scene.program.scenes[self.scene.name].variables["time_scale"][1].constant
+        scale = declared if isinstance(declared, float | int) and declared else 1.0
+        self.start(variables, "time_scale", float(scale), ticks, 1, "in_expo", False)
 
     def finish(self) -> None:
         """Sets ended tweens to their exact final values, unless a wall has stopped the entity."""
@@ -274,6 +334,12 @@ class Tweens:
                     motion = ValueType(value_type), width, ease, pingpong, repeats
                     settings = TweenSettings(name, field_type, column, *motion)
                     self._add(holder, settings, numbers, final)
+
+
+def keeps_real_time(clock: Clock, holder: Any, name: str) -> bool:
+    if isinstance(holder, Variables):
+        return (holder.owner, name) == ("scene", "time_scale")
+    return clock.is_real(holder)
 
 
 def _storage(holder: Any, name: str) -> tuple[FieldType, Column | None]:

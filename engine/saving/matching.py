@@ -129,7 +129,8 @@ class Matcher:
         if "game" in schema:
             found: Blueprint | None = self.program.game.blueprint
         elif "scene" in schema:
-            found = self.program.scenes[schema["scene"]].blueprint
+            scene = self.program.scenes.get(schema["scene"])  # a kept room's, or a traveller's
+            found = scene.blueprint if scene else None
         elif not (found := self._from_spawn(number, schema)):
             found = self._from_templates(number, schema)
             is_spawn_removed = schema["spawn"][2] != "python"

@@ -10,7 +10,7 @@ from engine.compiler.program import CompiledScene, Program
 from engine.errors import GameError, Invalid
 from engine.runtime.runs import Run
 from engine.runtime.scene import GameState, SceneChange, SceneInstance, TransitionName
-from engine.runtime.snapshots import Data, Restorer
+from engine.runtime.snapshots import Data, Restorer, scenes_in
 from engine.runtime.stack import overlay_defaults
 from engine.saving.descriptions import describer_of, fingerprint
 from engine.saving.matching import Matcher
@@ -67,9 +67,12 @@ class _SaveRestorer(Restorer):
 
     @cached_property
     def matcher(self) -> Matcher:
-        schemas = (self.unpacker.value(scene["world"]["forms"]) for scene in self.data["stack"])
+        schemas = (self.unpacker.value(scene["world"]["forms"]) for scene in scenes_in(self.data))
         matcher = Matcher(self.game, self.data, {n for f in schemas for n in np.unique(f).tolist()})
         matcher.match_all()
+        for name in (room["scene"] for room in self.data.get("rooms", ())):
+            if name not in self.game.program.scenes:
+                matcher.warn(f"Dropped the kept scene '{name}', which the game no longer has.")
         return matcher
 
     def players_variables(self, program: Program) -> dict[str, Any]:
@@ -89,8 +92,8 @@ class _SaveRestorer(Restorer):
                 kept[name] = self.unpacker.stored(program.game.variables[name][0], running[name][0])
         return kept
 
-    def open_scene(self, saved: Data) -> SceneInstance:
-        scene = super().open_scene(saved)
+    def open_scene(self, saved: Data, level: int) -> SceneInstance:
+        scene = super().open_scene(saved, level)
         # A placeholder until the real owner is restored, so that constants can be evaluated.
         scene.owner = Record(scene.world, scene.program.game.blueprint, 0, 0, None)
         return scene
@@ -161,12 +164,11 @@ class _SaveRestorer(Restorer):
     def scene_changes(self) -> list[SceneChange]:
         scenes, transitions = self.game.program.scenes, field_type_of(TransitionName | None)
         return [
-            SceneChange(
-                verb,
-                scene,
-                transitions.accept(transition, NO_CONTEXT),
-                field_type_of(Amount).accept(seconds, NO_CONTEXT),
+            change._replace(
+                transition=transitions.accept(change.transition, NO_CONTEXT),
+                seconds=field_type_of(Amount).accept(change.seconds, NO_CONTEXT),
             )
-            for verb, scene, transition, seconds in self.data["scene_changes"]
-            if verb == "pop" or (verb in ("goto", "push") and scene in scenes)
+            for change in super().scene_changes()
+            if change.kind in ("pop", "forget")
+            or (change.kind in ("goto", "push", "new_game") and change.scene in scenes)
         ]

@@ -42,6 +42,7 @@ class _Writer:
         return snapshot | {
             "variables": self._variables(snapshot["variables"], program.game),
             "stack": list(map(self._scene, snapshot["stack"])),
+            "rooms": list(map(self._scene, snapshot["rooms"])),
             "game": program.identity,
             "size": list(self.game.size),
             "persistent": sorted(program.persistent),

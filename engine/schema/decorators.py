@@ -22,12 +22,14 @@ Stage = Literal[
     "late",
     "settling",
     "removal",
+    "arrival",
     "snapshot",
     "space",
     "frame",
 ]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 TICK_STAGES = STAGES[STAGES.index("input") : STAGES.index("late") + 1]
+ClockName = Literal["scene", "real", "both"]
 
 C = TypeVar("C", bound=type)
 F = TypeVar("F", bound=Callable[..., Any])
@@ -241,6 +243,7 @@ def system(
     needs: type | None = None,
     before: Sequence[type] = (),
     after: Sequence[type] = (),
+    clock: ClockName = "scene",
 ) -> Callable[[C], C]: ...
 def system(
     cls: Any = None,
@@ -250,11 +253,16 @@ def system(
     needs: type | None = None,
     before: Sequence[type] = (),
     after: Sequence[type] = (),
+    clock: ClockName = "scene",
 ) -> Any:
     """An `esper.Processor` run in `stage`, and only while some entity has the component `needs`.
 
-    `before` and `after` list other systems of that stage.
+    `before` and `after` list other systems of that stage. With the `clock` "scene" it runs in each
+    step of the scene, so it follows the time scale. With "real" it runs once a tick, at any scale.
+    With "both" it runs whenever either would.
     """
+    if clock not in get_args(ClockName):
+        raise unknown("clock", clock, get_args(ClockName))
     for other in (*before, *after):
         if not (spec := spec_of(other)) or spec.options.get("stage") != stage:
             raise Invalid(f"'before' and 'after' list systems of the same stage, not {other!r}.")
@@ -272,7 +280,7 @@ def system(
             message = f"{cls.__name__} is made with no arguments. Only process() is given the game."
             raise Invalid(message) from None
         name = f"{cls.__module__}.{cls.__qualname__}"
-        options = {"stage": stage, "needs": needs, "before": before, "after": after}
+        options = {"stage": stage, "needs": needs, "before": before, "after": after, "clock": clock}
         attach_spec(cls, Spec(Role.SYSTEM, name, cls, options=options))
         return cls
 

@@ -17,7 +17,7 @@ class ChangeLog:
         self._columns, self._written = list(columns), WrittenRows()
         self._edit_count = -1
         for column in self._columns:
-            column.logs += (self._written,)
+            column.logs.append(self._written)
 
     def take(self) -> set[int] | None:
         """The rows written since the last call, or None if any row may have been."""

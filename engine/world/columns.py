@@ -4,6 +4,7 @@ An *index* is an array of rows or a slice. A *watcher* is a set to which a colum
 is written. A *serial* numbers an entity in order of creation, and is never reused.
 """
 
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from operator import attrgetter
@@ -123,7 +124,7 @@ class ObjectList:
 class WrittenRows:
     """Where columns log their writes for a `ChangeLog`: which rows, and how many writes."""
 
-    __slots__ = ("rows", "write_count")
+    __slots__ = ("__weakref__", "rows", "write_count")
 
     def __init__(self) -> None:
         self.rows: set[int] = set()
@@ -166,7 +167,7 @@ class Column:
         # `version` goes up with every write, except `fill_silently` and unchecked writes.
         self.version = 0
         self.spawn_count = 0  # how many of its versions only gave new entities their constants
-        self.logs: tuple[WrittenRows, ...] = ()
+        self.logs: list[WrittenRows] = []
         self.unchecked = False  # a component view has written to `cells` with no range check
         self.unchecked_columns = unchecked_columns  # the world's list of unchecked columns, if any
         self.watchers: list[set[int]] = []  # every written row is added to each of these sets
@@ -285,6 +286,15 @@ def distinct_rows(columns: Iterable[Column], rows: Rows) -> tuple[Rows, Any]:
     first_alike = np.array(list(map(firsts.setdefault, zip(*varying, strict=True), range(count))))
     chosen = np.array(list(firsts.values()))
     return rows[chosen], chosen.searchsorted(first_alike)
+
+
+def drop_unused(watcher_lists: list[list[Any]]) -> None:
+    """Removes the watchers that only these lists refer to."""
+    references = [list(map(weakref.ref, watchers)) for watchers in watcher_lists]
+    for watchers in watcher_lists:
+        watchers.clear()
+    for watchers, weak in zip(watcher_lists, references, strict=True):
+        watchers += [watcher for each in weak if (watcher := each()) is not None]
 
 
 def notify_watchers(columns: Iterable[Column], rows: list[int]) -> None:

@@ -98,6 +98,11 @@ class Record:
             self._handle = Entity(self)
         return self._handle
 
+    def pass_handle(self, to: "Record") -> None:
+        """Makes every reference to this entity refer to another record."""
+        to._handle, self._handle = self.handle, None
+        object.__setattr__(to._handle, "_record", to)
+
     @property
     def removed(self) -> bool:
         """Whether it cannot be used: its row has been freed, or its scene is covered."""

@@ -67,6 +67,8 @@ class Input:
     consumed: dict[Hashable, int] = field(default_factory=dict)
     # Buttons that are down, and that a rule of the top scene has acted on.
     used: set[Hashable] = field(default_factory=set)
+    # Buttons that went down in a tick in which the scene took no step.
+    missed: set[Hashable] = field(default_factory=set)
     pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
     has_moved: bool = False  # whether the pointer has moved since the last tick
     is_fullscreen: bool = False
@@ -139,7 +141,7 @@ class Input:
         )
 
     def forget_used(self) -> None:
-        self.used, self._polled = set(), {}
+        self.used, self._polled, self.missed = set(), {}, set()
 
     def consume_used(self, or_polled: bool) -> list[str]:
         """Hides the buttons that ended a scene from the next scene, until they are released.
@@ -198,7 +200,7 @@ class Input:
             "down": list(self._down),
             "felt": self._down_since_tick,
             "sticks": self._sticks,
-        }
+        } | ({"missed": self.missed} if self.missed else {})
 
     def restore(self, saved: dict[str, Any]) -> None:
         """Changes nothing if it raises."""
@@ -215,6 +217,7 @@ class Input:
             ],
             "consumed": {button: int(ticks) for button, ticks in saved["consumed"].items()},
             "used": set(saved["used"]),
+            "missed": set(saved.get("missed", ())),
             "_polled": dict(saved["polled"]),
             "pointer": (x, y),
             "has_moved": bool(saved["has_moved"]),
@@ -275,11 +278,19 @@ class Input:
                 changes.append(("press" if buttons_down else "release", name))
         return changes
 
-    def end_tick(self) -> None:
+    def replay_missed(self) -> None:
+        """Makes a tap since the scene's last step count as held in this one."""
+        self._down_since_tick |= self.missed - self.consumed.keys()
+        self.missed = set()
+
+    def end_tick(self, is_step: bool = True, is_tick: bool = True) -> None:
+        """With a time scale, a tick may have no step of the scene, or more than one."""
+        if not is_step:
+            self.missed |= self._down_since_tick
         self._down_since_tick.clear()
         self._just_pressed = []
         self.has_moved = False
-        for button in self.consumed:
+        for button in self.consumed if is_tick else ():
             self.consumed[button] += 1
 
     def _any_down(self, buttons: Collection[Hashable]) -> bool:

@@ -24,6 +24,7 @@ from engine.world.columns import (
     IndexCache,
     RowGroup,
     Rows,
+    drop_unused,
     index_of_list,
 )
 from engine.world.components import (
@@ -113,8 +114,11 @@ class World:
     def __init__(self, layout: WorldLayout, seed: int, rate: float) -> None:
         self.layout, self.value_context = layout, layout.value_context
         self.seed, self.rate, self.dt = seed, rate, 1 / rate
-        self.tick = 0  # ticks that this world has run; it stops while the scene is covered
-        self.is_covered = False  # by an overlay, whose rules cannot use this world's entities
+        self.tick = 0  # steps that this world has taken; none while it is covered or frozen
+        # Which time is passing: "both" but for the parts of a scaled tick. See runtime/clock.py.
+        self.clock = "both"
+        # Under an overlay, or kept for a later visit. Rules cannot use its entities meanwhile.
+        self.is_covered = False
         self.scene_start = 0  # the tick at which the current scene was built
         self.is_restored = False  # the scene came from a snapshot, and was not built from XML
         self.time = 0.0
@@ -547,6 +551,12 @@ class World:
         self.events.clear()
         self.ecs.delete(list(self.ecs.entities))
         self.free_rows.sort(reverse=True)
+
+    def drop_unused_watchers(self) -> None:
+        """Stops filling the sets that nothing reads any more."""
+        columns = [*self.core_columns, *self.columns.values()]
+        columns += [column for store in self.stores.values() for column in store.columns]
+        drop_unused([each for c in dict.fromkeys(columns) for each in (c.watchers, c.logs)])
 
     def ticks_in(self, seconds: float) -> int:
         return nearest_tick(seconds * self.rate)[0]

@@ -15,6 +15,7 @@ from engine.render.view import Projection, View, clamp_to_bounds
 from engine.runtime.batches import Batch
 from engine.runtime.scene import SceneInstance
 from engine.runtime.transactions import ANY_FIELD
+from engine.runtime.travel import Arrival
 from engine.schema.decorators import scene_settings, system
 from engine.schema.field_types import Amount, ItemsType, Number, Pair, Selector, Size
 from engine.world.components import component
@@ -187,6 +188,17 @@ class UpdateCameras(esper.Processor):
         eased = before[0] + (x - before[0]) * fraction, before[1] + (y - before[1]) * fraction
         now = _clamp_to_bounds(scene, row, eased)
         camera.center, camera.moved = now, (now[0] - before[0], now[1] - before[1])
+
+
+@system(stage="arrival", needs=Camera)
+class CutToTravellers(esper.Processor):
+    """A trailing camera must not pan across the room to the door."""
+
+    def process(self, scene: SceneInstance) -> None:
+        store, travellers = scene.world.store(Camera), scene.resource(Arrival).travellers
+        for row in store.group.tolist():
+            if _followed(scene, row) in travellers:
+                store.views[row].center = None
 
 
 @system(stage="frame")

@@ -135,7 +135,7 @@ class Key:
     """Whether only this widget got the key, because the widget was `listening`."""
 
 
-@system(stage="input")
+@system(stage="input", clock="real")
 class KeyEvents(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         for key in scene.world.input.pressed:

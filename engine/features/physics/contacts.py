@@ -34,6 +34,7 @@ class Contact:
     margin: float = CONTACT_MARGIN
     shape_pairs: int = 0  # how many pairs of shapes pymunk says are touching
     was_reported: bool = False  # `separate` fires only after a `collide`
+    is_silent: bool = False  # a traveller in the door that it came by, which would send it back
 
 
 def pair_of(a: Proxy, b: Proxy) -> RecordPair:
@@ -101,7 +102,7 @@ class Contacts:
         hits, self._hits = self._hits, []
         hits.sort(key=lambda hit: (hit[0], hit[1].record.serial, hit[2].record.serial))
         for _, a, b, nx, ny, speed in hits:
-            if _both_alive(pair := (a.record, b.record)):
+            if _both_alive(pair := (a.record, b.record)) and not self.touching[pair].is_silent:
                 self.touching[pair].was_reported = True
                 for_a, for_b = _event_data(nx, ny, speed, b), _event_data(-nx, -ny, speed, a)
                 dispatcher.deliver_pair(
@@ -118,6 +119,16 @@ class Contacts:
         contacts = self.touching.items()
         reported = [(*pair, c.margin, c.old_normals) for pair, c in contacts if c.was_reported]
         return sorted(reported, key=lambda contact: (contact[0].serial, contact[1].serial))
+
+    @property
+    def silent(self) -> list[RecordPair]:
+        pairs = (pair for pair, contact in self.touching.items() if contact.is_silent)
+        return sorted(pairs, key=lambda pair: (pair[0].serial, pair[1].serial))
+
+    def silence(self, first: Record, second: Record) -> None:
+        """Fires no event for these two until they have been apart."""
+        pair = (first, second) if first.serial < second.serial else (second, first)
+        self.touching.setdefault(pair, Contact()).is_silent = True
 
     def restore(self, state: list[Any]) -> None:
         """Also drops the queued hits that pymunk has just rediscovered for the saved contacts."""

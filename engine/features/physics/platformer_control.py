@@ -34,6 +34,25 @@ class PlatformerControl(esper.Processor):
                 _Controller(scene, physics, row).update()
 
 
+@system(stage="motion", needs=Platformer, before=[Motion], clock="real")
+class BufferJumps(esper.Processor):
+    """Watches the jump control between the scene's steps, so that a new press there counts."""
+
+    def process(self, scene: SceneInstance) -> None:
+        store = scene.world.store(Platformer)
+        for row in store.group.tolist() if scene.world.clock == "real" else ():
+            _read_jump(store.views[row], scene)
+
+
+def _read_jump(character: Platformer, scene: SceneInstance) -> None:
+    if character.jump:
+        character.jumping = scene.input.held(character.jump)
+    if character.jumping != character.was_jumping:
+        character.was_jumping = character.jumping
+        if character.jumping:
+            character.jump_wait, character.can_cut = max(character.buffer, scene.dt), True
+
+
 class _Controller:
     """One character's running, jumping and climbing, for one tick."""
 
@@ -68,12 +87,7 @@ class _Controller:
             character.walk = controls.axis(character.move)
         if character.climb:
             character.descend = controls.axis(character.climb)
-        if character.jump:
-            character.jumping = controls.held(character.jump)
-        if character.jumping != character.was_jumping:
-            character.was_jumping = character.jumping
-            if character.jumping:
-                character.jump_wait, character.can_cut = max(character.buffer, self.dt), True
+        _read_jump(character, self.scene)
 
     def _apply_rule_velocity(self) -> None:
         """A rule that sets `vy` launches the character; one that sets `vx` sets its run speed."""

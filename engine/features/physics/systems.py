@@ -1,6 +1,7 @@
 """The systems of physics. `Motion` moves everything freely; `Physics` then corrects for hits."""
 
 import sys
+from itertools import product
 
 import esper
 
@@ -17,7 +18,9 @@ from engine.language.stages import AdvanceTweens, TickRules
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.scene import SceneInstance
 from engine.runtime.systems import Systems
+from engine.runtime.travel import Arrival
 from engine.schema.decorators import system
+from engine.world.columns import drop_unused
 
 
 @system(stage="opening")
@@ -161,6 +164,19 @@ class ContactEnd(esper.Processor):
 
     def process(self, scene: SceneInstance) -> None:
         scene.resource(Contacts).end_destroyed(scene.resource(Dispatcher))
+
+
+@system(stage="arrival")
+class EnterRoom(esper.Processor):
+    """A traveller does not collide with the door that it arrives at, until it has stepped out."""
+
+    def process(self, scene: SceneInstance) -> None:
+        drop_unused([scene.resource(TerrainMap).watchers])  # those of the last visit's renderer
+        arrival, store = scene.resource(Arrival), scene.world.store(Collider)
+        doors = arrival.entrance.subtree() if arrival.entrance else []
+        for pair in product(arrival.travellers, doors):
+            if all(store.has(record.row) for record in pair) and pair[1] not in arrival.travellers:
+                scene.resource(Contacts).silence(*pair)
 
 
 @system(stage="snapshot")

@@ -90,7 +90,12 @@ class PhysicsWorld(CollisionWorld):
             if pieces is not None
         ]
         turning = sorted(self.teleports.turning(), key=_by_serial)
-        extras = {"outlines": outlines, "turning": turning, "stepping": self.teleports.stepping()}
+        extras: dict[str, Any] = {
+            "outlines": outlines,
+            "turning": turning,
+            "stepping": self.teleports.stepping(),
+        }
+        extras["silent"] = self.contacts.silent
         return {
             "touching": self.contacts.saved,
             "displaced": sorted([*new, *self.teleports.displaced()], key=_by_serial),
@@ -108,6 +113,9 @@ class PhysicsWorld(CollisionWorld):
         if self.bodies:
             self.bodies.restore(state["bodies"])
         self.contacts.restore(state["touching"])
+        for pair in state.get("silent", ()):
+            if len(rows_in(self.colliders.store, pair)) == 2:
+                self.contacts.silence(*pair)
 
     def rebuild(self) -> None:
         """Swaps in a new pymunk space, so the live game continues exactly as a restored one."""

@@ -52,7 +52,7 @@ class Pointer:
         self.position, self.over = state
 
 
-@system(stage="input")
+@system(stage="input", clock="real")
 class PointerEvents(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, listeners = scene.world, scene.program.listeners

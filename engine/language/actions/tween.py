@@ -16,8 +16,9 @@ from engine.errors import Invalid
 from engine.language.actions.variables import holder_of
 from engine.language.rules import LanguageAction, RuleCompiler
 from engine.language.steps import Step
+from engine.runtime.clock import Clock
 from engine.runtime.runs import Run
-from engine.runtime.tweens import Tweens
+from engine.runtime.tweens import Tweens, keeps_real_time
 from engine.schema.decorators import language_action
 from engine.schema.easing import Easing
 from engine.schema.field_types import Amount, WholeNumber
@@ -122,6 +123,16 @@ class TweenStep(Step):
         if not tween.suspends:
             return False
         run.resume_stack.append(last_tick)
+        if self.may_scale(run):  # the wait must keep the tween's clock, which may not be its own
+            (clock := run.scene.resource(Clock)).find_real_rows()
+            run.resume_stack[-1] = keeps_real_time(clock, holder, self.assignment.name)
         # `last_tick` is on the world's clock. In a <test>, `run.now` differs from that.
         run.wake_tick = int(last_tick) + 1 + run.now - run.world.tick
         return True
+
+    @staticmethod
+    def may_scale(run: Run) -> bool:
+        clock = run.scene.resource(Clock)
+        return clock.is_scalable and (
+            "time_scale" in run.game.program.catalog.used or clock.scale != 1
+        )

@@ -9,6 +9,7 @@ import numpy as np
 from engine.errors import Invalid
 from engine.features.motion import Motion
 from engine.features.physics.components import DRIVERS
+from engine.runtime.clock import Clock
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount, Number
@@ -27,16 +28,15 @@ class Lifetime:
     """How long it has left. It counts down."""
 
 
-@system(stage="timers", needs=Lifetime)
+@system(stage="timers", needs=Lifetime, clock="both")
 class ExpireLifetimes(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, store = scene.world, scene.world.store(Lifetime)
         column, index = store["seconds"], store.group.index
-        column.array[index] = remaining = np.maximum(column.array[index] - scene.dt, 0)
+        dt = scene.resource(Clock).dt(index)
+        column.array[index] = remaining = np.maximum(column.array[index] - dt, 0)
         column.changed(index)
-        world.destroy(
-            [world.records[row] for row in store.group.rows[remaining < scene.dt / 2].tolist()]
-        )
+        world.destroy([world.records[row] for row in store.group.rows[remaining < dt / 2].tolist()])
 
 
 @component
@@ -87,12 +87,14 @@ class RegisterOscillation(esper.Processor):
         _register_offsets(scene.world)
 
 
-@system(stage="motion", needs=Oscillate, after=[Motion])
+@system(stage="motion", needs=Oscillate, after=[Motion], clock="both")
 class ApplyOscillation(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, store = scene.world, scene.world.store(Oscillate)
         _register_offsets(world)
         index = store.group.index
+        if world.clock != "both":
+            index = store.group.rows[scene.resource(Clock).runs_now(index)]
         phase = store["phase"].array[index] + scene.dt / store["seconds"].array[index]
         phase -= np.floor(phase)
         store["phase"].array[index] = phase

@@ -14,6 +14,7 @@ from engine.compiler.catalog import STATE
 from engine.errors import Invalid
 from engine.features.graphics.animation.animation import Animation, resolve_clips, unknown_clip
 from engine.language.functions import EntityOrSelf
+from engine.runtime.clock import Clock
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import function, system
@@ -189,13 +190,13 @@ class ChooseStateClips(esper.Processor):
         scene.resource(_ClipSwitcher).choose_state_clips()
 
 
-@system(stage="late", needs=Animation)
+@system(stage="late", needs=Animation, clock="both")
 class AdvanceAnimations(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         timelines = scene.resource(Timelines)
         store, index = timelines.store, timelines.store.group.index
-        times, advances = store["time"].array, store["speed"].array[index] * scene.dt
-        times[index] += advances
+        times = store["time"].array
+        times[index] += store["speed"].array[index] * scene.resource(Clock).dt(index)
         store["time"].version += 1
         scene.resource(_ClipSwitcher).update()
         _, _, seconds, looping = timelines.timing

@@ -31,7 +31,9 @@ class PauseSettings:
 
 def is_hover_check_due(world: World) -> bool:
     """Never until the mouse first moves, since its position is unknown."""
-    return any(world.input.pointer) and not world.tick % world.ticks_in(_HOVER_CHECK_SECONDS)
+    return any(world.input.pointer) and (
+        world.clock == "real" or not world.tick % world.ticks_in(_HOVER_CHECK_SECONDS)
+    )
 
 
 def update_interface(scene: SceneInstance, has_fresh_text: bool = False) -> None:
@@ -53,7 +55,7 @@ class UpdateInterface(esper.Processor):
         update_interface(scene, has_fresh_text=True)
 
 
-@system(stage="input", needs=Rect, before=[InputEvents])
+@system(stage="input", needs=Rect, before=[InputEvents], clock="real")
 class InterfaceInput(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         world, game_input = scene.world, scene.world.input
