@@ -34,7 +34,7 @@ class Clock:
 
     @property
     def scale(self) -> float:
-        return self.world.scene_variables.stored["time_scale"] if self.is_scalable else 1.0  # type: ignore[no-any-return]
+        return self.world.scene_variables.stored["time_scale"] if self.is_scalable else 1.0
 
     def advance(self) -> int:
         """Moves on by a tick. Returns how many steps the scene must take in it."""

@@ -43,6 +43,8 @@ class Travel:
         ]
         self._members = {root: [r for r in root.subtree() if r.alive] for root in self.roots}
         self._poses = {root: pose_of(root) for root in self.roots}
+        text = origin.resource(LiveTextUpdater)
+        self._live_keys = {r: text.live_keys(r) for each in self._members.values() for r in each}
         self._moved: dict[Record, Record] = {}  # from each old record to the new
 
     def stay(self) -> None:
@@ -136,7 +138,7 @@ class Travel:
         for name in archetype.components - had.keys():  # play has removed or added these
             esper.remove_component(new.id, world.stores[name].type)
         for name in [name for name in had if name not in archetype.components]:
-            world.ecs.add_component(new.id, had[name].views[old.row])
+            esper.add_component(new.id, had[name].views[old.row])
         world.sync()
         keys = [column.key for store in had.values() for column in store.columns]
         for key in (*keys, *archetype.variables.values()):
@@ -145,7 +147,7 @@ class Travel:
             getattr(world, name).put(new.row, getattr(source, name).cells[old.row])
         new.captured_locals, new.disabled_rules = old.captured_locals, old.disabled_rules
         old.pass_handle(new)
-        if live := self.origin.resource(LiveTextUpdater).live_keys(old):
+        if live := self._live_keys[old]:
             assert isinstance(archetype, Blueprint)
             scene.resource(LiveTextUpdater).bind(archetype, [new], live, refresh_now=False)
         return new

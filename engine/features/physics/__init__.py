@@ -20,12 +20,13 @@ from engine.features.physics.components import (
 )
 from engine.features.physics.joints import Joint, Snap
 from engine.features.physics.platformer import Drop, Jump, Jumped, Ladder, Landed, Platformer
-from engine.features.physics.platformer_control import PlatformerControl
+from engine.features.physics.platformer_control import BufferJumps, PlatformerControl
 from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
 from engine.features.physics.systems import (
     BuildTerrain,
     ContactEnd,
     DropRepeatedConstraints,
+    EnterRoom,
     NoteRestoredConstraints,
     Physics,
     PreparePhysics,
@@ -41,12 +42,14 @@ from engine.features.physics.world import PhysicsWorld
 
 __all__ = [
     "Body",
+    "BufferJumps",
     "BuildTerrain",
     "Collide",
     "Collider",
     "ContactEnd",
     "Drop",
     "DropRepeatedConstraints",
+    "EnterRoom",
     "Force",
     "Gravity",
     "Group",
