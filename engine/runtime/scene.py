@@ -167,12 +167,15 @@ class SceneInstance(SceneBase, ColumnAccess):
     @contextmanager
     def uncovered(self) -> Iterator[None]:
         """Makes a covered scene's entities usable for a while, to draw, save or restore it."""
-        was_covered, self.world.is_covered = self.world.is_covered, False
+        top = self.game.top.world
+        was_covered, was_top_covered = self.world.is_covered, top.is_covered
+        top.is_covered |= self not in self.game.scenes  # a kept room must not see who has left it
+        self.world.is_covered = False
         self.world.ecs.activate()
         try:
             yield
         finally:
-            self.world.is_covered = was_covered
+            self.world.is_covered, top.is_covered = was_covered, was_top_covered
             self.game.top.world.ecs.activate()
 
     def located_error(self, error: Exception) -> Exception:

@@ -183,10 +183,8 @@ class Scheduler:
             for rule, runs in waits.items():
                 waits[rule] = []
                 for run in runs:
-                    place = run.resume_stack[
-                        0
-                    ]  # a bool is the clock of the tween that it waits for
-                    if place if type(place) is bool else rule.scales_time or run.record in real:
+                    place = run.resume_stack[0]  # a bool is the clock of an awaited tween
+                    if rule.scales_time or (place if type(place) is bool else run.record in real):
                         moved.append((rule, run))
                     else:
                         waits[rule].append(run)

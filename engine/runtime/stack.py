@@ -163,7 +163,8 @@ def _new_game(game: GameState, name: str) -> None:
         cls: each for cls, each in game.resources.items() if not is_state(cls, settings_too=False)
     }
     bindings = tuple(map(dict, game.input.bindings))
-    scene = begin(game, seed, {**game.given, **kept})
+    given = {k: v for k, v in game.given.items() if k in game.program.game.variables}
+    scene = begin(game, seed, given | kept)
     game.input.bindings = bindings  # the player's keys, which `setup` has just reset
     build(scene, name)
 

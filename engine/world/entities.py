@@ -144,7 +144,7 @@ class Record:
         """The error for using this entity when it is destroyed or in a covered scene."""
         if self.alive:
             return MissingEntity(
-                f"'{self.label}' is in a scene that is covered, and cannot be used now."
+                f"'{self.label}' is in a scene that is covered or kept, and cannot be used now."
             )
         return MissingEntity(f"'{self.label}' has been destroyed, and can no longer be used.")
 

@@ -1,10 +1,13 @@
 """A scene's time scale."""
 
+from itertools import product
+
+import esper
 import numpy as np
 import pytest
 
 import engine
-from tests.helpers import LOG, note, pixels, tap
+from tests.helpers import LOG, command, note, pixels, tap
 
 KEYS = '<control name="hit" keys="space"/>'
 STOP = '<set name="scene.time_scale" to="0"/><wait seconds="0.1"/><set name="scene.time_scale" to="1"/>'
@@ -173,15 +176,15 @@ def test_menus_and_overlays_work_in_a_freeze(load):
     assert (game.scene, game.time, game.vars.log) == ("main", 0, [1])
 
 
-@pytest.mark.parametrize("scale", [0.1, 0.7, 2])
+BY_SPEED, BY_RULE = 'vx="600">', '><on event="tick"><add name="self.x" by="10"/></on>'
+
+
 @pytest.mark.parametrize(
-    "how", ['vx="600">', '><on event="tick"><add name="self.x" by="10"/></on>']
+    ("scale", "how"), [*product([0.1, 0.7], [BY_SPEED, BY_RULE]), (2, BY_SPEED)]
 )
 def test_frames_are_evenly_spaced(load, scale, how):
     dot = f'<entity y="4" x="20" {how}<shape box="8 8" fill="white"/></entity>'
     game = load(dot, root='size="400 8"', settings=f'time_scale="{scale}"')
-    if scale > 1 and "tick" in how:
-        return  # as at full speed, a position that is set is not interpolated
     game.step(2)
     places = []
     for _ in range(12):
@@ -216,8 +219,6 @@ def test_a_restored_game_goes_on_alike_in_slow_motion(load, tmp_path):
 
 
 def test_a_plugins_system_chooses_its_clock(load):
-    import esper
-
     counts = dict.fromkeys(("scene", "real"), 0)
 
     @engine.system
@@ -251,3 +252,20 @@ def test_a_games_own_variables_of_those_names_stay_plain(load, mistakes):
 
 def test_a_negative_scale_is_refused(mistakes):
     assert "game.xml:1" in mistakes(settings='time_scale="-1"')[0]
+
+
+def test_a_hit_stop_that_waits_for_a_frozen_tween_ends(load):
+    flash = '<tween name="cart.scale" to="2" seconds="0.1" wait="true"/>'
+    rule = STOP.replace('<wait seconds="0.1"/>', flash)
+    game = load(f'{MOVER}<on event="start">{rule}</on>')
+    game.step(20)
+    assert (game.scene_vars.time_scale, game["cart"].scale) == (1, 2)
+
+
+def test_a_recording_with_hit_stops_replays(write):
+    slowed = STOP.replace('to="1"', 'to="0.7"')
+    rule = f'<on event="timer" every="0.2">{slowed}</on>'
+    write(f'<game><scene name="main" gravity="0 900">{WORLD}{HUD}{rule}</scene></game>')
+    recorded = command("run", "game.xml", "--headless", "--ticks", 130, "--record", "r")
+    replayed = command("run", "game.xml", "--headless", "--replay", "r")
+    assert (recorded.returncode, replayed.returncode, replayed.stderr) == (0, 0, "")

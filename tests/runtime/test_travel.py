@@ -248,3 +248,35 @@ def test_mistakes_about_doors_name_the_remedy(game, mistakes):
     tap(game, "escape")
     with pytest.raises(engine.GameError, match="'resume' rule"):
         game.actions.goto(scene="cave", with_="hero")
+
+
+@pytest.mark.parametrize("restores", [False, True])
+def test_what_a_kept_room_knows_of_the_hero_holds_on_return(load, restores):
+    body = '<shape circle="5"/><collider/><body/>'
+    room = f"""<entity name="hero">{body}<var name="friend" value="none" type="entity"/></entity>
+        <entity name="ball" y="40">{body}<joint to="hero"/></entity>
+        <entity name="bat" x="300"><follow target="{{hero}}" speed="60"/></entity>"""
+    game = load(room, '<scene name="b"/>', settings='keep="true"')
+    game["hero"].friend = game["bat"]
+    game.actions.goto(scene="b", with_="hero")
+    game.step(5)
+    assert game.eval("hero.friend == none")
+    snapshot, hashes = game.snapshot(), []
+    for _ in range(1 + restores):
+        game.actions.goto(scene="main", with_="hero")
+        game.step(11)
+        assert game["bat"].x == pytest.approx(289) and game["hero"].friend is game["bat"]
+        hashes.append(game.state_hash())
+        game.restore(snapshot)
+    assert len(set(hashes)) == 1
+
+
+def test_a_bullet_that_was_spawned_travels_with_its_locals(load):
+    spawn = '<spawn name="b" vx="60"><on event="timer" after="1"><set name="self.y" to="n"/></on></spawn>'
+    rule = f'<on event="start"><let name="n" to="7"/>{spawn}<goto scene="far" with="b"/></on>'
+    game = load(rule, '<scene name="far"/>')
+    game.step(30)
+    game.save("s")
+    game.restore("s")
+    game.step(30)
+    assert (game.scene, round(game["b"].x), game["b"].y) == ("far", 60, 7)
