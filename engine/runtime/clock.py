@@ -23,6 +23,8 @@ _MAX_REWIND = 2  # steps; frames further back than one step are extrapolated
 
 @saved
 class Clock:
+    """One scene's time scale at work."""
+
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.world = scene, scene.world
         self.is_scalable = "time_scale" in scene.program.catalog.core_settings

@@ -254,7 +254,7 @@ def test_mistakes_about_doors_name_the_remedy(game, mistakes):
 def test_what_a_kept_room_knows_of_the_hero_holds_on_return(load, restores):
     body = '<shape circle="5"/><collider/><body/>'
     room = f"""<entity name="hero">{body}<var name="friend" value="none" type="entity"/></entity>
-        <entity name="ball" y="40">{body}<joint to="hero"/></entity>
+        <entity name="ball" y="40">{body}<joint to="{{hero}}"/></entity>
         <entity name="bat" x="300"><follow target="{{hero}}" speed="60"/></entity>"""
     game = load(room, '<scene name="b"/>', settings='keep="true"')
     game["hero"].friend = game["bat"]
