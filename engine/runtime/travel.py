@@ -108,6 +108,7 @@ class Travel:
 
     def _finish(self, scene: SceneInstance) -> None:
         origin, moved = self.origin, self._moved
+        scene.world.arrivals += 1
         for root in [root for root in self.roots if root not in moved]:
             self._copy_tree(scene, root)
         origin.resource(Scheduler).hand_over(scene.resource(Scheduler), moved)

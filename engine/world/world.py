@@ -121,6 +121,7 @@ class World:
         self.is_covered = False
         self.scene_start = 0  # the tick at which the current scene was built
         self.is_restored = False  # the scene came from a snapshot, and was not built from XML
+        self.arrivals = 0  # goes up when travellers come in; rows cached by `Entity` are then stale
         self.time = 0.0
         self.game_variables, self.scene_variables = Variables("game"), Variables("scene")
         self.input = Input()

@@ -125,7 +125,10 @@ class JointConstraints:
 
     def _add_constraints(self, record: Record, link: _Link | None, rewind: float) -> None:
         joint: Joint = self.store.views[record.row]
-        named = (None if end is None else end._record for end in (joint.from_, joint.to))
+        named = [None if end is None else end._record for end in (joint.from_, joint.to)]
+        if any(end and end.alive and end.world is not self.world for end in named):
+            joint.broken = True  # that end has travelled to another room
+            return
         definition = record, joint.type, *named, joint.at, joint.end
         if link is None or link.definition != definition:
             link = self._new_link(record, joint, definition, rewind)

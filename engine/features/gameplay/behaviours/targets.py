@@ -38,6 +38,7 @@ class TargetFinder:
         self.scene, self.store, self.column = scene, store, store[field]
         self._version: object = None
         self._targets: list[Any] = []
+        self._arrivals = scene.world.arrivals
 
     def _group_by_target(self) -> None:
         targets = self.column.array[self.store.group.index].tolist()
@@ -66,6 +67,8 @@ class TargetFinder:
     def offsets(self) -> Any:
         """The vector from each entity to its target, or 0. Also sets `is_found` and `rows`."""
         scene, world, rows = self.scene, self.scene.world, self.store.group.rows
+        if self._arrivals != world.arrivals:  # a target that has come back has another row
+            self._arrivals, self._version, self._targets = world.arrivals, None, []
         if (version := (self.store.group.version, self.column.version)) != self._version:
             self._version = version
             self._group_by_target()
