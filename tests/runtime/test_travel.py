@@ -280,3 +280,14 @@ def test_a_bullet_that_was_spawned_travels_with_its_locals(load):
     game.restore("s")
     game.step(30)
     assert (game.scene, round(game["b"].x), game["b"].y) == ("far", 60, 7)
+
+
+def test_a_trailing_camera_cuts_to_the_door(load):
+    room = '<entity name="hero"/><entity name="mat" x="900"/>'
+    room += '<entity name="eye"><camera follow="hero" smoothing="1"/></entity>'
+    game = load(room, '<scene name="b"/>', settings='keep="true"')
+    game.actions.goto(scene="b", with_="hero")
+    game.step()
+    game.actions.goto(scene="main", with_="hero", at="mat")
+    game.step(2)
+    assert game["eye"].camera.center == (900, 0)
