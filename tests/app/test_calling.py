@@ -107,6 +107,8 @@ ACTIONS = {
     "goto": (None, {"scene": "other", "transition": "fade"}),
     "push": (None, {"scene": "other"}),
     "pop": (None, {}),
+    "forget": (None, {"scene": "other"}),
+    "new_game": (None, {"scene": "other"}),
     "reparent": (Named("sign"), {"parent": HERO}),
     "quit": (None, {}),
     "log": (None, {"text": "hello"}),
