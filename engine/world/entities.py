@@ -98,6 +98,11 @@ class Record:
             self._handle = Entity(self)
         return self._handle
 
+    def pass_handle(self, to: "Record") -> None:
+        """Makes every reference to this entity refer to another record."""
+        to._handle, self._handle = self.handle, None
+        object.__setattr__(to._handle, "_record", to)
+
     @property
     def removed(self) -> bool:
         """Whether it cannot be used: its row has been freed, or its scene is covered."""
@@ -139,7 +144,7 @@ class Record:
         """The error for using this entity when it is destroyed or in a covered scene."""
         if self.alive:
             return MissingEntity(
-                f"'{self.label}' is in a scene that is covered, and cannot be used now."
+                f"'{self.label}' is in a scene that is covered or kept, and cannot be used now."
             )
         return MissingEntity(f"'{self.label}' has been destroyed, and can no longer be used.")
 
