@@ -18,6 +18,7 @@ CONTROL_FLOW = {"if", "repeat", "each", "while", "let", "wait"}
 TOP = f"""{LOG}<var name="score" value="0"/><var name="keymap" value="[]"/>
 <control name="jump" keys="space"/><axis name="move" negative="left" positive="right"/>
 <sound name="ding" pitch="E6"/><particles name="spark"/><material name="rock"/>
+<tileset name="dots" image="{ROOT}/tools/benchmarks/games/dot.png" size="4"><tile id="0" name="dot"/></tileset>
 <template name="coin"><var name="worth" value="1"/><shape circle="4"/></template>
 <template name="brick"><cell/></template>
 <routine name="reward"><var name="points" type="number"/><var name="why" value="luck"/>
@@ -39,6 +40,7 @@ SCENE = f"""
 <entity name="sign" x="600" y="50"><text value="Hello"/></entity>
 <entity name="box" x="600" y="150" layer="hud"><rect width="80" height="20"/><widget/><field/></entity>
 <entity name="board"><grid size="2 4"/><entity name="piece"><cell/><entity extends="brick"/></entity></entity>
+<entity name="map"><tiles tileset="dots" legend="#=dot" art="### ### ###"/></entity>
 <entity extends="coin" x="10"/><entity extends="coin" x="90"/>"""
 
 
@@ -69,6 +71,7 @@ BY_NAME |= {
     "piece": PIECE,
     "viewer": HERO,
     "target": CRATE,
+    "tiles": Named("map"),
     "keys": None,
     "low": 1,
     "high": 9,
@@ -88,6 +91,8 @@ FUNCTIONS = {
     "max": [[4, 2]],
     "text_width": [Named("sign")],
     "text_height": [Named("sign")],
+    "touches_tile": ["dot", HERO],
+    "touched_tiles": ["dot", HERO],
     "ray": [100, 0, 90, 500],
     "ray_hit": [200, 0, 90, 500],
 }
@@ -128,6 +133,7 @@ ACTIONS = {
     "burst": (HERO, {"particles": "spark", "count": 5}),
     "carve": (HERO, {"circle": 30}),
     "fill": (None, {"box": [20, 20], "x": 300, "y": 270, "material": "rock"}),
+    "set_tile": (None, {"tile": "none", "column": 1, "row": 2}),
     "force": (CRATE, {"x": 900}),
     "impulse": (None, {"target": CRATE, "x": 50, "at": [200, 95]}),
     "shatter": (CRATE, {"pieces": 3}),
