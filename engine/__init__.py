@@ -10,6 +10,7 @@ with making_permanent():  # garbage collection would make importing a sixth slow
     from engine.app.game import Game, load, loads
     from engine.app.query_results import Neighbours, Overlaps, RayHits
     from engine.app.windowless import Snapshot
+    from engine.features.audio import Audio
     from engine.features.gameplay.navigation import Navigator
     from engine.features.gameplay.sight import Vision
     from engine.features.graphics.animation import Animation
@@ -32,9 +33,11 @@ with making_permanent():  # garbage collection would make importing a sixth slow
         Field,
         Layout,
         Menu,
+        Popup,
         Rect,
         Scroll,
         Slider,
+        Slot,
         Toggle,
         Widget,
     )
@@ -94,6 +97,7 @@ __all__ = [
     "Amount",
     "Animation",
     "Artwork",
+    "Audio",
     "Bar",
     "Block",
     "Body",
@@ -139,6 +143,7 @@ __all__ = [
     "Pass",
     "Platformer",
     "Polyline",
+    "Popup",
     "RayHit",
     "RayHits",
     "Rect",
@@ -148,6 +153,7 @@ __all__ = [
     "Selector",
     "Shape",
     "Slider",
+    "Slot",
     "Snapshot",
     "Sprite",
     "Sun",

@@ -59,13 +59,16 @@ MatteFields = TypedDict('MatteFields', {}, total=False)
 LightFields = TypedDict('LightFields', {'color': str, 'intensity': float, 'shadows': bool, 'depth': float, 'radius': float, 'cone': float, 'image': str | Path | None, 'softness': float, 'height': float}, total=False)
 OccluderFields = TypedDict('OccluderFields', {'box': Sequence[float] | None, 'circle': float | None, 'points': Sequence[Any] | None, 'path': str | None, 'spline': Sequence[Any] | None}, total=False)
 SunFields = TypedDict('SunFields', {'color': str, 'intensity': float, 'shadows': bool, 'depth': float, 'tilt': float, 'softness': float, 'range': float | None}, total=False)
-LayoutFields = TypedDict('LayoutFields', {'direction': Literal['column', 'row'], 'gap': float, 'align': Literal['stretch', 'start', 'center', 'end'], 'justify': Literal['start', 'center', 'end']}, total=False)
+AudioFields = TypedDict('AudioFields', {'sound': str | None, 'file': str | Path | None, 'playing': bool, 'loop': bool, 'volume': float, 'speed': float, 'pan': float | None, 'fade': float, 'time': float}, total=False)
+LayoutFields = TypedDict('LayoutFields', {'direction': Literal['column', 'row'], 'gap': float, 'align': Literal['stretch', 'start', 'center', 'end'], 'justify': Literal['start', 'center', 'end'], 'columns': int | None}, total=False)
+PopupFields = TypedDict('PopupFields', {'side': Literal['right', 'left', 'top', 'bottom', 'center'], 'gap': float}, total=False)
 RectFields = TypedDict('RectFields', {'width': float | None, 'height': float | None, 'padding': Sequence[float], 'anchor': Sequence[float] | None, 'margin': Sequence[float], 'cover': Sequence[float], 'grow': float, 'offset': Sequence[float], 'blocks': bool}, total=False)
 ScrollFields = TypedDict('ScrollFields', {'at': float, 'step': float}, total=False)
-BarFields = TypedDict('BarFields', {'value': float, 'low': float, 'high': float, 'bind': str}, total=False)
+BarFields = TypedDict('BarFields', {'value': float, 'low': float, 'high': float, 'bind': str, 'level': Entity | None, 'seconds': float}, total=False)
 FieldFields = TypedDict('FieldFields', {'bind': str, 'value': str, 'most': int}, total=False)
 MenuFields = TypedDict('MenuFields', {}, total=False)
 SliderFields = TypedDict('SliderFields', {'value': float, 'low': float, 'high': float, 'bind': str, 'step': float}, total=False)
+SlotFields = TypedDict('SlotFields', {'bind': str, 'value': Any, 'accepts': str, 'swap': bool, 'draggable': bool}, total=False)
 ToggleFields = TypedDict('ToggleFields', {'bind': str, 'value': bool}, total=False)
 
 
@@ -351,7 +354,7 @@ class Actions(Protocol):
     def become(self, subject: Entity | Context = ..., /, *, state: str, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Changes an entity's `<state>`. Becoming the state that it is in does nothing."""
 
-    def change(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ..., landscape: LandscapeFields | None = ..., block: BlockFields | None = ..., render_texture: RenderTextureFields | None = ..., trail: TrailFields | None = ..., line: LineFields | None = ..., shape: ShapeFields | None = ..., sprite: SpriteFields | None = ..., artwork: ArtworkFields | None = ..., drawing: DrawingFields | None = ..., text: TextFields | None = ..., cell: CellFields | None = ..., grid: GridFields | None = ..., animation: AnimationFields | None = ..., emitter: EmitterFields | None = ..., camera: CameraFields | None = ..., terrain: TerrainFields | None = ..., decal: DecalFields | None = ..., tiles: TilesFields | None = ..., widget: WidgetFields | None = ..., confine: ConfineFields | None = ..., wrap: WrapFields | None = ..., face: FaceFields | None = ..., follow: FollowFields | None = ..., route: RouteFields | None = ..., lifetime: LifetimeFields | None = ..., oscillate: OscillateFields | None = ..., body: BodyFields | None = ..., collider: ColliderFields | None = ..., mover: MoverFields | None = ..., joint: JointFields | None = ..., ladder: LadderFields | None = ..., platformer: PlatformerFields | None = ..., topdown: TopdownFields | None = ..., vision: VisionFields | None = ..., navigator: NavigatorFields | None = ..., bloom: BloomFields | None = ..., blur: BlurFields | None = ..., fade: FadeFields | None = ..., grade: GradeFields | None = ..., heat: HeatFields | None = ..., shockwave: ShockwaveFields | None = ..., tonemap: TonemapFields | None = ..., vignette: VignetteFields | None = ..., effect: EffectFields | None = ..., shader: ShaderFields | None = ..., mask: MaskFields | None = ..., matte: MatteFields | None = ..., light: LightFields | None = ..., occluder: OccluderFields | None = ..., sun: SunFields | None = ..., layout: LayoutFields | None = ..., rect: RectFields | None = ..., scroll: ScrollFields | None = ..., bar: BarFields | None = ..., field: FieldFields | None = ..., menu: MenuFields | None = ..., slider: SliderFields | None = ..., toggle: ToggleFields | None = ..., **components: Mapping[str, Any] | None) -> None:
+    def change(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ..., landscape: LandscapeFields | None = ..., block: BlockFields | None = ..., render_texture: RenderTextureFields | None = ..., trail: TrailFields | None = ..., line: LineFields | None = ..., shape: ShapeFields | None = ..., sprite: SpriteFields | None = ..., artwork: ArtworkFields | None = ..., drawing: DrawingFields | None = ..., text: TextFields | None = ..., cell: CellFields | None = ..., grid: GridFields | None = ..., animation: AnimationFields | None = ..., emitter: EmitterFields | None = ..., camera: CameraFields | None = ..., terrain: TerrainFields | None = ..., decal: DecalFields | None = ..., tiles: TilesFields | None = ..., widget: WidgetFields | None = ..., confine: ConfineFields | None = ..., wrap: WrapFields | None = ..., face: FaceFields | None = ..., follow: FollowFields | None = ..., route: RouteFields | None = ..., lifetime: LifetimeFields | None = ..., oscillate: OscillateFields | None = ..., body: BodyFields | None = ..., collider: ColliderFields | None = ..., mover: MoverFields | None = ..., joint: JointFields | None = ..., ladder: LadderFields | None = ..., platformer: PlatformerFields | None = ..., topdown: TopdownFields | None = ..., vision: VisionFields | None = ..., navigator: NavigatorFields | None = ..., bloom: BloomFields | None = ..., blur: BlurFields | None = ..., fade: FadeFields | None = ..., grade: GradeFields | None = ..., heat: HeatFields | None = ..., shockwave: ShockwaveFields | None = ..., tonemap: TonemapFields | None = ..., vignette: VignetteFields | None = ..., effect: EffectFields | None = ..., shader: ShaderFields | None = ..., mask: MaskFields | None = ..., matte: MatteFields | None = ..., light: LightFields | None = ..., occluder: OccluderFields | None = ..., sun: SunFields | None = ..., audio: AudioFields | None = ..., layout: LayoutFields | None = ..., popup: PopupFields | None = ..., rect: RectFields | None = ..., scroll: ScrollFields | None = ..., bar: BarFields | None = ..., field: FieldFields | None = ..., menu: MenuFields | None = ..., slider: SliderFields | None = ..., slot: SlotFields | None = ..., toggle: ToggleFields | None = ..., **components: Mapping[str, Any] | None) -> None:
         """Gives entities the components that it holds, or takes those with `remove="true"` away."""
 
     def switch(self, subject: Entity | Context = ..., /, *, rule: str, on: bool, target: Entity | Iterable[Entity] | str = ...) -> None:
@@ -363,8 +366,14 @@ class Actions(Protocol):
     def expect(self, subject: Entity | Context = ..., /, *, that: Any) -> None:
         """Fails the test, or stops the game, unless a condition is true."""
 
-    def goto(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str) -> None:
-        """Switches to a fresh copy of a scene, even the current one, when the tick ends. The game's variables stay."""
+    def goto(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str, with_: Entity | Iterable[Entity] | str = ..., at: str | None = ...) -> None:
+        """Switches scene when the tick ends. It is built afresh, unless it was left with `keep` on. The game's variables stay."""
+
+    def forget(self, subject: Entity | Context = ..., /, *, scene: str | None = ...) -> None:
+        """Drops what a scene with `keep` remembers, so that the next visit builds it afresh."""
+
+    def new_game(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str | None = ...) -> None:
+        """Starts the game again when the tick ends. Persistent variables, settings and saves stay."""
 
     def push(self, subject: Entity | Context = ..., /, *, transition: Literal['fade', 'dissolve', 'wipe', 'slide', 'iris'] | None = ..., seconds: float = ..., scene: str) -> None:
         """Opens a scene as an overlay when the tick ends. The scene beneath is paused."""
@@ -467,6 +476,9 @@ class Actions(Protocol):
 
     def click(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ..., text: str | None = ..., at: Sequence[float] = ...) -> None:
         """Moves the pointer to something and clicks, as a player would. Fails if a player could not."""
+
+    def drag(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str, to: Entity | Iterable[Entity] | str = ..., at: Sequence[float] | None = ...) -> None:
+        """Drags with the pointer, as a player would. Fails if a player could not reach either end."""
 
     def focus(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Gives a widget the keyboard focus, and scrolls it into view."""

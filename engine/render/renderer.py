@@ -27,6 +27,7 @@ from engine.render.programs import cover_viewport, glsl
 from engine.render.quads import QuadRenderer, RenderMode
 from engine.render.textures import Depth, Target
 from engine.render.view import LayerRepeats, Letterbox, Projection, View, Viewport, whole
+from engine.runtime.clock import Clock
 from engine.runtime.scene import SceneInstance
 from engine.schema.spec import Role, Spec
 from engine.world.columns import Rows
@@ -250,7 +251,7 @@ class Renderer:
 
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
-        self.rewind, self._small_world = 1 - progress, None
+        self.rewind, self._small_world = self.scene.resource(Clock).rewind(progress), None
         with self.scene.program.registry.locating_plugin_errors():
             pictures = self._draw_subviews() if self.placement.subviews else []
             self._draw_world()

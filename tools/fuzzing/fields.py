@@ -108,6 +108,8 @@ USUAL = {
     "paint": {"into": "subject"},
     "play": {"sound": "beep"},
     "music": {"sound": "beep"},
+    "audio": {"sound": "beep"},
+    "drag": {"to": "crate"},
 }
 
 

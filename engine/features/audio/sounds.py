@@ -7,15 +7,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
+import numpy as np
+
 from engine.assets import waves
 from engine.errors import Invalid
-from engine.features.graphics.screen import screen_position, view_for
+from engine.features.graphics.screen import main_views
 from engine.file_cache import version_of
+from engine.render.stacking import Stacking
 from engine.runtime.runs import Context
 from engine.runtime.scene import GameState, SceneInstance
 from engine.schema.decorators import action, declaration
 from engine.schema.field_types import File, FileType, Fraction, ItemsType, Name, Number, Reference
+from engine.world.columns import Rows
 from engine.world.entities import record
+from engine.world.hierarchy import complex_positions
 
 VOICES = 16
 _MAX_PAN = 0.75  # for an entity at the side of the view; one ear alone is unpleasant
@@ -29,7 +34,7 @@ class Sound:
     """A sound from a file, or a simple tone that needs none."""
 
     name: Name
-    """Its name in `<play>`."""
+    """Its name in `<play>`, `<music>` and `<audio>`."""
     file: SoundFile | None = None
     """A WAV, Ogg Vorbis, MP3 or FLAC file."""
     pitch: Pitches = (440,)
@@ -40,10 +45,12 @@ class Sound:
     """Semitones by which each pitch rises as it sounds."""
     seconds: Annotated[float, Number(0.001, 30)] = 0.15
     """A tone's whole length."""
+    sustain: bool = False
+    """Keeps a tone's level even, where each pitch would fade. It then loops without a seam."""
     volume: Fraction = 1
     """How loud it is."""
     group: Group = "effects"
-    """The group whose `<volume>` it follows, when `<play>` plays it."""
+    """The group whose `<volume>` it follows, when `<play>` or `<audio>` plays it."""
     vary: Annotated[float, Number(0, 24)] = 0
     """The most semitones by which the pitch is shifted at random, each time that it plays."""
     range: Annotated[float, Number(1)] | None = None
@@ -53,7 +60,7 @@ class Sound:
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
         if "file" in fields and (
-            tone_fields := fields.keys() & {"pitch", "wave", "slide", "seconds"}
+            tone_fields := fields.keys() & {"pitch", "wave", "slide", "seconds", "sustain"}
         ):
             raise Invalid(f"'{min(tone_fields)}' describes a tone, so it does not go with 'file'.")
         if fields.get("pitch") == ():
@@ -79,7 +86,34 @@ class Sound:
         if self.file:
             return waves.decode(self.file.path) * self.volume
         # Tones leave headroom, so that a few together do not clip.
-        return waves.tone(self.wave, self.pitch, self.slide, self.seconds) * (self.volume / 2)
+        tone = waves.sustained_tone if self.sustain else waves.tone
+        return tone(self.wave, self.pitch, self.slide, self.seconds) * (self.volume / 2)
+
+    @property
+    def length(self) -> float:
+        """In seconds."""
+        return waves.seconds_of(self.file.path) if self.file else self.seconds
+
+    def gain_at(self, distance: Any) -> Any:
+        """For a distance from `hearing`, or an array of them."""
+        return np.maximum(1 - distance / (self.range or np.inf), 0)
+
+
+def hearing(scene: SceneInstance, rows: Rows) -> tuple[Any, Any]:
+    """Each entity's distance from the middle of the nearest main view, in pixels; and its pan."""
+    stacking, heard = scene.resource(Stacking), []
+    points, layers = complex_positions(scene.world, rows), stacking.order(rows)[0]
+    for view in main_views(scene):
+        area, heights = view.area(scene.size), stacking.heights(rows, view.height_field)
+        pixels = np.empty_like(points)
+        for number in set(layers.tolist()):
+            at = layers == number
+            pixels[at] = view.project(stacking.layers[number], scene.size, points[at], heights[at])
+        # On a split screen, it comes from the side of the view in which it is heard.
+        across = pixels.real.clip(area.left, area.left + area.width) / scene.size[0]
+        heard.append((abs(pixels - area.middle), (2 * across - 1).clip(-1, 1) * _MAX_PAN))
+    distances, pans = np.array(heard).swapaxes(0, 1)
+    return distances.min(axis=0), pans[distances.argmin(axis=0), np.arange(len(rows))]
 
 
 class SoundOrigin(NamedTuple):
@@ -157,15 +191,11 @@ class Play(SoundAction):
     def run(self, scene: SceneInstance, context: Context) -> None:
         if (sound := self.get_sound(scene)) is None:
             return
-        offset, pan = 0j, 0.0
+        gain, pan = 1.0, 0.0
         if context.entity is not None:
-            view = view_for(scene, entity := record(context.entity))
-            pixel, area = screen_position(scene, entity, view), view.area(scene.size)
-            # On a split screen, it comes from the side of the view in which it is heard.
-            x = min(max(pixel.real, area.left), area.left + area.width)
-            offset, pan = pixel - area.middle, min(max(2 * x / scene.size[0] - 1, -1), 1) * _MAX_PAN
-        volume = self.volume * (max(1 - abs(offset) / sound.range, 0) if sound.range else 1)
-        if volume:
+            distances, pans = hearing(scene, np.array([record(context.entity).row]))
+            gain, pan = float(sound.gain_at(distances[0])), pans.item()
+        if volume := self.volume * gain:
             pan = pan if self.pan is None else self.pan
             request = SoundRequest(sound, volume, self.speed, pan, SoundOrigin.at(scene.game))
             scene.resource(SoundQueue).append(request)

@@ -45,7 +45,7 @@ SCENES = {
         '<entity x="-800" y="-8"><tiles tileset="set" legend="#=0 o=1" art="' + " ".join(["#o." * 70] * 3) + '"/></entity>',
         '<tileset name="set" image="tiles.png" size="8"/>', "", 'pixel_art="true"',
     ),
-    "hills": ('<entity><landscape size="2400 600"/></entity>', "", 'view="isometric"', ""),
+    "hills": ('<entity><landscape size="2400 600" height="90" seed="3"/></entity>', "", 'view="isometric"', ""),
     "rasters": ('<entity><drawing file="blurred.svg"/></entity>', "", "", ""),
     "translucent drawings": (at_each('<drawing file="two.svg" opacity="0.5"/>'), "", "", ""),
 }  # fmt: skip
@@ -55,7 +55,9 @@ SCENES = {
 def test_each_half_equals_a_game_of_that_size_with_its_camera_alone(load, write, name):
     content, top, settings, root = SCENES[name]
     write(BLURRED, "blurred.svg")
-    Image.fromarray(np.random.default_rng(0).integers(0, 255, (8, 16, 3), np.uint8)).save("tiles.png")
+    Image.fromarray(np.random.default_rng(0).integers(0, 255, (8, 16, 3), np.uint8)).save(
+        "tiles.png"
+    )
     write(
         '<svg xmlns="http://www.w3.org/2000/svg" width="30" height="30"><path d="M0 0h20v20H0z" '
         'fill="red"/><path d="M10 10h20v20H10z" fill="blue"/></svg>',

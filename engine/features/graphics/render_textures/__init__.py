@@ -1,6 +1,6 @@
 """Images that are made in play: by a camera, or by `<paint>`."""
 
-from engine.features.graphics.render_textures.pixels import PaintedTextures
+from engine.features.graphics.render_textures.pixels import CarryPaint, PaintedTextures
 from engine.features.graphics.render_textures.texture import RenderTexture, texture_entity
 from engine.render.on_demand import on_demand
 from engine.schema.spec import Role

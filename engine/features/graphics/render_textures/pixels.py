@@ -5,11 +5,13 @@ import zlib
 from itertools import product
 from typing import Any
 
+import esper
 import numpy as np
 
 from engine.features.graphics.render_textures.texture import RenderTexture
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import saved
+from engine.runtime.travel import Arrival
+from engine.schema.decorators import saved, system
 from engine.world.entities import Record
 
 _BLOCK = 128  # pixels along a side; snapshots share the blocks that have not changed between them
@@ -90,6 +92,10 @@ class PaintedTextures:
         )
         return painting
 
+    def hand_over(self, old: Record, other: "PaintedTextures", new: Record) -> None:
+        if painting := self._paintings.pop(old, None):
+            other._paintings[new] = painting
+
     def wipe(self, record: Record) -> None:
         self._paintings.pop(record, None)
 
@@ -107,3 +113,13 @@ class PaintedTextures:
                 painting = self._paintings[record] = Painting(size)
                 for block in blocks:
                     painting.unpack_block(*block)
+
+
+@system(stage="arrival", needs=RenderTexture)
+class CarryPaint(esper.Processor):
+    def process(self, scene: SceneInstance) -> None:
+        arrival = scene.resource(Arrival)
+        assert arrival.origin
+        there, here = (each.resource(PaintedTextures) for each in (arrival.origin, scene))
+        for old, new in zip(arrival.old_records, arrival.travellers, strict=True):
+            there.hand_over(old, here, new)
