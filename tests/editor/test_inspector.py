@@ -178,6 +178,25 @@ def test_a_click_shows_fields_with_their_lines_and_another_what_is_behind(author
     assert user.read("fields")[0] == "floor | game.xml:5"
 
 
+def test_it_picks_and_marks_in_each_view_and_paint_outlasts_a_live_edit(author):
+    user = author(
+        """<game size="480 360"><scene name="main">
+        <entity name="one"><shape box="40 40" fill="red"/><camera viewport="0 0 240 360"/></entity>
+        <entity name="two" x="5000"><render_texture size="40 40"/><camera viewport="240 0 240 360"/>
+          <on event="start"><paint into="self" target="one" x="5000"/></on></entity>
+        </scene></game>""",
+        is_live=True,
+    )
+    user.edit("red", "blue")
+    before = user.frame()
+    assert before[180, [110, 350]].tolist() == [[0, 0, 255], [255, 0, 0]]
+    for x, name in ((130, "one"), (370, "two")):
+        user.click_at(x, 190)
+        assert user.read("fields")[0].startswith(name)
+    is_marked = (user.frame() != before).any(axis=2)
+    assert is_marked[:, 240:480].any() and not is_marked[:, :240].any()
+
+
 def test_a_plugins_drawable_is_selected_and_its_array_is_summed_up(author):
     user = author(driver=GameDriver(engine.load(PONG.parent / "examples" / "sand.xml")))
     user.step(3)

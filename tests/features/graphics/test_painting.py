@@ -135,3 +135,19 @@ def test_painting_needs_a_render_texture(load):
     game = load('<entity name="it"><on event="tick"><paint into="it"/></on></entity>')
     with pytest.raises(engine.GameError, match=r"(?s)game.xml:1.*'it' has no <render_texture>"):
         game.step()
+
+
+@pytest.mark.parametrize("keep", ["true", "false"])
+@pytest.mark.parametrize("travels", [True, False])
+def test_paint_stays_in_a_kept_room_and_travels_with_its_entity(load, keep, travels):
+    game = load(FLOOR, DOT + '<scene name="cave"/>', ROOT, f'keep="{keep}"')
+    game.actions.paint(into="floor", template="dot", x=50, y=50)
+    pixels(game)
+    game.actions.goto(scene="cave", **({"with_": "floor"} if travels else {}))
+    game.step()
+    game.restore(game.snapshot())
+    assert pixels(game)[50, 50].tolist() == (RED if travels else BACK)
+    if not travels:
+        game.goto("main")
+        game.step()
+        assert pixels(game)[50, 50].tolist() == (RED if keep == "true" else BACK)

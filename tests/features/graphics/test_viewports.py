@@ -5,6 +5,7 @@ from PIL import Image
 
 from engine.features.audio.sounds import SoundQueue
 from engine.render.passes import Detail
+from engine.render.textures import Target
 
 RED, LIME, BLUE, BLACK, WHITE = [255, 0, 0], [0, 255, 0], [0, 0, 255], [0, 0, 0], [255] * 3
 ROOT = 'size="200 100"'
@@ -45,7 +46,7 @@ SCENES = {
         '<entity x="-800" y="-8"><tiles tileset="set" legend="#=0 o=1" art="' + " ".join(["#o." * 70] * 3) + '"/></entity>',
         '<tileset name="set" image="tiles.png" size="8"/>', "", 'pixel_art="true"',
     ),
-    "hills": ('<entity><landscape size="2400 600" height="90" seed="3"/></entity>', "", 'view="isometric"', ""),
+    "hills": ('<entity><landscape size="2400 600" material="land"/></entity>', '<material name="land" texture="tiles.png"/>', 'view="isometric"', ""),
     "rasters": ('<entity><drawing file="blurred.svg"/></entity>', "", "", ""),
     "translucent drawings": (at_each('<drawing file="two.svg" opacity="0.5"/>'), "", "", ""),
 }  # fmt: skip
@@ -274,3 +275,31 @@ def test_mistakes(mistakes, write):
         assert "game.xml:1" in message and cause in message
     [message] = mistakes("", '<layer name="a" camera="nobody"/>')
     assert "nobody" in message
+
+
+def test_a_hud_is_cut_to_its_viewport_between_a_windows_bars(load):
+    game = load(
+        PLAYERS + '<entity layer="second" y="90"><shape box="900 10" fill="blue"/></entity>',
+        '<layer name="second" space="screen" camera="two"/>',
+        ROOT,
+    )
+    game.compositor.prepare((200, 100), Detail("low", 0.5), False)
+    game.compositor.draw(1)
+    window = Target(game.renderer.context, (300, 100))
+    game.renderer.present(window.framebuffer, window.size)
+    rows = np.frombuffer(window.framebuffer.read(components=3), np.uint8).reshape(100, 300, 3)
+    assert rows[10, [149, 150, 249, 250]].tolist() == [BLACK, BLUE, BLUE, BLACK]
+    assert rows[50, [100, 200]].tolist() == [RED, LIME]
+
+
+def test_a_round_minimap_and_a_translucent_one(load):
+    game = load(
+        """<entity x="900"><shape box="900 900" fill="red"/><camera/></entity>
+        <entity><shape box="10 900" fill="lime"/><camera texture="map" background="blue"/></entity>
+        <entity name="map" layer="hud" x="30" y="30"><render_texture size="40 40"/><mask circle="20"/></entity>
+        <entity><camera viewport="150 0 50 50" background="#00000080"/></entity>""",
+        root=ROOT,
+    )
+    picture = pixels(game)
+    assert picture[[12, 30, 30], [12, 15, 30]].tolist() == [RED, BLUE, LIME]
+    assert picture[20, [155, 175]].tolist() == [[127, 0, 0], LIME]

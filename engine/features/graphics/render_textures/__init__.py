@@ -6,6 +6,7 @@ from engine.render.on_demand import on_demand
 from engine.schema.spec import Role
 
 __all__ = [
+    "CarryPaint",
     "Paint",
     "PaintedTextures",
     "RenderTexture",
