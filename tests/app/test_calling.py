@@ -36,7 +36,8 @@ SCENE = f"""
   <state name="calm"/><state name="angry"/><on id="grow" event="tick"><add name="self.z" by="1"/></on></entity>
 <entity name="crate" x="200" y="100"><shape box="20 20"/><collider/><body/></entity>
 <entity name="mascot"><sprite image="{ROOT}/tools/benchmarks/games/dot.png" grid="1 1"/><animation/></entity>
-<entity name="walker" x="500" y="100"><navigator/></entity>
+<entity name="walker" x="500" y="100"><navigator/><camera viewport="700 0 90 60"/></entity>
+<entity name="mat" x="400" y="300"><render_texture size="90 90"/><camera/></entity>
 <entity name="sign" x="600" y="50"><text value="Hello"/></entity>
 <entity name="box" x="600" y="150" layer="hud"><rect width="80" height="20"/><widget/><field/></entity>
 <entity name="board"><grid size="2 4"/><entity name="piece"><cell/><entity extends="brick"/></entity></entity>
@@ -64,6 +65,7 @@ BY_NAME |= {
     "between": " ",
     "input": "jump",
     "space": "world",
+    "camera": "walker",
     "easing": "in",
 }
 BY_NAME |= {
@@ -131,6 +133,8 @@ ACTIONS = {
     "lay": (None, {"art": "c.c", "legend": "c=coin"}),
     "stamp": (PIECE, {"extends": "brick"}),
     "burst": (HERO, {"particles": "spark", "count": 5}),
+    "paint": (CRATE, {"into": "mat"}),
+    "wipe": (None, {"target": "mat"}),
     "carve": (HERO, {"circle": 30}),
     "fill": (None, {"box": [20, 20], "x": 300, "y": 270, "material": "rock"}),
     "set_tile": (None, {"tile": "none", "column": 1, "row": 2}),

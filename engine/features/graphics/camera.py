@@ -183,7 +183,7 @@ class CameraSetup:
 
     def __init__(self, scene: SceneInstance) -> None:
         self._scene, self._cameras = scene, scene.world.store(Camera)
-        self._owned = [layer for layer in scene.program.layers if layer.camera]
+        self._owned = [layer for layer in scene.resource(Stacking).layers if layer.camera]
         textures = scene.world.store(RenderTexture)
         self._watched: list[Any] = [
             *(self._cameras[name] for name in ("viewport", "texture", "layers", "enabled")),
@@ -235,7 +235,7 @@ class CameraSetup:
             ]
 
     def _assign_layers(self) -> None:
-        scene, layers = self._scene, self._scene.program.layers
+        scene, layers = self._scene, self._scene.resource(Stacking).layers
         rows = [row for row in self._cameras.group.tolist() if self._is_used(row)]
         owners, self.huds = {}, {}
         for layer in self._owned:

@@ -39,14 +39,14 @@ def layers_at(scene: SceneInstance, pixel: complex) -> Any:
     """By layer number: whether it is drawn at a pixel."""
     setup = camera_setup(scene)
     if not (setup.viewports or setup.huds or setup.hidden[setup.whole]):
-        return np.ones(len(scene.program.layers), bool)
+        return np.ones(len(scene.resource(Stacking).layers), bool)
     under = [row for row, viewport in setup.viewports.items() if viewport.contains(pixel)]
     hidden = {"screen": setup.hidden[setup.whole], "world": setup.hidden[[setup.whole, *under][-1]]}
     return np.array(
         [
             layer.name not in hidden[layer.space]
             and (layer.name not in setup.huds or setup.huds[layer.name].contains(pixel))
-            for layer in scene.program.layers
+            for layer in scene.resource(Stacking).layers
         ]
     )
 

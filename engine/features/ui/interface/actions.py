@@ -20,6 +20,7 @@ from engine.features.ui.interface.hits import (
 from engine.features.ui.interface.layout import LayoutEngine, size_of
 from engine.features.ui.interface.rects import Rect, closest_with, try_get
 from engine.features.ui.interface.widgets import Widget
+from engine.render.stacking import Stacking
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action
@@ -63,7 +64,9 @@ def click_inputs(
     else:
         pixel = screen_position(scene, target)
     under = hit_test(scene, pixel)
-    is_drawn = layers_at(scene, pixel)[scene.program.layers.index(layer_of(scene, target))]
+    is_drawn = layers_at(scene, pixel)[
+        scene.resource(Stacking).numbers[layer_of(scene, target).name]
+    ]
     if not len(visible(scene, np.array([target.row]))):
         cause = "hidden"
     elif not (is_drawn and 0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
