@@ -3,10 +3,13 @@
 Built-in features that are written as plugins import from here, since `engine` imports them.
 """
 
+from engine.assets.documents import image_size, linked_file, read_json, read_xml
 from engine.assets.images import ImageFile
+from engine.assets.svg.labels import Label, LabelValue, merge_labels, value_of
 from engine.compiler.elements import Targets
 from engine.compiler.expansions import Loader, Template
 from engine.document import Element
+from engine.document.json_reading import JsonObject
 from engine.errors import GameError, Invalid, Origin, Report, suggest, unknown
 from engine.file_cache import file_reader, reuse
 from engine.geometry.outline import OUTLINE_FIELDS
@@ -63,6 +66,9 @@ __all__ = [
     "GameError",
     "ImageFile",
     "Invalid",
+    "JsonObject",
+    "Label",
+    "LabelValue",
     "Loader",
     "Number",
     "OneOf",
@@ -83,6 +89,11 @@ __all__ = [
     "expansion",
     "file_reader",
     "function",
+    "image_size",
+    "linked_file",
+    "merge_labels",
+    "read_json",
+    "read_xml",
     "render_pass",
     "reuse",
     "saved",
@@ -90,5 +101,6 @@ __all__ = [
     "suggest",
     "system",
     "unknown",
+    "value_of",
     "world_point",
 ]

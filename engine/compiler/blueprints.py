@@ -40,6 +40,8 @@ class Blueprint(Archetype):
     initial: dict[str, Expression] = field(default_factory=dict)
     live: dict[str, Expression] = field(default_factory=dict)
     final: dict[str, Expression] = field(default_factory=dict)
+    # Keys of the variables that just name an entity of the scene, which may be made later.
+    references: set[str] = field(default_factory=set)
     children: list["Blueprint | RepeatBlueprint"] = field(default_factory=list)
     traits: Traits = field(default_factory=Traits)
     on_create: list[Any] = field(default_factory=list)  # its components' `on_create` hooks
@@ -235,12 +237,27 @@ class BlueprintCompiler:
         not_yet_made = {member.name for member in definition.subtree() if is_scene}
         for member in definition.subtree():
             not_yet_made.discard(member.name)
+            if is_scene:
+                self._find_references(member)
             self._verify_creation_order(member, not_yet_made)
 
-    def _verify_creation_order(self, definition: Definition, not_yet_made: set[str | None]) -> None:
-        """An initial value cannot refer to an entity that is made later."""
+    def _find_references(self, definition: Definition) -> None:
+        """Notes each variable such as `{door}`, unless another initial value is computed from it."""
         blueprint = self.compile(definition)
-        for expression in (*blueprint.initial.values(), *blueprint.final.values()):
+        needed = {name for each in blueprint.initial.values() for name in each.traits.self_names}
+        for name, key in blueprint.variables.items():
+            expression, value = blueprint.initial.get(key), definition.variables[name].value
+            if expression and value and name not in needed:
+                names = expression.traits.entity_names
+                if any(value.text.strip() == f"{{{each}}}" for each in names):
+                    blueprint.references.add(key)
+
+    def _verify_creation_order(self, definition: Definition, not_yet_made: set[str | None]) -> None:
+        """An initial value cannot be computed from an entity that is made later."""
+        blueprint = self.compile(definition)
+        for key, expression in (blueprint.initial | blueprint.final).items():
+            if key in blueprint.references:
+                continue
             for name in sorted(expression.traits.entity_names - {definition.name}):
                 if name not in not_yet_made and all(m.name != name for m in definition.subtree()):
                     continue

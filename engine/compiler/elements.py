@@ -153,6 +153,12 @@ class Layer:
     """Its name in an entity's `layer`. Undeclared, `main` is the lowest and `hud` the highest."""
     parallax: float = 1
     """How far it moves with the camera: 0 is not at all, and 1 is with the world."""
+    parallax_y: float | None = None
+    """The same for up and down, if that differs."""
+    parallax_origin: Pair | None = None
+    """Where the camera is when the layer lines up with the world. By default, half of `size`."""
+    order: int = 0
+    """Stacks it beside `main`, wherever it is written: -1 is just behind that, and 1 just over."""
     space: Literal["world", "screen"] = "world"
     """A screen layer ignores the camera, light and effects, and is drawn above the world layers."""
     lit: bool = True
@@ -173,7 +179,11 @@ class Layer:
     @property
     def moves_with_world(self) -> bool:
         """Whether the layer scrolls with the world, so its entities are drawn where they are."""
-        return self.parallax == 1 and self.space == "world" and not any(self.repeat)
+        return self.parallaxes == (1, 1) and self.space == "world" and not any(self.repeat)
+
+    @property
+    def parallaxes(self) -> tuple[float, float]:
+        return self.parallax, self.parallax if self.parallax_y is None else self.parallax_y
 
     @property
     def takes_light(self) -> bool:

@@ -123,7 +123,13 @@ class Program:
         declared: dict[str, Layer] = self.declared[Layer]
         layers = [Layer(name="main")] * ("main" not in declared) + list(declared.values())
         layers += [Layer(name="hud", space="screen")] * ("hud" not in declared)
-        return sorted(layers, key=lambda layer: layer.space == "screen")
+        places = {layer.name: at for at, layer in enumerate(layers)}
+
+        def key(layer: Layer) -> tuple[bool, int, int]:
+            place = places["main" if layer.order else layer.name]
+            return layer.space == "screen", place, layer.order
+
+        return sorted(layers, key=key)
 
     @cached_property
     def world_layout(self) -> WorldLayout:

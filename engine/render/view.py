@@ -86,7 +86,10 @@ class View:
         elif self.projection == "isometric":  # a backdrop scrolls the way that the ground seems to
             offset *= _EIGHTH_TURN
             offset = complex(offset.real, offset.imag / 2)
-        centre = middle + offset * layer.parallax
+        origin = complex(*layer.parallax_origin) if layer.parallax_origin else middle
+        offset += middle - origin
+        across, down = layer.parallaxes
+        centre = origin + complex(offset.real * across, offset.imag * down)
         return (centre.real, centre.imag), self.zoom, angle
 
     def project(
@@ -121,9 +124,8 @@ class View:
         heights = np.array([[0], [tallest]]) if self.shows_height(layer) else 0
         points = self.unproject(layer, size, corners, heights).ravel()
         x, y = points.real.tolist(), points.imag.tolist()
-        margin = (
-            min(math.hypot(*self.last_move) * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
-        )
+        step = math.hypot(*self.last_move) * max(map(abs, layer.parallaxes))
+        margin = min(step, _LONGEST_STEP) + 2 / self.zoom
         return np.array([min(x) - margin, min(y) - margin, max(x) + margin, max(y) + margin])
 
 

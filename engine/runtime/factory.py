@@ -44,6 +44,7 @@ class Factory:
         self._scheduler = scene.resource(Scheduler)
         self._live_text = scene.resource(LiveTextUpdater)
         self.skipped: set[Blueprint] = set()  # children not to make, as a restore supplies them
+        self.unlinked: list[tuple[Run, str, Expression]] = []  # for `link`
 
     def make(
         self,
@@ -150,7 +151,7 @@ class Factory:
     ) -> None:
         may_batch = count >= MIN_SPAWN_BATCH_SIZE and not self.skipped
         match repeat.children:
-            case [Blueprint() as only] if only.can_batch and may_batch:
+            case [Blueprint() as only] if only.can_batch and may_batch and not only.references:
                 packed = pack_repeat_indices((*indices, np.arange(count)))
                 self.make(only, run, parent, count, repeat.local, indices=packed)
             case _:
@@ -174,6 +175,15 @@ class Factory:
         evaluate(blueprint.initial)
         self._live_text.bind(blueprint, [run.record])
         evaluate(blueprint.final)
+        for key in blueprint.references:
+            self.unlinked.append((run, key, blueprint.initial[key]))
+
+    def link(self) -> None:
+        """Sets the variables that name another entity, now that the whole scene has been made."""
+        for run, key, expression in self.unlinked:
+            if run.record.alive:
+                self.world.columns[key].put(run.record.row, run.evaluate(expression))
+        self.unlinked.clear()
 
     def _set_up_many(
         self, blueprint: Blueprint, outer: Run, records: list[Record], index_local: str | None

@@ -113,7 +113,9 @@ def build(scene: SceneInstance, name: str) -> None:
     world.scene_variables = Variables("scene")
     owner = world.allocate(compiled.blueprint, 1, None)[0]
     _start_owner(scene, owner, compiled, world.scene_variables, overlay_defaults(scene))
-    scene.resource(Factory).make_children(compiled.blueprint.children, Run(scene, owner), None)
+    factory = scene.resource(Factory)
+    factory.make_children(compiled.blueprint.children, Run(scene, owner), None)
+    factory.link()
     systems.settle()
     systems.run_stage("opening")
 

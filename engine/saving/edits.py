@@ -98,6 +98,7 @@ class EditApplier:
             self._reparent(record, move.root, positions[record])
         self.scene.resource(Factory).skipped = set()
         self._update_all_copies(new_children=False)
+        self.scene.resource(Factory).link()
         # Bind text to its expression again, unless play has replaced the text.
         for record in self.matches:
             for key in getattr(record.archetype, "live", ()) if record.alive else ():
@@ -187,6 +188,8 @@ class EditApplier:
                 ):
                     to_reset.add(key)
                     self._recompute(run, key, expression, is_from_spawn)
+                    if key in blueprint.references:  # it may name an entity that this edit adds
+                        self.scene.resource(Factory).unlinked.append((run, key, expression))
 
     def _recompute(self, run: Run, key: str, expression: Any, may_fail: bool) -> None:
         try:
