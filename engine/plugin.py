@@ -3,7 +3,7 @@
 Built-in features that are written as plugins import from here, since `engine` imports them.
 """
 
-from engine.assets.documents import image_size, linked_file, read_json, read_xml
+from engine.assets.documents import embedded_image, image_size, linked_file, read_json, read_xml
 from engine.assets.images import ImageFile
 from engine.assets.svg.labels import Label, LabelValue, merge_labels, value_of
 from engine.compiler.elements import Targets
@@ -85,6 +85,7 @@ __all__ = [
     "action",
     "component",
     "declaration",
+    "embedded_image",
     "event",
     "expansion",
     "file_reader",

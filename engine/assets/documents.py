@@ -1,8 +1,11 @@
 """What an importer reads a format with: XML and JSON with places, and the files they link to."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from engine import document, file_cache
@@ -46,3 +49,18 @@ def linked_file(name: str, origin: Origin) -> File:
 def image_size(path: Path) -> tuple[int, int]:
     """The width and height of any image that a sprite can show."""
     return read_image(path).size
+
+
+@cache
+def temp_folder() -> TemporaryDirectory[str]:
+    """Sprites are read from files, so embedded images are written here until the process ends."""
+    return TemporaryDirectory(prefix="engine-")
+
+
+def embedded_image(data: bytes) -> Path:
+    """A temporary file for an image that is held in another file, or is made from one."""
+    path = Path(temp_folder().name, hashlib.sha256(data).hexdigest()[:24])
+    if not path.exists():
+        path.write_bytes(data)
+    read_image(path)
+    return path

@@ -1,25 +1,31 @@
 """Runs importers and generators, which turn one element of a scene into many as the game loads."""
 
+import keyword
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from engine import file_cache
-from engine.compiler.elements import MAX_DEPTH
+from engine.compiler.element_reader import attributes_of
+from engine.compiler.elements import GLOBAL_NAMES, MAX_DEPTH
 from engine.compiler.inheritance import Definition
 from engine.compiler.nodes import Values
 from engine.document import MAX_ELEMENTS, Element, XmlFile
 from engine.errors import GameError, Invalid, Origin, Report
-from engine.schema.field_types import File, ValueContext
+from engine.schema.field_types import EXPRESSION_WORDS, File, ValueContext
 from engine.schema.frozen_arrays import FrozenArray
 from engine.schema.registry import Registry
-from engine.schema.spec import REQUIRED, Spec
+from engine.schema.spec import REQUIRED, Role, Spec
 from engine.schema.values import checked_copy, to_literal
+from engine.world.entities import READ_ONLY
 
 
 @dataclass
@@ -50,6 +56,9 @@ class Loader:
     report: Report
     _top_level: Mapping[str, Mapping[str, Element]]
     _templates: Callable[[], Mapping[str, Template]]
+    _registry: Registry
+    _entity_names: Collection[str]  # in this scene
+    _declare: Callable[[Element], str]
 
     @property
     def templates(self) -> Mapping[str, Template]:
@@ -59,6 +68,46 @@ class Loader:
     def declared(self, tag: str) -> dict[str, dict[str, str]]:
         """The attributes of each top-level element with this tag, such as `material`, by name."""
         return {name: dict(each.attributes) for name, each in self._top_level.get(tag, {}).items()}
+
+    def declare(self, element: Element) -> str:
+        """Adds a declaration such as a `<layer>` to the game, unless an equal one has been added.
+
+        Returns its name, which gains a number if the one that it was given is taken.
+        """
+        return self._declare(_checked(element))
+
+    def free_name(
+        self, text: str, of: Literal["tag", "entity", "variable", "scene variable"]
+    ) -> str:
+        """The name nearest to any text. It ends in `_` where the game has a use for the word."""
+        name = unicodedata.normalize("NFKC", text)
+        name = "".join(each if f"a{each}".isidentifier() else " " for each in name)
+        name = re.sub(" +", "_", name.strip(" _"))
+        name = name if name.isidentifier() else f"n{name}"
+        reserved: dict[str, list[Collection[str]]] = {
+            "tag": [("self", "other", "parent")],
+            "entity": [GLOBAL_NAMES, self._entity_names],
+            "variable": [READ_ONLY, self._registry[Role.COMPONENT]["transform"].fields],
+            "scene variable": [self._registry.scene_fields],
+        }
+        while any(name in each for each in (keyword.kwlist, EXPRESSION_WORDS, *reserved[of])):
+            name += "_"
+        return name
+
+    def accepts(self, tag: str, attribute: str, text: str, origin: Origin | None = None) -> bool:
+        """Whether an element has this attribute, and the text is a value for it."""
+        roles = Role.COMPONENT, Role.DECLARATION, Role.ELEMENT
+        specs = (self._registry[role][tag] for role in roles if tag in self._registry[role])
+        if not (spec := next(specs, None)):
+            return False
+        names = defaultdict(set, {tag: set(each) for tag, each in self._top_level.items()})
+        names["layer"] |= {"main", "hud"}
+        context = ValueContext((origin or self.origin).source.folder, names)
+        with suppress(GameError):
+            if field := attributes_of(spec, self._registry).get(attribute):
+                field.field_type.parse(text, context)
+                return True
+        return False
 
     def element(self, tag: str, /, *children: Element, **attributes: object) -> Element:
         """An element from Python values. Text is never evaluated, and `None` is left out."""

@@ -201,6 +201,7 @@ class Resolver:
             else:
                 with self.report.catching(node.tags.origin):
                     into.tags[Identifier().accept(tag, NO_CONTEXT)] = node.tags.origin
+        into.values = node.defaults | into.values
         for name, value in node.values.items():
             into.values[name] = value.overriding(into.values.get(name))
         for name, component in node.components.items():

@@ -114,6 +114,7 @@ class EntityDef:
     tags: Value | None = None
     remove: bool = False
     values: Values = field(default_factory=dict)
+    defaults: Values = field(default_factory=dict)  # from an expansion; inherited values come first
     components: dict[str, ComponentDef] = field(default_factory=dict)
     variables: dict[str, VariableDef] = field(default_factory=dict)
     # Each state is held as a declaration of the variable `state`, since the first becomes its

@@ -1,5 +1,6 @@
 """Parses XML elements into nodes, checking each element's position and attributes."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
@@ -16,7 +17,7 @@ from engine.compiler.libraries import library_of
 from engine.compiler.nodes import Scope, Value
 from engine.compiler.routines import Routines
 from engine.document import Element
-from engine.errors import GameError, Report
+from engine.errors import GameError, Report, unknown
 from engine.schema.registry import Registry
 from engine.schema.spec import REQUIRED, Role, Spec
 from engine.schema.values import ValueType
@@ -34,6 +35,7 @@ class Parser(ElementReader):
         self.root = root
         self.top_level: dict[str, dict[str, Element]] = defaultdict(dict)
         self.routines = Routines(self, self.block)
+        self._generated: dict[object, str] = {}  # expansions' declarations: the name for a content
         self._depth = 0  # how deeply the current action is nested
 
     def parse(self) -> nodes.GameDef:
@@ -63,20 +65,39 @@ class Parser(ElementReader):
                     pass
                 case "include" | "plugin":
                     self.leaf(child, self.elements[child.tag], scope)
-                case tag:
-                    spec = declarations[tag]
-                    component = nodes.ComponentDef(
-                        spec, child.origin, self.values(child, spec, scope)
-                    )
-                    component.child_elements = self.child_elements(child, spec)
-                    name = self.literal(component.values, spec, "name")
-                    if not (name or spec.fields["name"].default is REQUIRED):
-                        name = spec.fields["name"].default
-                    self.declare(game_def.declarations[tag], name, component, tag)
+                case _:
+                    self.declaration(child)
         game_def.routines = self.routines.as_rules(game_def.rules)
         if not game_def.scenes:
             self.report.add(root.origin, 'A game needs a scene. Add <scene name="main">.')
         return game_def
+
+    def declaration(self, element: Element) -> None:
+        spec = self.registry[Role.DECLARATION][element.tag]
+        node = nodes.ComponentDef(spec, element.origin, self.values(element, spec, Scope()))
+        node.child_elements = self.child_elements(element, spec)
+        name = self.literal(node.values, spec, "name")
+        if not (name or spec.fields["name"].default is REQUIRED):
+            name = spec.fields["name"].default
+        self.declare(self.game_def.declarations[element.tag], name, node, element.tag)
+
+    def generated_declaration(self, element: Element) -> str:
+        """See `Loader.declare`. The folders count as content, since files are found from them."""
+        if element.tag not in self.registry[Role.DECLARATION]:
+            raise unknown("declaration", element.tag, self.registry[Role.DECLARATION])
+        content = tuple(
+            (each.tag, len(each.children), each.origin.source.folder, *each.attributes.items())
+            for each in element.walk()
+        )
+        if content not in self._generated:
+            name = stem = element.get("name")
+            taken = {*self.top_level[element.tag], *self.game_def.declarations[element.tag]}
+            numbers = itertools.count(2)
+            while name in taken:
+                name = f"{stem}_{next(numbers)}"
+            self._generated[content] = name
+            self.declaration(replace(element, attributes=element.attributes | {"name": name}))
+        return self._generated[content]
 
     def scene(self, element: Element) -> nodes.EntityDef:
         spec = self.elements["scene"]
@@ -87,7 +108,7 @@ class Parser(ElementReader):
         scene.name = self.literal(scene.values, spec, "name")
         scene.values.pop("name", None)
         scene.extends = scene.values.pop("extends", None)
-        expansions = self.registry[Role.EXPANSION]
+        expansions, additions = self.registry[Role.EXPANSION], []
         for child in self.children(element, [*SCENE_MEMBER_TAGS, *expansions]):
             is_computed = any("{" in text for text in child.attributes.values())
             if child.tag not in expansions:
@@ -95,10 +116,39 @@ class Parser(ElementReader):
             elif is_computed and child.tag in self.actions:
                 scene.children.append(self.run_in_place(child, scene, scope))
             else:
-                for member in self.expanded(child):
-                    self.member(member, scene, scope)
+                for member in self.expanded(child, self.entity_names(element, scene)):
+                    if member.tag == "scene":
+                        additions.append(member)
+                    else:
+                        self.member(member, scene, scope)
+        for addition in additions:
+            self.add_to_scene(addition, scene, scope)
         self.check_siblings(scene)
         return scene
+
+    def entity_names(self, element: Element, scene: nodes.EntityDef) -> set[str]:
+        """Those that a scene has so far, and those written in it and in the scenes it extends."""
+        names = {each.name or "" for each in scene.children if isinstance(each, nodes.EntityDef)}
+        scenes = [element]
+        for each in scenes:
+            names.update(e.get("name") for e in each.walk() if e.tag in ("entity", "spawn"))
+            bases = map(self.top_level["scene"].get, each.get("extends").replace(",", " ").split())
+            scenes += [base for base in bases if base and base not in scenes]
+        return names
+
+    def add_to_scene(self, addition: Element, scene: nodes.EntityDef, scope: Scope) -> None:
+        """An expansion's `<scene>` has defaults for the settings, and new values for variables."""
+        addition = replace(addition, attributes=addition.attributes | {"name": scene.name or ""})
+        for name, value in self.values(addition, self.elements["scene"], scope).items():
+            if name in self.registry.scene_fields and name not in self.game_def.game.values:
+                scene.defaults[name] = value
+        added = nodes.EntityDef("scene", scene.key, addition.origin)
+        for child in self.children(addition, ["var"]):
+            self.member(child, added, scope)
+        for name, variable in added.variables.items():
+            if written := scene.variables.get(name):
+                scene.variables[name] = replace(variable, type=None, first=written.first or written)
+        scene.variables = added.variables | scene.variables
 
     def run_in_place(
         self, action: Element, scene: nodes.EntityDef, scope: Scope
@@ -111,14 +161,21 @@ class Parser(ElementReader):
         self.rule(Element("on", {"event": "start"}, action.origin, [action]), rule_owner, scope)
         return nodes.RepeatDef(Value("1", action.origin, scope), None, [], rule_owner.rules[0])
 
-    def expanded(self, element: Element) -> list[Element]:
+    def expanded(self, element: Element, entity_names: set[str]) -> list[Element]:
         """The elements that an expansion such as `<level>` stands for."""
         spec = self.registry[Role.EXPANSION][element.tag]
         loader = Loader(
-            element.origin, self.report, self.top_level, lambda: self.resolved_templates
+            element.origin,
+            self.report,
+            self.top_level,
+            lambda: self.resolved_templates,
+            self.registry,
+            entity_names,
+            self.generated_declaration,
         )
         members = expand(spec, self.leaf(element, spec, Scope()), loader, self.registry)
-        return self.children(Element("scene", {}, element.origin, members), SCENE_MEMBER_TAGS)
+        holder = Element("scene", {}, element.origin, members)
+        return self.children(holder, [*SCENE_MEMBER_TAGS, "scene"])
 
     @cached_property
     def resolved_templates(self) -> dict[str, Template]:

@@ -47,7 +47,9 @@ class JsonFile(Source):
             line, column = self._position(error.pos)
             cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
             place = Origin(as_text, line, column=column)
-            raise Invalid(f"The JSON is broken: {cause} at column {column + 1}.").at(place) from None
+            raise Invalid(f"The JSON is broken: {cause} at column {column + 1}.").at(
+                place
+            ) from None
         except (RecursionError, ValueError):
             message = "The JSON is nested too deeply, or has a number with thousands of digits."
             raise Invalid(message).at(Origin(as_text, 1)) from None

@@ -32,6 +32,7 @@ from engine.schema.values import (
 )
 
 MAX_NUMBER = 1e12  # far larger numbers overflow in physics and on the GPU
+EXPRESSION_WORDS = ("true", "false", "none", "lt", "le", "gt", "ge")  # besides Python's keywords
 SELECTOR = "name, tag or template"  # a selector's field type is `Reference(SELECTOR)`
 
 
@@ -195,7 +196,7 @@ class Identifier(TextType):
 
     def accept(self, value: Any, context: ValueContext) -> str:
         name: str = super().accept(value, context).strip()
-        if keyword.iskeyword(name) or name in ("true", "false", "none", "lt", "le", "gt", "ge"):
+        if keyword.iskeyword(name) or name in EXPRESSION_WORDS:
             raise Invalid(f"'{name}' is a word of the expression language. Choose another name.")
         if not name.isidentifier() or name.startswith("_"):
             corrected = re.sub(r"\W+", "_", name).strip("_")

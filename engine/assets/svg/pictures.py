@@ -1,17 +1,15 @@
 """Reads SVG's `<image>` elements: the file of each, the region that shows, and where it is."""
 
 import base64
-import hashlib
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 import numpy as np
 import shapely
 
+from engine.assets.documents import embedded_image, temp_folder
 from engine.assets.images import IMAGE_FILE, Region, read_image
 from engine.assets.svg.coords import Area, Matrix, Viewport, fit_matrix, pose_matrix, transform_area
 from engine.document import Element
@@ -74,26 +72,15 @@ def image_file(node: Element) -> Path:
     return IMAGE_FILE.accept(name, ValueContext(node.origin.source.folder)).path
 
 
-@cache
-def _temp_folder() -> TemporaryDirectory[str]:
-    """Sprites are read from files, so embedded images are written here until the process ends."""
-    return TemporaryDirectory(prefix="engine-")
-
-
 def is_extracted_image(path: Path) -> bool:
     """Whether a file is the temporary copy of an image that is embedded in an SVG file."""
-    return path.parent == Path(_temp_folder().name)
+    return path.parent == Path(temp_folder().name)
 
 
 def _extract(link: str) -> Path:
     """Writes the image in a `data:` URL to a temporary file."""
     try:
-        data = base64.b64decode(unquote(link.partition(",")[2]) + "==")
-        path = Path(_temp_folder().name, hashlib.sha256(data).hexdigest()[:24])
-        if not path.exists():
-            path.write_bytes(data)
-        read_image(path)
+        return embedded_image(base64.b64decode(unquote(link.partition(",")[2]) + "=="))
     except (ValueError, OSError, Invalid):
         message = "This embedded image is damaged, too large, or not a bitmap such as a PNG."
         raise Invalid(f"{message} Import it again.") from None
-    return path

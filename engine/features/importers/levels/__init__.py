@@ -1,4 +1,4 @@
-"""Levels drawn in Inkscape, or in any other editor that saves SVG."""
+"""Levels drawn in Inkscape or any other editor that saves SVG, and maps from Tiled and LDtk."""
 
 from engine.features.importers.levels.level import Level
 

@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
 
-from engine.plugin import Element, Origin
-from engine.svg import Area, LabelValue, Matrix, decompose, polygons
+from engine.plugin import Element, LabelValue, Origin
+
+if TYPE_CHECKING:  # `engine.svg` is slow to import, and a map needs none of it
+    from engine.svg import Area, Matrix
 
 _MAX_POINTS = 40_000  # in one path, so that its data fits in a text of 1,000,000 characters
 _MIN_THICKNESS = 0.001  # px; rounding would leave nothing of a thinner sliver
@@ -16,7 +18,7 @@ _MIN_THICKNESS = 0.001  # px; rounding would leave nothing of a thinner sliver
 
 @dataclass(frozen=True, slots=True)
 class DrawingOrigin(Origin):
-    """The origin of an element generated from an SVG object, and of attributes that labels set."""
+    """The origin of an element generated from a drawing or map, and of attributes that labels set."""
 
     labelled: dict[str, Origin] = field(default_factory=dict, compare=False)
 
@@ -45,7 +47,9 @@ def pair(values: Any) -> str:
     return " ".join(map(number, values))
 
 
-def pose(matrix: Matrix) -> dict[str, str]:
+def pose(matrix: "Matrix") -> dict[str, str]:
+    from engine.svg import decompose
+
     angle, scale, flip = decompose(matrix)
     position = {"x": number(matrix[0, 2]), "y": number(matrix[1, 2])}
     others = {"angle": number(angle), "scale": number(scale), "flip_x": "true" if flip else "0"}
@@ -57,12 +61,12 @@ def path_data(points: Any, closed: bool) -> str:
     return f"M{first} L{' '.join(rest)}{' Z' * closed}"
 
 
-def path(area: Area) -> dict[str, str]:
+def path(area: "Area") -> dict[str, str]:
     rings = shapely.get_rings(shapely.get_parts(area))
     return {"path": " ".join(path_data(shapely.get_coordinates(r)[:-1], True) for r in rings)}
 
 
-def outline(area: Area) -> dict[str, str]:
+def outline(area: "Area") -> dict[str, str]:
     """Attributes for a box or a circle if the area is one, or else for a path.
 
     A circle must be recognised, since a polygon would not roll smoothly.
@@ -79,8 +83,10 @@ def outline(area: Area) -> dict[str, str]:
     return path(area)
 
 
-def split_to_fit(area: Area) -> list[Area]:
+def split_to_fit(area: "Area") -> list["Area"]:
     """Halves an area until each piece has few enough points for one attribute."""
+    from engine.svg import polygons
+
     points = shapely.get_coordinates(area)
     if len(points) <= _MAX_POINTS:
         return [area] if area.area > area.length * _MIN_THICKNESS else []

@@ -14,15 +14,19 @@ from engine.features.importers.levels import attributes, labels
 from engine.features.importers.levels.attributes import element, override
 from engine.features.importers.levels.labels import Vocabulary
 from engine.features.importers.levels.pieces import (
-    TERRAIN_KEYS,
     apply_drawing,
     attach_pieces,
     terrain_pieces,
 )
-from engine.plugin import OUTLINE_FIELDS, Element, GameError, Invalid, Report, Template, suggest
+from engine.features.importers.levels.settings import (
+    apply_label,
+    from_nearest,
+    route_along,
+    takes_drawing,
+)
+from engine.plugin import Element, GameError, Invalid, Report, Template, suggest
 from engine.svg import (
     Label,
-    LabelValue,
     Matrix,
     SvgObject,
     cut_overlaps,
@@ -36,10 +40,6 @@ from engine.svg import (
 
 _ENTITY_KEYS = ("template", "name", "route")  # on a group, these make it one entity
 _PLAIN_TERRAIN_KEYS = {"material", "cut", "solid", "layer", "z"}
-_MOTION_KEYS = ("route", "vx", "vy", "spin", "body", "mover", "collider")
-_GENERATED_COMPONENTS = ("terrain", "shape", "sprite", "joint", "route")
-_WITH_OUTLINES = {"shape", "collider", "terrain"}
-_MOTION_COMPONENTS = {"body", "mover", "route"}
 
 
 class EntityBuilder:
@@ -49,9 +49,6 @@ class EntityBuilder:
         self, page: SvgObject, vocabulary: Vocabulary, unit: float, report: Report
     ) -> None:
         self.page, self.vocabulary, self.unit, self.report = page, vocabulary, unit, report
-        self.known_components = set(_GENERATED_COMPONENTS).union(
-            *(t.components for t in vocabulary.templates.values())
-        )
         self.paths: dict[str, SvgObject] = {}
         for item in page.walk():
             if name := item.label.get("path"):
@@ -102,9 +99,11 @@ class EntityBuilder:
         template = self.vocabulary.templates.get(template_name, Template())
         # A *drawn* entity takes its outline and colours from the item, and not just its pose.
         drawn = value_of(label, "drawn") if template_name else ""
-        is_drawn = drawn == "true" if drawn else _takes_drawing(template)
+        is_drawn = drawn == "true" if drawn else takes_drawing(template)
         # What moves gets a collider: moving terrain would not carry or push what stands on it.
-        is_moving = not template_name and any(key.split(".")[0] in _MOTION_KEYS for key in label)
+        is_moving = not template_name and any(
+            key.split(".")[0] in labels.MOTION_KEYS for key in label
+        )
         if is_moving and value_of(label, "solid") != "false":
             template = Template({"collider": {}})
         angle, scale, flip = decompose(item.matrix)
@@ -197,67 +196,15 @@ class EntityBuilder:
             raise Invalid(message).at(name.origin)
         path_item = self.paths[name.value]
         points, closed = _single_line(path_item)
-        distances = np.hypot(*(points - to_level[:2, 2]).T)
-        if closed:
-            points = np.roll(points, -int(distances.argmin()), axis=0)
-        elif distances[-1] < distances[0]:
-            points = points[::-1]
-        points = transform_points(points, to_parent)
-        route = element(
-            "route", name.origin, {"path": attributes.path_data(points - points[0], closed)}
-        )
-        for key, setting in path_item.label.items():
-            if key.removeprefix("route.") in labels.SHORT_FIELDS["route"]:
-                override(route, key.removeprefix("route."), setting)
-        entity.children.append(route)
+        points = transform_points(from_nearest(points, closed, to_level[:2, 2]), to_parent)
+        entity.children.append(route_along(points, closed, name.origin, path_item.label))
 
     def _apply_label(self, label: Label, entity: Element, template: Template) -> None:
-        """Sets what a label says. An inherited setting is skipped where it does not apply."""
-        present = {*template.components, *(child.tag for child in entity.children)}
-        for key, setting in label.items():
-            tag, _, name = key.rpartition(".")
-            if key in labels.ATTRIBUTES:
-                override(entity, key, setting)
-            elif key in template.variables and key not in labels.KEYS:
-                variable = element("var", setting.origin, {"name": key, "value": setting.value})
-                entity.children.append(variable)
-            elif tag:
-                if tag in present or not setting.inherited or tag not in self.known_components:
-                    _set_field(entity, tag, name, setting)
-            elif key in TERRAIN_KEYS:
-                if "terrain" in template.components:
-                    _set_field(entity, "terrain", key, setting)
-                elif "collider" in present and key in ("material", "oneway"):
-                    _set_field(entity, "collider", key, setting)
-                elif not setting.inherited and "extends" in entity.attributes:
-                    is_decor = key == "solid" and setting.value == "false"
-                    if key in ("cut", "oneway") or (is_decor and "collider" in present):
-                        message = "'cut', 'oneway' and 'decor' need a <terrain> in this template."
-                        self.report.add(setting.origin, message)
-            elif components := [
-                c for c, f in labels.SHORT_FIELDS.items() if key in f and c in present
-            ]:
-                _set_field(entity, components[0], key, setting)
-            elif key not in labels.KEYS and not setting.inherited:
-                hint = suggest(key, template.variables) or " Name a template that has."
-                self.report.add(setting.origin, f"This object has no '{key}' to set.{hint}")
+        apply_label(label, entity, template, self.vocabulary.components, self.report)
 
     def _report_problems(self, item: SvgObject) -> None:
         with self.report.catching(None):
             raise GameError(*item.problems)
-
-
-def _takes_drawing(template: Template) -> bool:
-    """Whether an instance takes its outline and colours from the object that is drawn for it.
-
-    It does not if the template has its own outline or sprite, or needs none, like a light.
-    """
-    components = template.components
-    fields = set[str]().union(*(components.get(tag, ()) for tag in _WITH_OUTLINES))
-    if "sprite" in components or not fields.isdisjoint(OUTLINE_FIELDS):
-        return False
-    is_bare = not template.has_children and components.keys() <= _MOTION_COMPONENTS
-    return is_bare or not _WITH_OUTLINES.isdisjoint(components)
 
 
 def _as_inherited(label: Label, without: tuple[str, ...] = ()) -> Label:
@@ -307,14 +254,3 @@ def _single_line(item: SvgObject) -> tuple[Any, bool]:
         message = "This must be one unbroken line. Use Path > Break Apart, and label one part."
         raise Invalid(message).at(item.node.origin)
     return lines[0]
-
-
-def _set_field(entity: Element, tag: str, name: str, setting: LabelValue) -> None:
-    component = next((child for child in entity.children if child.tag == tag), None)
-    if component is None:
-        entity.children.append(component := element(tag, setting.origin, {}))
-    if name in OUTLINE_FIELDS:
-        component.attributes = {
-            k: v for k, v in component.attributes.items() if k not in OUTLINE_FIELDS
-        }
-    override(component, name, setting)

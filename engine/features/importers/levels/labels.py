@@ -3,8 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from engine.plugin import Element, Invalid, Loader, Report, Template, Transform, suggest, unknown
-from engine.svg import Label, LabelValue, merge_labels
+from engine.plugin import (
+    Element,
+    Invalid,
+    Label,
+    LabelValue,
+    Loader,
+    Report,
+    Template,
+    Transform,
+    merge_labels,
+    suggest,
+    unknown,
+)
 
 ATTRIBUTES = ("name", "tags", *Transform.__annotations__)
 JOINTS_AT_POINTS = ("pivot", "weld", "motor")
@@ -13,6 +24,9 @@ SHORT_FIELDS = {  # fields that can be written without their component's name
     "joint": ("length", "stiffness", "damping", "speed", "torque", "strength", "from", "to"),
     "route": ("speed", "pause", "loop"),
 }
+MOTION_KEYS = ("route", "vx", "vy", "spin", "body", "mover", "collider")
+TERRAIN_KEYS = ("material", "oneway", "cut", "solid")
+_GENERATED_COMPONENTS = ("terrain", "shape", "sprite", "joint", "route")
 _FLAGS = ("oneway", "cut", "solid", "drawn", "ignore")
 KEYS = (*_FLAGS, "template", "material", "joint", "route", "path")
 _WORDS = {flag: [(flag, "true")] for flag in _FLAGS} | {j: [("joint", j)] for j in JOINTS}
@@ -30,6 +44,9 @@ class Vocabulary:
         # Only which fields are set matters, so that tuning a value does not read the level again.
         self.materials = {name: set(fields) for name, fields in loader.declared("material").items()}
         self.templates = {name: _without_values(t) for name, t in loader.templates.items()}
+        self.components = set(_GENERATED_COMPONENTS).union(
+            *(template.components for template in self.templates.values())
+        )
         declared_words: dict[str, list[tuple[str, str]]] = {}
         for tag in ("material", "layer", "template"):
             for name in loader.declared(tag):
@@ -72,7 +89,7 @@ class Vocabulary:
                 unknown_words.append(word)
         for word in unknown_words:
             for known in self.words:
-                if known[0] == word[0] and _is_typo(word, known, in_phrase=len(unknown_words) > 1):
+                if known[0] == word[0] and is_typo(word, known, in_phrase=len(unknown_words) > 1):
                     raise Invalid(
                         f"'{word}' means nothing in a label. Did you mean '{known}'? "
                         "If it is only a note, put # before it."
@@ -110,7 +127,7 @@ def _without_values(template: Template) -> Template:
     return Template(components, dict.fromkeys(template.variables, ""), template.has_children)
 
 
-def _is_typo(word: str, known: str, in_phrase: bool) -> bool:
+def is_typo(word: str, known: str, in_phrase: bool) -> bool:
     """Whether `word` is one edit from `known`. Short words, and those in a phrase, count less."""
     start = next(n for n in range(len(word), -1, -1) if word[:n] == known[:n])
     if not start or word in (f"{known}s", f"{known}es"):

@@ -4,26 +4,82 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from engine.plugin import Element, File, FileType, Loader, Number, Report, expansion, file_reader
+from engine.plugin import (
+    Element,
+    File,
+    FileType,
+    Invalid,
+    Loader,
+    Number,
+    Report,
+    expansion,
+    file_reader,
+)
 
 if TYPE_CHECKING:
     from engine.features.importers.levels.labels import Vocabulary
 
+_TILED, _LDTK = (".tmx", ".tmj", ".json", ".xml"), (".ldtk",)
+_PARTS = {
+    **dict.fromkeys([".tsx", ".tsj"], "a tile set. Name a map that uses it"),
+    ".ldtkl": "one level. Name its .ldtk project, and choose the level with 'name'",
+    ".world": "a Tiled world. Write a <level> for each of its maps, with its x and y",
+}
+
 
 @expansion
 class Level:
-    """The terrain, pictures and entities of an SVG drawing, as its labels describe them."""
+    """The terrain, tiles, pictures and entities of an SVG drawing, or of a Tiled or LDtk map."""
 
-    file: Annotated[File, FileType("SVG file")]
-    """The drawing. It has the size at which a browser shows it."""
+    file: Annotated[File, FileType("drawing or map")]
+    """An `.svg`, `.tmx`, `.tmj` or `.ldtk` file. A drawing has the size that a browser gives it."""
     x: float = 0
-    """Where the left of its page goes."""
+    """Where its left goes."""
     y: float = 0
-    """Where the top of its page goes."""
+    """Where its top goes."""
     scale: Annotated[float, Number(0.001, 1000)] = 1
-    """How much larger to make the drawing and the templates that it places."""
+    """How much larger to make it and the templates that it places."""
+    name: str | None = None
+    """Which level of an LDtk project. The first when absent."""
+    world: str | None = None
+    """Which world of an LDtk project has that level."""
+    solid: str = ""
+    """The names of a map's layers, classes and grid values that are solid. Commas part them."""
+    oneway: str = ""
+    """Those that are solid only from above."""
+    decor: str = ""
+    """Those that are not solid."""
+    smooth: bool = False
+    """True blends the pixels of a map's tiles and pictures when they are enlarged."""
 
     def expand(self, loader: Loader) -> list[Element]:
+        suffix = self.file.path.suffix.lower()
+        if suffix not in _LDTK and (self.name or self.world):
+            raise Invalid("'name' and 'world' choose a level of an LDtk project, and this is none.")
+        if suffix in _PARTS:
+            raise Invalid(f"'{self.file}' is {_PARTS[suffix]}.")
+        if suffix in (*_LDTK, *_TILED):
+            return self._map(loader, is_ldtk=suffix in _LDTK)
+        if self.solid or self.oneway or self.decor or self.smooth:
+            raise Invalid("'solid', 'oneway', 'decor' and 'smooth' are for maps. Label a drawing.")
+        return self._drawing(loader)
+
+    def _map(self, loader: Loader, is_ldtk: bool) -> list[Element]:
+        from engine.features.importers.levels.maps.builder import MapBuilder
+
+        if is_ldtk:
+            from engine.features.importers.levels.maps.ldtk import read_ldtk
+
+            tile_map = read_ldtk(self.file, self.name, self.world)
+        else:
+            from engine.features.importers.levels.maps.tiled import read_tiled
+
+            tile_map = read_tiled(self.file)
+        lists = {"solid": self.solid, "oneway": self.oneway, "decor": self.decor}
+        corner = complex(self.x, self.y)
+        return MapBuilder(tile_map, loader, corner, self.scale, self.smooth, lists).elements()
+
+    def _drawing(self, loader: Loader) -> list[Element]:
         from engine.features.importers.levels.labels import Vocabulary
 
         elements, report = _read(self.file, self.x, self.y, self.scale, Vocabulary(loader))

@@ -9,6 +9,7 @@ import shapely
 
 from engine.features.importers.levels import attributes
 from engine.features.importers.levels.attributes import element, override
+from engine.features.importers.levels.labels import TERRAIN_KEYS
 from engine.plugin import Element, Invalid, Template, reuse
 from engine.svg import (
     Area,
@@ -22,8 +23,6 @@ from engine.svg import (
     transform_area,
     value_of,
 )
-
-TERRAIN_KEYS = ("material", "oneway", "cut", "solid")
 
 
 def terrain_pieces(

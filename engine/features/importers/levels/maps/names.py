@@ -1,0 +1,106 @@
+"""What the names in a map mean to the game: its templates, materials and layers, and solidity."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+from engine.features.importers.levels.maps.model import Item, Layer, Map, MapObject, Tile
+from engine.plugin import Label, LabelValue, Loader, Origin, suggest
+
+_SOLID_WORDS = {"solid", "solids", "collision", "collisions", "collider", "colliders"}
+_WALLS = ("wall", "walls")  # only as a whole name, since "wall shadows" are not solid
+_PASSABLE = ("ladder", "ladders", "water")  # values that grids of collisions often have
+_SOLID_KEYS = ("solid", "collides", "collide", "collision", "collidable")
+_FLAGS = {"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
+_MEANINGS = {
+    "solid": {"solid": "true"},
+    "oneway": {"solid": "true", "oneway": "true"},
+    "decor": {"solid": "false", "oneway": "false"},
+}
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """`MovingPlatform`, `moving platform` and `moving_platform` are one name."""
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def find(name: str, known: Iterable[str]) -> str | None:
+    """The known name that is the same, or else that differs only in case and spacing."""
+    alike = [each for each in known if plain(each) == plain(name)]
+    return name if name in alike else next(iter(alike), None)
+
+
+def flag_of(name: str, value: Any) -> tuple[str, str] | None:
+    """A property such as `collides: yes`, as a label's key and value."""
+    key = "solid" if plain(name) in _SOLID_KEYS else plain(name)
+    if key not in ("solid", "oneway", "cut", "drawn", "ignore"):
+        return None
+    word = f"{value:g}" if isinstance(value, float) else str(value).lower()
+    return (key, _FLAGS[word]) if word in _FLAGS else None
+
+
+class Names:
+    def __init__(self, tile_map: Map, loader: Loader, lists: Mapping[str, str]) -> None:
+        """`lists` are the attributes of `<level>` that name what is solid and what is not."""
+        self.materials, self.layers = loader.declared("material"), loader.declared("layer")
+        self.listed: dict[str, Label] = {}
+        known = {name for item in _items(tile_map) for name in _names_of(item)}
+        for attribute, text in lists.items():
+            origin = loader.origin.at(attribute)
+            for part in filter(None, map(str.strip, text.split(","))):
+                for name in [part] if find(part, known) else part.split():
+                    if not find(name, known):
+                        message = f"This map has no layer, class or value called '{name}'."
+                        loader.report.add(origin, message + suggest(name, known))
+                    self.listed[plain(name)] = _label(_MEANINGS[attribute], origin)
+
+    def label_of(self, item: Item) -> Label:
+        """What an item's name and class say, then its flags, then what `<level>` says of it."""
+        label: Label = {}
+        for name in _names_of(item):
+            label |= _label(self._meaning(name, item), item.origin)
+        for name, (value, origin) in item.properties.items():
+            if flag := flag_of(name, value):
+                label[flag[0]] = LabelValue(flag[1], origin)
+                if flag == ("oneway", "true"):
+                    label.setdefault("solid", label["oneway"])
+            elif plain(name) == "material" and (material := find(str(value), self.materials)):
+                label["material"] = LabelValue(material, origin)
+        for name in _names_of(item):
+            label |= self.listed.get(plain(name), {})
+        return label
+
+    def _meaning(self, name: str, item: Item) -> dict[str, str]:
+        words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z0-9])", " ", name).casefold())
+        meaning = {}
+        if "oneway" in plain(name):
+            meaning |= _MEANINGS["oneway"]
+        elif _SOLID_WORDS.intersection(words) or plain(name) in _WALLS:
+            meaning |= _MEANINGS["decor" if {"no", "non", "not"} & set(words) else "solid"]
+        elif isinstance(item, Tile) and "value" in item.properties and plain(name) in _PASSABLE:
+            meaning |= _MEANINGS["decor"]
+        if material := next(filter(None, (find(w, self.materials) for w in [name, *words])), None):
+            meaning["material"] = material
+        if isinstance(item, Layer) and (layer := find(name, self.layers)):
+            meaning["layer"] = layer
+        return meaning
+
+
+def _label(values: Mapping[str, str], origin: Origin) -> Label:
+    return {key: LabelValue(value, origin) for key, value in values.items()}
+
+
+def _names_of(item: Item) -> Iterator[str]:
+    """From the most general to the most particular."""
+    tags = item.tags if isinstance(item, Tile | MapObject) else []
+    return filter(None, [*tags, item.class_name, item.name])
+
+
+def _items(tile_map: Map) -> Iterator[Item]:
+    for layer in tile_map.layers:
+        yield from (layer, *layer.groups, *(layer.objects or ()))
+    grids = (grid for layer in tile_map.layers for grid in layer.grids)
+    for tileset in {tileset for grid in grids for tileset in grid.tilesets.values()}:
+        yield from (tileset, *tileset.tiles.values())
