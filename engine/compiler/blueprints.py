@@ -249,9 +249,9 @@ class BlueprintCompiler:
         needed = {name for each in blueprint.initial.values() for name in each.traits.self_names}
         for name, key in blueprint.variables.items():
             expression, value = blueprint.initial.get(key), definition.variables[name].value
-            if expression and value and name not in needed:
-                if expression.traits.entity_names and _only_names(value.text.strip()):
-                    blueprint.references.add(key)
+            names_entities = expression and expression.traits.entity_names
+            if names_entities and value and name not in needed and _only_names(value.text.strip()):
+                blueprint.references.add(key)
 
     def _verify_creation_order(self, definition: Definition, not_yet_made: set[str | None]) -> None:
         """An initial value cannot be computed from an entity that is made later."""

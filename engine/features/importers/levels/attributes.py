@@ -18,7 +18,7 @@ _MIN_THICKNESS = 0.001  # px; rounding would leave nothing of a thinner sliver
 
 @dataclass(frozen=True, slots=True)
 class DrawingOrigin(Origin):
-    """The origin of an element generated from a drawing or map, and of attributes that labels set."""
+    """The origin of an element made from a drawing or map, and of attributes that labels set."""
 
     labelled: dict[str, Origin] = field(default_factory=dict, compare=False)
 

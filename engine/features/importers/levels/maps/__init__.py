@@ -1,1 +1,1 @@
-"""Maps from Tiled and LDtk. Each reader makes a `model.Map`, and `builder.py` makes the elements."""
+"""Maps from Tiled and LDtk. Each reader makes a `model.Map`, from which `builder` makes XML."""

@@ -106,7 +106,9 @@ class Art:
     def _solidity(self, tile: Tile, tileset: TileSet, is_oneway: bool) -> dict[str, str]:
         whole = self.names.label_of(tileset)
         label = whole | self.names.label_of(tile)
-        fields = {k: value_of(label, k) for k in ("solid", "oneway", "material") if k in label}
+        fields: dict[str, str] = {
+            k: value_of(label, k) for k in ("solid", "oneway", "material") if k in label
+        }
         return {"oneway": "true"} | fields if is_oneway else fields
 
     def _tile(self, number: int, tileset: TileSet, is_oneway: bool) -> Element:

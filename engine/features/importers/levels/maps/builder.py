@@ -146,7 +146,7 @@ class MapBuilder:
         main: float = max(reversed(still), key=lambda at: len(runs[at][2]), default=-1)
         if not still:  # what scrolls faster than the world is in front of it
             main = next((at for at, run in enumerate(runs) if run[0][0] > 1), len(runs)) - 0.5
-        names = {}
+        names: dict[Layer, str] = {}
         for at, (parallax, repeat, layers) in enumerate(runs):
             if at == main:
                 continue
@@ -282,7 +282,7 @@ class MapBuilder:
     def _add_route(self, entity: Element, item: MapObject, layer: Layer) -> None:
         """Adds a `<route>` along the line that the property `route` names or refers to."""
         value, origin = item.properties.get("route") or Property(None, item.origin)
-        line, line_label = item.route, {}
+        line, line_label = item.route, Label()
         if isinstance(value, ObjectId | str):
             named = (each for each in self.objects if value and each.name == value)
             target = self.by_id.get(value.id) if isinstance(value, ObjectId) else next(named, None)

@@ -14,6 +14,7 @@ from engine.features.importers.levels.maps.model import (
     Budget,
     Frame,
     Layer,
+    Link,
     Map,
     MapObject,
     ObjectId,
@@ -78,7 +79,7 @@ class _Reader:
             made.layers += self._layers(record)
         return made
 
-    def _link(self, record: Record, key: str) -> Any:
+    def _link(self, record: Record, key: str) -> Link:
         link = record.link(key)
         if link.origin.source.path == self.project.origin.source.path:
             return link

@@ -12,7 +12,7 @@ class _Span(NamedTuple):
     """Along one axis: some pixels of a frame, and where they are drawn."""
 
     first: float
-    count: float
+    pixels: float
     start: float
     length: float
 
@@ -79,7 +79,7 @@ def _pictures(
     pictures = []
     for y, x in itertools.product(down, across):
         left, top = frame.region[0] + int(x.first), frame.region[1] + int(y.first)
-        region, size = (left, top, round(x.count), round(y.count)), complex(x.length, y.length)
+        region, size = (left, top, round(x.pixels), round(y.pixels)), complex(x.length, y.length)
         if min(*region[2:], x.length, y.length) > 0:
             centre = corner + complex(x.start, y.start) + size / 2
             pictures.append(Picture((frame._replace(region=region),), size, centre))

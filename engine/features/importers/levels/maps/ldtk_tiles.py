@@ -58,7 +58,7 @@ def read_tileset(record: Record) -> TileSet:
 
 
 def _id_at(tileset: TileSet, left: int, top: int) -> int | None:
-    """The tile with this corner in the image. One that the image's edge cuts is added to the set."""
+    """The tile with this corner in the image. One that is cut by the edge is added to the set."""
     assert tileset.image
     side, (across, down) = tileset.size[0], tileset.grid
     step = side + tileset.spacing

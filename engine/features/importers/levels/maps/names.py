@@ -74,7 +74,7 @@ class Names:
 
     def _meaning(self, name: str, item: Item) -> dict[str, str]:
         words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z0-9])", " ", name).casefold())
-        meaning = {}
+        meaning: dict[str, str] = {}
         if "oneway" in plain(name):
             meaning |= _MEANINGS["oneway"]
         elif _SOLID_WORDS.intersection(words) or plain(name) in _WALLS:

@@ -142,7 +142,8 @@ class PropertyReader:
         return scene
 
     def _set_at_start(self, name: str, given: Property) -> Element:
-        kind = {list: "list", dict: "table"}.get(type(given.value), "entity")
+        kinds: dict[type, str] = {list: "list", dict: "table"}
+        kind = kinds.get(type(given.value), "entity")
         action = element("set", given.origin, {"name": f"scene.{name}"})
         action.attributes["to"] = self._literal(given.value)
         self.start_actions.append(action)

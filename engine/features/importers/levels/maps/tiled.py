@@ -27,7 +27,6 @@ from engine.features.importers.levels.maps.records import Record
 from engine.features.importers.levels.maps.tiled_data import place_of_tile, tile_numbers
 from engine.features.importers.levels.maps.tiled_files import open_tiled
 from engine.features.importers.levels.maps.tiled_parts import (
-    MAX_PIXELS,
     TiledSet,
     isometric,
     item_fields,
@@ -43,6 +42,7 @@ _RENDER_ORDERS = ("right-down", "right-up", "left-down", "left-up")
 _LAYER_TYPES = ("tilelayer", "objectgroup", "imagelayer", "group")
 _SHAPE_KEYS = {"polygon", "polyline", "ellipse", "capsule", "point"}
 _MAX_GROUP_DEPTH = 60
+_MAX_CELL = 8192  # px
 
 
 @file_reader
@@ -62,7 +62,7 @@ class _Reader:
         self.root, self.budget = root, Budget()
         self.orientation = root.choice("orientation", _ORIENTATIONS)
         self.columns, self.rows = root.whole("width", None), root.whole("height", None)
-        width, height = (root.whole(k, None, 1, MAX_PIXELS) for k in ("tilewidth", "tileheight"))
+        width, height = (root.whole(k, None, 1, _MAX_CELL) for k in ("tilewidth", "tileheight"))
         self.cell = complex(width, height)
         self.skew = root.point("skewx", "skewy") if self.orientation == "oblique" else 0j
         self.tilesets = read_tilesets(root.children("tilesets"))
@@ -75,7 +75,7 @@ class _Reader:
             self.fields["stagger_axis"] = root.choice("staggeraxis", "yx")
             self.fields["stagger_index"] = root.choice("staggerindex", ("odd", "even"))
         if self.orientation == "hexagonal":
-            self.fields["side_length"] = root.whole("hexsidelength", 0, 0, MAX_PIXELS)
+            self.fields["side_length"] = root.whole("hexsidelength", 0, 0, _MAX_CELL)
 
     def read(self) -> Map:
         root = self.root
@@ -145,9 +145,7 @@ class _Reader:
             (each, each.whole("x", 0, -1e6, 1e6), each.whole("y", 0, -1e6, 1e6))
             for each in layer.children("chunks")
         ]
-        if not chunks and self.root.flag("infinite") and not layer.get("data"):
-            chunks = []
-        elif not chunks:
+        if not chunks and (layer.get("data") or not self.root.flag("infinite")):
             chunks = [(layer, 0, 0)]
         boxes = [
             (x, y, x + each.whole("width", self.columns), y + each.whole("height", self.rows))
@@ -210,19 +208,20 @@ class _Reader:
         return points + rows * self.skew.real + 1j * columns * self.skew.imag
 
     def _object(self, record: Record) -> MapObject:
-        tilesets, properties = self.tilesets, properties_of(record)
+        tilesets, inherited = self.tilesets, {}
         if "template" in record:
             base, base_tilesets = _read_template(linked_file(*record.link("template")))
             tilesets = tilesets if "gid" in record else base_tilesets
-            record, properties = _instance_of(base, record), properties_of(base) | properties
+            record, inherited = _instance_of(base, record), properties_of(base)
         made = MapObject(
-            **item_fields(record) | {"properties": properties},
+            **item_fields(record, "type"),
             id=record.whole("id"),
             angle=record.number("rotation"),
             size=record.point("width", "height"),
             visible=record.flag("visible", True),
             opacity=record.number("opacity", 1, 0, 1),
         )
+        made.properties = inherited | made.properties
         pivot = self._on_screen(record.point("x", "y"))
         if self.orientation == "isometric":
             pivot += self.rows * self.cell.real / 2

@@ -8,8 +8,12 @@ from engine.plugin import Element, Invalid, embedded_image, read_xml
 
 _LISTS = {
     **dict.fromkeys(["layer", "objectgroup", "imagelayer", "group"], "layers"),
-    **{"tileset": "tilesets", "object": "objects", "tile": "tiles", "item": "value"},
-    **{"wangtile": "wangtiles", "wangcolor": "colors"},
+    "tileset": "tilesets",
+    "object": "objects",
+    "tile": "tiles",
+    "item": "value",
+    "wangtile": "wangtiles",
+    "wangcolor": "colors",
 }
 _KEY_OF_ROOT = {"map": "layers", "tileset": "tilewidth", "template": "object"}
 

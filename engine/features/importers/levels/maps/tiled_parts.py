@@ -24,11 +24,16 @@ from engine.plugin import linked_file
 
 ALIGNMENTS = {
     "unspecified": None,
-    **{"topleft": 0j, "top": 0.5 + 0j, "topright": 1 + 0j},
-    **{"left": 0.5j, "center": 0.5 + 0.5j, "right": 1 + 0.5j},
-    **{"bottomleft": 1j, "bottom": 0.5 + 1j, "bottomright": 1 + 1j},
+    "topleft": 0j,
+    "top": 0.5 + 0j,
+    "topright": 1 + 0j,
+    "left": 0.5j,
+    "center": 0.5 + 0.5j,
+    "right": 1 + 0.5j,
+    "bottomleft": 1j,
+    "bottom": 0.5 + 1j,
+    "bottomright": 1 + 1j,
 }
-MAX_PIXELS = 8192
 
 
 @dataclass(eq=False, kw_only=True)
@@ -37,11 +42,9 @@ class TiledSet(TileSet):
     keeps_proportions: bool
 
 
-def item_fields(record: Record) -> dict[str, Any]:
+def item_fields(record: Record, class_key: str = "class") -> dict[str, Any]:
     """Those of an `Item`. An object's or tile's class is `type`, except in Tiled 1.9."""
-    class_name = record.text("class")
-    if record.text("type") not in ("tilelayer", "objectgroup", "imagelayer", "group"):
-        class_name = class_name or record.text("type")
+    class_name = record.text("class") or record.text(class_key)
     named = {"origin": record.origin, "name": record.text("name"), "class_name": class_name}
     return named | {"properties": properties_of(record)}
 
@@ -133,7 +136,7 @@ def _tileset(record: Record) -> TiledSet:
     keeps_proportions = record.text("fillmode") == "preserve-aspect-fit"
     fit = "contain" if keeps_proportions else "stretch"
     tileset = TiledSet(
-        **item_fields(record) | {"class_name": record.text("class")},
+        **item_fields(record),
         image=image,
         size=(max(width, 1), max(height, 1)),
         margin=record.whole("margin"),
@@ -160,7 +163,7 @@ def _tileset(record: Record) -> TiledSet:
 
 
 def _tile(record: Record, tileset: Record) -> Tile:
-    tile, height = Tile(**item_fields(record)), tileset.number("tileheight")
+    tile, height = Tile(**item_fields(record, "type")), tileset.number("tileheight")
     if record.text("image"):
         tile.image = Link(record.text("image"), record.at("image"))
         width, height = tile.image.image_size()
