@@ -71,11 +71,27 @@ class _Reader:
             self.fields["render_order"] = root.choice("renderorder", _RENDER_ORDERS)
         else:
             self.fields["orientation"] = self.orientation
+        self.drop = 0  # px by which tiles stand lower than their squares
         if self.orientation in ("staggered", "hexagonal"):
-            self.fields["stagger_axis"] = root.choice("staggeraxis", "yx")
-            self.fields["stagger_index"] = root.choice("staggerindex", ("odd", "even"))
-        if self.orientation == "hexagonal":
-            self.fields["side_length"] = root.whole("hexsidelength", 0, 0, _MAX_CELL)
+            self._stagger()
+
+    def _stagger(self) -> None:
+        """Tiled steps by whole pixels, so it makes a square smaller where its halves are odd."""
+        root, is_hexagonal = self.root, self.orientation == "hexagonal"
+        axis = root.choice("staggeraxis", ("y", "x"))
+        side = root.whole("hexsidelength", 0, 0, _MAX_CELL) if is_hexagonal else 0
+        width, height = (max(int(each) // 2 * 2, 2) for each in (self.cell.real, self.cell.imag))
+        if axis == "x":
+            width -= side % 2
+        else:
+            height, self.drop = height - side % 2, side % 2
+        self.cell = complex(width, height)
+        self.fields |= {
+            "cell": f"{width} {height}",
+            "stagger_axis": axis,
+            "stagger_index": root.choice("staggerindex", ("odd", "even")),
+            "side_length": side if is_hexagonal else None,
+        }
 
     def read(self) -> Map:
         root = self.root
@@ -97,18 +113,19 @@ class _Reader:
         if "stagger_axis" not in self.fields:
             slant = complex(rows * abs(self.skew.real), columns * abs(self.skew.imag))
             return complex(columns * cell.real, rows * cell.imag) + slant
-        side, across, down = self.fields.get("side_length", 0), cell.real // 2, cell.imag // 2
+        side = self.fields["side_length"] or 0
         if self.fields["stagger_axis"] == "x":
-            point = (2 * across - side) // 2
-            return complex(columns * (point + side) + point, (2 * rows + (columns > 1)) * down)
-        point = (2 * down - side) // 2
-        return complex((2 * columns + (rows > 1)) * across, rows * (point + side) + point)
+            width = (columns + 1) * (cell.real + side) / 2 - side
+            return complex(width, (rows + (columns > 1) / 2) * cell.imag)
+        height = (rows + 1) * (cell.imag + side) / 2 - side
+        return complex((columns + (rows > 1) / 2) * cell.real, height)
 
     def _layers(self, parent: Record, outer: Layer) -> Iterator[Layer]:
         """`outer` is the group that `parent` describes."""
         for record in parent.children("layers"):
             self.budget.add_objects(1, record.origin)
-            tint = bytes.fromhex((record.color("tintcolor") or "#ffffff")[1:] + "ff")
+            is_tinted = record.text("tintcolor").startswith("#")  # Tiled ignores any other
+            tint = bytes.fromhex(f"{record.color('tintcolor')}ff"[1:] if is_tinted else "ffffffff")
             blend, (across, down) = record.text("mode"), outer.parallax
             layer = Layer(
                 **item_fields(record),
@@ -162,7 +179,7 @@ class _Reader:
         if not (self.tilesets and numbers.size):
             return []
         fields = self.fields | {"first_square": f"{left} {top}"}
-        grid = Grid(numbers, dict(self.tilesets), fields)
+        grid = Grid(numbers, dict(self.tilesets), fields, self.drop * 1j)
         if self.orientation == "isometric":  # the left corner is that of the map, not of the data
             grid.offset = (self.rows - len(numbers)) * self.cell.real / 2
         return self._slanted(grid, left, top) if self.skew else [grid]
@@ -261,7 +278,7 @@ class _Reader:
             made.angle += 60 * bool(gid & FLIP_DIAGONAL) + 120 * bool(gid & TURN_120)
         elif gid & FLIP_DIAGONAL:
             made.angle, flip_x, flip_y = made.angle + 90, flip_y, not flip_x
-            centre += (1 - 1j) * (box.imag - box.real) / 2
+            centre += (1 + 1j) * (box.imag - box.real) / 2
         made.flip_x, flip_y = flip_x != (across < 0), flip_y != (down < 0)
         frames, made.shapes = [frame], [Shape.box(made.size).moved(-made.size / 2)]
         if tile := tileset.tiles.get(number):
