@@ -19,7 +19,7 @@ from engine.compiler.codegen import (
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.item_paths import DotStep
 from engine.compiler.nodes import Scope, Value, VariableDef
-from engine.compiler.syntax import Placeholder, parse_expression, split_placeholders
+from engine.compiler.syntax import Placeholder, is_plain_data, parse_expression, split_placeholders
 from engine.errors import Invalid, Origin
 from engine.schema.field_types import (
     SELECTOR,
@@ -74,6 +74,8 @@ def compile_value(
 def compile_literal(catalog: Catalog, value: Value, field: FieldSpec) -> Any:
     expression = compile_value(catalog, value, field)
     if expression.constant is NOT_CONSTANT:
+        if expression.traits == NO_TRAITS and is_plain_data(value.text):  # a list or a table
+            return expression.scalar(None)
         raise Invalid(f"'{field.name}' is fixed when the game loads, so it cannot be computed.")
     return expression.constant
 

@@ -1,6 +1,5 @@
 """Compiles definitions into blueprints, from which the runtime makes entities."""
 
-import ast
 import graphlib
 import re
 from collections import defaultdict
@@ -21,7 +20,7 @@ from engine.compiler.inheritance import Definition, RepeatDefinition
 from engine.compiler.nodes import RuleDef, Value
 from engine.compiler.paths import members_of
 from engine.compiler.rules import Rule
-from engine.compiler.syntax import Placeholder, parse_expression, split_placeholders
+from engine.compiler.syntax import is_plain_data
 from engine.errors import Invalid, Origin, suggest
 from engine.schema.field_types import Binding, LiveText
 from engine.schema.spec import REQUIRED, FieldSpec, Role
@@ -250,7 +249,7 @@ class BlueprintCompiler:
         for name, key in blueprint.variables.items():
             expression, value = blueprint.initial.get(key), definition.variables[name].value
             names_entities = expression and expression.traits.entity_names
-            if names_entities and value and name not in needed and _only_names(value.text.strip()):
+            if names_entities and value and name not in needed and is_plain_data(value.text):
                 blueprint.references.add(key)
 
     def _verify_creation_order(self, definition: Definition, not_yet_made: set[str | None]) -> None:
@@ -323,17 +322,6 @@ def _placeholder(declared: FieldSpec) -> Any:
     if declared.default is not REQUIRED:
         return declared.default
     return None if declared.field_type.dtype is object else 0
-
-
-def _only_names(text: str) -> bool:
-    """Whether a value holds only names and constants, which may be in lists and tables."""
-    if not text.startswith("["):
-        pieces = split_placeholders(text)
-        if len(pieces) != 1 or not isinstance(pieces[0], Placeholder):
-            return False
-        text = pieces[0].source
-    plain = ast.Name, ast.Constant, ast.List, ast.Dict, ast.Load, ast.UnaryOp, ast.USub
-    return all(isinstance(node, plain) for node in ast.walk(parse_expression(text)))
 
 
 def _lacks_base(value: Value) -> bool:

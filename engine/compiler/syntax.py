@@ -131,6 +131,17 @@ def split_placeholders(text: str) -> list[str | Placeholder]:
     return [piece for piece in [*pieces, literal + text[position:]] if piece]
 
 
+def is_plain_data(text: str) -> bool:
+    """Whether a value holds only names and constants, which may be in lists and tables."""
+    if not (text := text.strip()).startswith("["):
+        pieces = split_placeholders(text)
+        if len(pieces) != 1 or not isinstance(pieces[0], Placeholder):
+            return False
+        text = pieces[0].source
+    plain = ast.Name, ast.Constant, ast.List, ast.Dict, ast.Load, ast.UnaryOp, ast.USub
+    return all(isinstance(node, plain) for node in ast.walk(parse_expression(text)))
+
+
 def _placeholder(content: str) -> Placeholder:
     colon = next((at for at, opened in _colons(content) if not opened), None)
     if colon is None:

@@ -71,7 +71,6 @@ class _Reader:
             self.fields["render_order"] = root.choice("renderorder", _RENDER_ORDERS)
         else:
             self.fields["orientation"] = self.orientation
-        self.drop = 0  # px by which tiles stand lower than their squares
         if self.orientation in ("staggered", "hexagonal"):
             self._stagger()
 
@@ -84,7 +83,7 @@ class _Reader:
         if axis == "x":
             width -= side % 2
         else:
-            height, self.drop = height - side % 2, side % 2
+            height -= side % 2
         self.cell = complex(width, height)
         self.fields |= {
             "cell": f"{width} {height}",
@@ -179,7 +178,7 @@ class _Reader:
         if not (self.tilesets and numbers.size):
             return []
         fields = self.fields | {"first_square": f"{left} {top}"}
-        grid = Grid(numbers, dict(self.tilesets), fields, self.drop * 1j)
+        grid = Grid(numbers, dict(self.tilesets), fields)
         if self.orientation == "isometric":  # the left corner is that of the map, not of the data
             grid.offset = (self.rows - len(numbers)) * self.cell.real / 2
         return self._slanted(grid, left, top) if self.skew else [grid]
