@@ -7,6 +7,7 @@ import gc
 import json
 import statistics
 import sys
+import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -133,6 +134,32 @@ def large_level(n, digging=False):
 
 
 small_carve, large_carve = partial(small_level, digging=True), partial(large_level, digging=True)
+
+
+def tiles(n):
+    """A Tiled map, from its file to the first frame, and then under a moving camera.
+
+    As for the peers, the window's context exists beforehand.
+    """
+    from tile_map import tile_map
+
+    engine.loads('<game size="1280 720"><scene name="main"/></game>').draw()
+    with tile_map(n) as path:
+        start = time.perf_counter()
+        game = engine.loads(
+            """<game size="1280 720"><scene name="main">
+              <level file="map.tmx"/><entity x="640" y="360" vx="180"><camera/></entity>
+            </scene></game>""",
+            folder=path.parent,
+        )
+        game.draw()
+        game.renderer.context.finish()
+        load = time.perf_counter() - start
+        return {"load_ms": load * 1e3, "frame_ms": frames(game)["frame_ms"]}
+
+
+def large_map(n):
+    return {"load_ms": tiles(n)["load_ms"]}
 
 
 def pong(n):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from engine.features.importers.levels.labels import Vocabulary
 
 _TILED, _LDTK = (".tmx", ".tmj", ".json", ".xml"), (".ldtk",)
+_LISTS = ("solid", "oneway", "decor", "ladder")
 _PARTS = {
     **dict.fromkeys([".tsx", ".tsj"], "a tile set. Name a map that uses it"),
     ".ldtkl": "one level. Name its .ldtk project, and choose the level with 'name'",
@@ -49,6 +50,8 @@ class Level:
     """Those that are solid only from above."""
     decor: str = ""
     """Those that are not solid."""
+    ladder: str = ""
+    """Those whose tiles can be climbed."""
     smooth: bool = False
     """True blends the pixels of a map's tiles and pictures when they are enlarged."""
 
@@ -60,8 +63,8 @@ class Level:
             raise Invalid(f"'{self.file}' is {_PARTS[suffix]}.")
         if suffix in (*_LDTK, *_TILED):
             return self._map(loader, is_ldtk=suffix in _LDTK)
-        if self.solid or self.oneway or self.decor or self.smooth:
-            raise Invalid("'solid', 'oneway', 'decor' and 'smooth' are for maps. Label a drawing.")
+        for name in (name for name in (*_LISTS, "smooth") if getattr(self, name)):
+            raise Invalid(f"'{name}' is for Tiled and LDtk maps. In a drawing, use labels.")
         return self._drawing(loader)
 
     def _map(self, loader: Loader, is_ldtk: bool) -> list[Element]:
@@ -75,7 +78,7 @@ class Level:
             from engine.features.importers.levels.maps.tiled import read_tiled
 
             tile_map = read_tiled(self.file)
-        lists = {"solid": self.solid, "oneway": self.oneway, "decor": self.decor}
+        lists = {name: getattr(self, name) for name in _LISTS}
         corner = complex(self.x, self.y)
         return MapBuilder(tile_map, loader, corner, self.scale, self.smooth, lists).elements()
 

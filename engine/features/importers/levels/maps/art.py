@@ -19,7 +19,7 @@ from engine.features.importers.levels.maps.model import (
 )
 from engine.features.importers.levels.maps.names import Names, flag_of, plain
 from engine.features.importers.levels.maps.properties import PropertyReader, escaped
-from engine.plugin import Element, LabelValue, Loader, Origin, value_of
+from engine.plugin import Element, Label, LabelValue, Loader, Origin, value_of
 
 _LINE_WIDTH = 1  # px, of a solid polyline
 
@@ -47,7 +47,7 @@ class Art:
         self, loader: Loader, names: Names, properties: PropertyReader, smooth: bool
     ) -> None:
         self.loader, self.names, self.properties, self.smooth = loader, names, properties, smooth
-        self._declared: dict[tuple[TileSet, bool], str] = {}
+        self._declared: dict[tuple[TileSet, tuple[str, ...]], str] = {}
 
     def element(self, tag: str, origin: Origin, /, *children: Element, **values: Any) -> Element:
         """As `loader.element`, but at a place in the map. A `Link` keeps its own place."""
@@ -68,8 +68,10 @@ class Art:
         look = {"tint": None if tint == "#ffffff" else tint, "blend": layer.blend}
         return look | {"opacity": round(opacity, 6) if opacity < 1 else None}
 
-    def tiles(self, grid: Grid, layer: Layer, is_oneway: bool) -> Element:
-        names = [self._tileset(each, is_oneway) for each in grid.tilesets.values()]
+    def tiles(self, grid: Grid, layer: Layer, label: Label) -> Element:
+        """`<tiles>` cannot be one-way or a ladder as a whole, so such a layer has sets of its own."""
+        flags = tuple(key for key in ("oneway", "ladder") if value_of(label, key) == "true")
+        names = [self._tileset(each, flags) for each in grid.tilesets.values()]
         return self.element(
             "tiles",
             layer.origin,
@@ -80,13 +82,13 @@ class Art:
             **grid.fields | self.look(layer, grid.opacity),
         )
 
-    def _tileset(self, tileset: TileSet, is_oneway: bool) -> str:
-        if (tileset, is_oneway) not in self._declared:
+    def _tileset(self, tileset: TileSet, flags: tuple[str, ...]) -> str:
+        if (tileset, flags) not in self._declared:
             made = self.element(
                 "tileset",
                 tileset.origin,
-                *(self._tile(number, tileset, is_oneway) for number in tileset.tiles),
-                name=self.loader.free_name(tileset.name or "tiles", "tag") + "_oneway" * is_oneway,
+                *(self._tile(number, tileset, flags) for number in tileset.tiles),
+                name=self.loader.free_name(" ".join([tileset.name or "tiles", *flags]), "tag"),
                 image=tileset.image,
                 size=attributes.pair(tileset.size) if tileset.image else None,
                 margin=tileset.margin,
@@ -96,22 +98,22 @@ class Art:
                 transparent=tileset.transparent,
             )
             others = set(range(tileset.grid[0] * tileset.grid[1])) - tileset.tiles.keys()
-            shared = self._solidity(Tile(origin=tileset.origin), tileset, is_oneway)
+            shared = self._solidity(Tile(origin=tileset.origin), tileset, flags)
             if others and shared:
                 ids = " ".join(map(str, sorted(others)))
                 made.children.append(self.element("tile", tileset.origin, id=ids, **shared))
-            self._declared[tileset, is_oneway] = self.loader.declare(made)
-        return self._declared[tileset, is_oneway]
+            self._declared[tileset, flags] = self.loader.declare(made)
+        return self._declared[tileset, flags]
 
-    def _solidity(self, tile: Tile, tileset: TileSet, is_oneway: bool) -> dict[str, str]:
+    def _solidity(self, tile: Tile, tileset: TileSet, flags: tuple[str, ...]) -> dict[str, str]:
         whole = self.names.label_of(tileset)
         label = whole | self.names.label_of(tile)
         fields: dict[str, str] = {
-            k: value_of(label, k) for k in ("solid", "oneway", "material") if k in label
+            k: value_of(label, k) for k in ("solid", "oneway", "ladder", "material") if k in label
         }
-        return {"oneway": "true"} | fields if is_oneway else fields
+        return dict.fromkeys(flags, "true") | fields
 
-    def _tile(self, number: int, tileset: TileSet, is_oneway: bool) -> Element:
+    def _tile(self, number: int, tileset: TileSet, flags: tuple[str, ...]) -> Element:
         tile = tileset.tiles[number]
         made = self.element(
             "tile",
@@ -122,7 +124,7 @@ class Art:
             crop=tile.crop and attributes.pair(tile.crop),
             frames=" ".join(str(frame) for frame, _ in tile.frames) or None,
             durations=" ".join(str(seconds) for _, seconds in tile.frames) or None,
-            **self._solidity(tile, tileset, is_oneway),
+            **self._solidity(tile, tileset, flags),
         )
         if tile.shapes and (area := area_of(tile.shapes)).area > 0.01:
             made.attributes |= attributes.path(area)

@@ -204,7 +204,7 @@ class MapBuilder:
         first = grids[0].offset if grids else 0
         entity = self._entity(layer, layer, first)
         for grid in grids:
-            tiles = self.art.tiles(grid, layer, value_of(label, "oneway") == "true")
+            tiles = self.art.tiles(grid, layer, label)
             for key in ("solid", "material"):
                 if key in label:
                     override(tiles, key, label[key])

@@ -10,13 +10,13 @@ from engine.plugin import Label, LabelValue, Loader, Origin, suggest
 
 _SOLID_WORDS = {"solid", "solids", "collision", "collisions", "collider", "colliders"}
 _WALLS = ("wall", "walls")  # only as a whole name, since "wall shadows" are not solid
-_PASSABLE = ("ladder", "ladders", "water")  # values that grids of collisions often have
 _SOLID_KEYS = ("solid", "collides", "collide", "collision", "collidable")
 _FLAGS = {"true": "true", "yes": "true", "1": "true", "false": "false", "no": "false", "0": "false"}
 _MEANINGS = {
     "solid": {"solid": "true"},
     "oneway": {"solid": "true", "oneway": "true"},
     "decor": {"solid": "false", "oneway": "false"},
+    "ladder": {"solid": "false", "ladder": "true"},
 }
 
 
@@ -35,7 +35,7 @@ def find(name: str, known: Iterable[str]) -> str | None:
 def flag_of(name: str, value: Any) -> tuple[str, str] | None:
     """A property such as `collides: yes`, as a label's key and value."""
     key = "solid" if plain(name) in _SOLID_KEYS else plain(name)
-    if key not in ("solid", "oneway", "cut", "drawn", "ignore"):
+    if key not in ("solid", "oneway", "ladder", "cut", "drawn", "ignore"):
         return None
     word = f"{value:g}" if isinstance(value, float) else str(value).lower()
     return (key, _FLAGS[word]) if word in _FLAGS else None
@@ -65,7 +65,7 @@ class Names:
             if flag := flag_of(name, value):
                 label[flag[0]] = LabelValue(flag[1], origin)
                 if flag == ("oneway", "true"):
-                    label.setdefault("solid", label["oneway"])
+                    label["solid"] = label["oneway"]
             elif plain(name) == "material" and (material := find(str(value), self.materials)):
                 label["material"] = LabelValue(material, origin)
         for name in _names_of(item):
@@ -79,8 +79,10 @@ class Names:
             meaning |= _MEANINGS["oneway"]
         elif _SOLID_WORDS.intersection(words) or plain(name) in _WALLS:
             meaning |= _MEANINGS["decor" if {"no", "non", "not"} & set(words) else "solid"]
-        elif isinstance(item, Tile) and "value" in item.properties and plain(name) in _PASSABLE:
-            meaning |= _MEANINGS["decor"]
+        elif plain(name) in ("ladder", "ladders") and not isinstance(item, MapObject):
+            meaning |= _MEANINGS["ladder"]
+        elif isinstance(item, Tile) and plain(name) == "water" and not item.shapes:
+            meaning |= _MEANINGS["decor"]  # a grid of collisions often has such a value
         if material := next(filter(None, (find(w, self.materials) for w in [name, *words])), None):
             meaning["material"] = material
         if isinstance(item, Layer) and (layer := find(name, self.layers)):
