@@ -375,7 +375,7 @@ class Bodies:
         for solid, (_, hit) in sweep.swept_by.items():
             if sweep.is_clear_of(solid, dt):
                 self.physics.contacts.add_hit(
-                    hit.time, shape.proxy, solid.proxy, *hit[1:4], False, shape
+                    hit.time, shape.proxy, solid.proxy, *hit[1:4], False, shape.motion_at
                 )
 
     def _stop_short(self, state: Any, fractions: Any) -> None:

@@ -1,6 +1,6 @@
 """Tracks which pairs touch, and turns the changes into `collide` and `separate` events."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
 from typing import Any
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from engine.features.physics.colliders import Proxy, inscribed_radius
-from engine.features.physics.swept_shapes import SweptShape
 from engine.geometry.curves import Point
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.runs import NO_DATA
@@ -50,7 +49,7 @@ def _listens(archetype: Archetype, to: Archetype) -> bool:
 class Contacts:
     def __init__(self) -> None:
         self.touching: dict[RecordPair, Contact] = {}
-        self._hits: list[tuple[float, Proxy, Proxy, float, float, float, SweptShape | None]] = []
+        self._hits: list[tuple[float, Proxy, Proxy, float, float, float, Point | None]] = []
         # Gives `event.tile`, in a game with tiles: from a collider, where it was if that is known,
         # what it hit, and the normal.
         self.find_tile: Callable[[Proxy, Point | None, Proxy, Point], Any] | None = None
@@ -74,11 +73,11 @@ class Contacts:
         ny: float,
         speed: float,
         bounced: bool,
-        path: SweptShape | None = None,
+        position_at: Callable[[float], Sequence[float]] | None = None,
     ) -> Contact | None:
         """Queues `collide` for a new face or a bounce. The normal points from `b` towards `a`.
 
-        `path` is that of `a`, if it may have moved on since.
+        For a hit on terrain, `position_at` gives where the collider was, if it may yet move on.
         """
         if not self.has_listener(a, b):
             return None
@@ -89,7 +88,8 @@ class Contacts:
         is_known = any(x * nx + y * ny > _SAME_FACE for x, y in known)
         if not is_known or (bounced and time - contact.time > _SAME_INSTANT):
             contact.time = time
-            self._hits.append((time, a, b, nx, ny, speed, path))
+            at: Any = position_at(time)[:2] if self.find_tile and position_at else None
+            self._hits.append((time, a, b, nx, ny, speed, at))
         if not any(x * nx + y * ny > 0.999 for x, y in contact.normals):
             contact.normals.append((nx, ny))
         if (a.is_body or b.is_body) and not (a.sensor or b.sensor):
@@ -116,12 +116,11 @@ class Contacts:
         ended = [pair for pair in to_recheck if not are_touching(*pair, self.touching[pair].margin)]
         hits, self._hits = self._hits, []
         hits.sort(key=lambda hit: (hit[0], hit[1].record.serial, hit[2].record.serial))
-        for time, a, b, nx, ny, speed, path in hits:
+        for _, a, b, nx, ny, speed, at in hits:
             if _both_alive(pair := (a.record, b.record)):
                 self.touching[pair].was_reported = True
                 for_a, for_b = _event_data(nx, ny, speed, b), _event_data(-nx, -ny, speed, a)
                 if self.find_tile:
-                    at = path.motion_at(time)[:2] if path else None
                     hit = (a, at, b, (nx, ny)) if a.pieces else (b, at, a, (-nx, -ny))
                     for_a["tile"] = for_b["tile"] = self.find_tile(*hit)
                 dispatcher.deliver_pair(

@@ -339,7 +339,9 @@ class MoverStep:
 
     def _report(self, shape: SweptShape, hit: SweepHit, bounced: bool) -> None:
         time, nx, ny, speed, other, _, _ = hit
-        self.contacts.add_hit(time, shape.proxy, other.proxy, nx, ny, speed, bounced, shape)
+        self.contacts.add_hit(
+            time, shape.proxy, other.proxy, nx, ny, speed, bounced, shape.motion_at
+        )
 
     def _write_back(self, sweep: Sweep) -> None:
         """Stores a sweep's result in the entity's columns, in its parent's space."""

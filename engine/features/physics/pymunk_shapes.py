@@ -208,7 +208,9 @@ class PymunkShapes:
                 arbiter.process_collision = False
                 return
             self.resting[frozenset(shapes)] = frozenset((a.record, b.record))
-        if tracked := self.physics.contacts.add_hit(dt, b, a, normal.x, normal.y, speed, False):
+        body = arbiter.bodies[b.is_body]  # against terrain, it is the only one that moves
+        hit = dt, b, a, normal.x, normal.y, speed
+        if tracked := self.physics.contacts.add_hit(*hit, False, lambda _: tuple(body.position)):
             tracked.shape_pairs += 1
             self._reported[frozenset(shapes)] = tracked, {a, b}
 

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.assets.animated import read_picture
 from engine.assets.images import Frame, ImageFile, Region, read_image
 from engine.errors import Invalid
+from engine.features.graphics.sprites.palettes import Swaps, swapped
 from engine.geometry.boxes import pack
 from engine.render.atlas import Atlas
-from engine.render.meshes import ImageHeader, Mesh, QuadMode, flipbook_quads, image_quads
+from engine.render.meshes import ImageHeader, Mesh, QuadMode, image_mesh, image_quads
 from engine.render.pool import MeshPool, StateField
-from engine.schema.colors import pack_color
 from engine.schema.decorators import shared_fields
 from engine.schema.field_types import File
 
@@ -67,10 +68,10 @@ def map_paths(files: Iterable[File | None]) -> MapPaths:
 def check_maps(fields: Mapping[str, Any], image: Path) -> None:
     for name in MAPS.keys() & fields.keys():
         if fields[name] not in (..., None):
-            _read_map(fields[name].path, image)
+            read_map(fields[name].path, image)
 
 
-def _read_map(path: Path, image: Path) -> "Image":
+def read_map(path: Path, image: Path) -> "Image":
     (width, height), (image_width, image_height) = read_image(path).size, read_image(image).size
     if (width, height) != (image_width, image_height):
         raise Invalid(
@@ -78,20 +79,6 @@ def _read_map(path: Path, image: Path) -> "Image":
             f"which is {image_width} by {image_height}."
         )
     return read_image(path)
-
-
-def _without(path: Path, color: str | None) -> "Image":
-    """An image in which one colour has been made transparent."""
-    from PIL import Image
-
-    image = read_image(path)
-    if color is None:
-        return image
-    if (key := f"without {color}") not in image.info:  # kept for as long as the image is
-        pixels = np.asarray(image).view("<u4")
-        pixels = np.where(pixels == pack_color(color), 0, pixels)
-        image.info[key] = Image.frombytes(image.mode, image.size, pixels.tobytes())
-    return image.info[key]  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -102,7 +89,7 @@ class AtlasImage:
     frames: tuple[Frame, ...]
     maps: MapPaths = ()
     repeats: bool = False
-    clear: str | None = None  # a colour that is not drawn
+    swaps: Swaps = ()
 
     @classmethod
     def whole(cls, path: Path, maps: MapPaths = (), repeats: bool = False) -> "AtlasImage":
@@ -112,6 +99,11 @@ class AtlasImage:
 
     def figure(self, atlas: Atlas, scale_x: float, scale_y: float, smooth: bool = True) -> Mesh:
         """A quad for each frame and mip level. A negative `scale_y` turns the image upside down."""
+        quads, page = self.quads(atlas, scale_x, scale_y, smooth)
+        return image_mesh(quads[None], page)
+
+    def quads(self, atlas: Atlas, scale_x: float, scale_y: float, smooth: bool) -> tuple[Any, int]:
+        """An array of quads by frame and mip level, and their atlas page."""
         placed, (mip_regions, palette) = atlas.get(self, self._planes)
         first_color = 0 if palette is None else atlas.palette(palette)
         mode = QuadMode.SMOOTH if smooth else QuadMode.PIXELS
@@ -124,9 +116,7 @@ class AtlasImage:
             header = ImageHeader(mode, density, len(levels) - 1, first_color)
             levels = np.resize(levels, (stride, 4)) + np.array([placed.x, placed.y, 0, 0])
             quads.append(image_quads(header, area, levels))
-        return Mesh(
-            flipbook_quads(np.array(quads)) if quads[1:] else quads[0], placed.page, draw_count=1
-        )
+        return np.array(quads), placed.page
 
     def texture(
         self, pool: MeshPool, atlas: Atlas, scale_x: float, scale_y: float
@@ -139,23 +129,28 @@ class AtlasImage:
     def _planes(self) -> tuple[dict[str, Any], tuple[list[Any], Any]]:
         """The pixels for each plane of the atlas; and the frames' regions, and any palette."""
         image = read_image(self.path)
-        colors, mip_regions = self._pack_frames(_without(self.path, self.clear))
+        colors, mip_regions = self._pack_frames(self.path, self.swaps)
         planes, palette = {"colors": colors}, None
         # Storing palette indices instead of colours wins back some of the memory that maps cost.
-        if any(self.maps) and image.info["has_palette"] and not self.clear:
+        if any(self.maps) and image.info["has_palette"] and self.frames[0].picture is None:
             palette = np.array([color for _, color in image.getcolors() or ()], np.uint8)
+            palette = swapped(palette, self.swaps)
             planes = {"indexes": _palette_indices(colors, palette)}
         for path, (plane, neutral) in zip(self.maps, MAPS.values(), strict=False):
             if path:
-                pixels = self._pack_frames(_read_map(path, self.path))[0]
+                read_map(path, self.path)
+                pixels = self._pack_frames(path)[0]
                 transparency = 1 - pixels[..., 3:] / 255
                 values = pixels[..., : len(neutral)] + transparency * neutral
                 planes[plane] = np.minimum(values + 0.5, 255).astype(np.uint8)
         return planes, (mip_regions, palette)
 
-    def _pack_frames(self, source: "Image") -> tuple[Any, list[Any]]:
+    def _pack_frames(self, source: Path, swaps: Swaps = ()) -> tuple[Any, list[Any]]:
         """One array with the mipmaps of all frames, and each frame's regions within it."""
-        blocks = {frame: self._mipmap_block(source, frame) for frame in dict.fromkeys(self.frames)}
+        blocks = {
+            frame: self._mipmap_block(_frame_pixels(source, frame, swaps))
+            for frame in dict.fromkeys(self.frames)
+        }
         heights, widths = np.transpose([block.shape[:2] for block, _ in blocks.values()])
         corners, (width, height) = pack(widths, heights, 0)
         sheet, mip_regions = np.zeros((height, width, 4), np.uint8), {}
@@ -164,17 +159,14 @@ class AtlasImage:
             mip_regions[frame] = np.add(levels, (x, y, 0, 0))
         return sheet, [mip_regions[frame] for frame in self.frames]
 
-    def _mipmap_block(self, source: "Image", frame: Frame) -> tuple[Any, list[Region]]:
+    def _mipmap_block(self, source: "Image") -> tuple[Any, list[Region]]:
         """The frame at full size, half size and so on, in one array, and each level's region.
 
         Each level has a border of one pixel, so that filtering never samples a neighbour.
         """
         from PIL import Image
 
-        left, top, width, height = frame.region
-        images = [source.crop((left, top, left + width, top + height))]
-        if frame.is_turned:
-            images, width, height = [images[0].transpose(Image.Transpose.ROTATE_90)], height, width
+        images, (width, height) = [source], source.size
         while max(images[-1].size) > 1:
             half = ((images[-1].width + 1) // 2, (images[-1].height + 1) // 2)
             images.append(images[-1].resize(half, Image.Resampling.BOX))
@@ -188,6 +180,23 @@ class AtlasImage:
             padded = np.pad(np.asarray(image), ((1, 1), (1, 1), (0, 0)), border)
             block[y - 1 : y + level_height + 1, x - 1 : x + level_width + 1] = padded
         return block, mip_regions
+
+
+def _frame_pixels(path: Path, frame: Frame, swaps: Swaps) -> "Image":
+    from PIL import Image
+
+    def crop(image: Image.Image, left: int, top: int, width: int, height: int) -> Image.Image:
+        return image.crop((left, top, left + width, top + height))
+
+    image = crop(read_picture(path, frame.picture), *frame.region)
+    if frame.is_turned:
+        image = image.transpose(Image.Transpose.ROTATE_90)
+    if frame.window:
+        image = crop(image, *frame.window)
+    if swaps or frame.copies != (1, 1):
+        pixels = np.tile(swapped(np.asarray(image), swaps), (*frame.copies[::-1], 1))
+        image = Image.frombytes(image.mode, pixels.shape[1::-1], pixels.tobytes())
+    return image
 
 
 def _palette_indices(pixels: Any, palette: Any) -> Any:
