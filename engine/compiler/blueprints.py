@@ -267,31 +267,34 @@ class BlueprintCompiler:
     def _verify_used_names(self, definition: Definition) -> None:
         """Checks that an entity has each variable, component and state that its rules use."""
         blueprint, members = self.compile(definition), members_of(definition)
-        who = f"'{definition.label}' ({definition.node.origin})"
+
+        def who() -> str:  # only for a message, since finding a line scans the whole file
+            return f"'{definition.label}' ({definition.node.origin})"
+
         needs: list[tuple[str, Origin | None]] = list(blueprint.traits.self_names.items())
         registry, may_gain = self.catalog.registry, self.catalog.may_gain
         for rule in (rule for rules in blueprint.rules.values() for rule in rules):
             needs += rule.traits.self_names.items()
             if rule.component and rule.component not in members and not may_gain(rule.component):
-                message = f"'{rule.event}' never comes to {who}: it has no <{rule.component}>."
+                message = f"'{rule.event}' never comes to {who()}: it has no <{rule.component}>."
                 self.report.add(rule.origin, message)
             for state, origin in rule.becomes.items():
                 if state not in definition.states:
                     hint = suggest(state, definition.states)
-                    self.report.add(origin, f"{who} has no state '{state}'.{hint}")
+                    self.report.add(origin, f"{who()} has no state '{state}'.{hint}")
         if definition.states:
             first, key = definition.variables["state"], blueprint.variables["state"]
             state = blueprint.constants[key]
             if key != STATE or (state is not None and state not in definition.states):
                 hint = suggest(str(state), definition.states)
-                self.report.add(first.origin, f"'state' must name a <state> of {who}.{hint}")
+                self.report.add(first.origin, f"'state' must name a <state> of {who()}.{hint}")
         tested = {path for path, _ in needs}  # a bare component name tests for the component
         for path, origin in needs:
             name = path.partition(".")[0]
             may_lack = name in registry[Role.COMPONENT] and (name in tested or may_gain(name))
             if name not in members and name not in self.transform.fields and not may_lack:
                 hint = suggest(name, members)
-                self.report.add(origin, f"{who} has no variable or component '{name}'.{hint}")
+                self.report.add(origin, f"{who()} has no variable or component '{name}'.{hint}")
 
     def _verify_components(self, definition: Definition) -> None:
         blueprint = self.compile(definition)
