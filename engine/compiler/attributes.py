@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -19,7 +20,13 @@ from engine.compiler.codegen import (
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.item_paths import DotStep
 from engine.compiler.nodes import Scope, Value, VariableDef
-from engine.compiler.syntax import Placeholder, is_plain_data, parse_expression, split_placeholders
+from engine.compiler.syntax import (
+    Placeholder,
+    is_plain_data,
+    parse_expression,
+    plain_value,
+    split_placeholders,
+)
 from engine.errors import Invalid, Origin
 from engine.schema.field_types import (
     SELECTOR,
@@ -75,7 +82,9 @@ def compile_literal(catalog: Catalog, value: Value, field: FieldSpec) -> Any:
     expression = compile_value(catalog, value, field)
     if expression.constant is NOT_CONSTANT:
         if expression.traits == NO_TRAITS and is_plain_data(value.text):  # a list or a table
-            return expression.scalar(None)
+            with suppress(KeyError):
+                context = catalog.value_context(value.origin)
+                return field.field_type.accept(plain_value(value.text), context)
         raise Invalid(f"'{field.name}' is fixed when the game loads, so it cannot be computed.")
     return expression.constant
 

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from engine.errors import Invalid
 
@@ -140,6 +141,24 @@ def is_plain_data(text: str) -> bool:
         text = pieces[0].source
     plain = ast.Name, ast.Constant, ast.List, ast.Dict, ast.Load, ast.UnaryOp, ast.USub
     return all(isinstance(node, plain) for node in ast.walk(parse_expression(text)))
+
+
+def plain_value(text: str) -> Any:
+    """The value of plain data. Raises KeyError if it names an entity."""
+
+    def value(node: Any) -> Any:
+        match node:
+            case ast.List(items):
+                return list(map(value, items))
+            case ast.Dict(keys, items):
+                return dict(zip(map(value, keys), map(value, items), strict=True))
+            case ast.Name(name):
+                return {"true": True, "false": False, "none": None}[name.lower()]
+            case ast.UnaryOp(operand=operand):
+                return -value(operand)
+        return node.value
+
+    return value(parse_expression(text.strip().removeprefix("{").removesuffix("}")))
 
 
 def _placeholder(content: str) -> Placeholder:

@@ -28,6 +28,7 @@ GAMES = ROOT / "games"
 EXAMPLES = sorted(p for p in GAMES.glob("examples/*.xml") if "<plugin" not in p.read_text("utf-8"))
 SMALL_GAMES = [*EXAMPLES, *(GAMES / f"{name}.xml" for name in ("pong", "tetris", "sokoban"))]
 DRAWINGS = sorted(path for path in GAMES.rglob("*.svg") if path.stat().st_size < 10_000)
+MAPS = [Path(__file__).parent / "maps" / f"pond.{suffix}" for suffix in ("tmx", "tmj", "ldtk")]
 PIXELS = 64, 48
 
 
@@ -91,6 +92,26 @@ def drawing(seed, chance):
     Path("odd.svg").write_bytes(damage.of_xml(DRAWINGS[seed % len(DRAWINGS)].read_bytes(), chance))
     as_drawing = '<entity><drawing file="odd.svg" frame="0"/></entity>'
     _show(chance.choice([as_drawing, '<level file="odd.svg"/>']))
+
+
+def tile_map(seed, chance):
+    source = MAPS[seed % len(MAPS)]
+    data, name = source.read_bytes(), f"odd{seed}{source.suffix}"
+    if chance.random() < 0.1:
+        data = damage.of_bytes(data, chance)
+    elif source.suffix != ".tmx":
+        data = json.dumps(damage.of_data(json.loads(data), chance)).encode()
+    else:
+        orientation = chance.choice([b"orthogonal", b"isometric", b"staggered", b"hexagonal"])
+        data = data.replace(b"orthogonal", orientation)
+        if chance.random() < 0.1:
+            data = damage.of_text(data.decode(), chance).encode()
+        else:
+            data = damage.of_xml(data, chance)
+    Path(name).write_bytes(data)
+    crate = '<template name="crate"><var name="hp" value="1"/><collider/><body/></template>'
+    scene = f'<scene name="main"><level file="{name}"/></scene>'
+    _exercise(_load(f'<game size="64 48">{chance.choice([crate, ""])}{scene}</game>'))
 
 
 def image(seed, chance):
@@ -179,7 +200,7 @@ def recording(seed, chance):
 TRIALS = {
     trial.__name__: trial
     for trial in (
-        *(field, expression, game_file, drawing, image, animated_image),
+        *(field, expression, game_file, drawing, tile_map, image, animated_image),
         *(sheet, font, sound, save, recording),
     )
 }
