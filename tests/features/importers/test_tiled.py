@@ -347,12 +347,12 @@ def test_a_class_is_a_template_and_properties_are_its_variables_and_fields(tiled
 
 
 def test_with_no_class_a_name_or_a_layer_chooses_the_template(tiled):
-    inherited = properties(max_hp=5) + thing() + thing('type="other"')
+    inherited = properties(max_hp=5) + thing() + thing('type="sign"')
     game = tiled(
         objects(thing('name="big crate"')) + objects(inherited, more='name="big_crate"'), top=CRATE
     )
     assert [each.max_hp for each in game.all("big_crate")] == [1, 5]
-    assert game.eval("[count('other'), all('other')[0].width]") == [1, 8]
+    assert game.eval("[count('sign'), all('sign')[0].width]") == [1, 8]
 
 
 def test_a_template_keeps_its_own_look_or_takes_the_tile(tiled, sheet):
@@ -406,7 +406,7 @@ def test_any_name_and_value_of_a_property_opens(tiled):
                 game.eval("[self_.class_, self_.n2nd, n2.id_, ground.a_b, scene.if_]")
                 == [value] * 5
             )
-            assert (game["self_"].x, game["self_"].x_) == (14, value)
+            assert (round(game["self_"].x), game["self_"].x_) == (14, value)
 
 
 def test_text_stays_text(tiled):
@@ -438,6 +438,21 @@ def test_a_route_follows_a_polyline(tiled):
     game = tiled(objects(thing('name="lift" type="solid"', properties(route=("object", 2))), line))
     game.step(10)
     assert (game["lift"].x, round(game["lift"].y), game["lift"].collider.box) == (14, 32, (8, 4))
+
+
+def test_a_plain_polygon_has_its_points(tiled):
+    line = thing('name="way" rotation="90"', '<polyline points="0,0 5,0"/>', 'x="1" y="2"')
+    assert tiled(objects(line, more='offsetx="10"'))["way"].points == [[11, 2], [11, 7]]
+
+
+def test_json_from_before_tiled_1_2(sheet, write, load):
+    tileset = {"firstgid": 1, "image": "art/sheet.png", "tilewidth": 8, "tileheight": 8}
+    tileset |= {"tiles": {"0": {"type": "rock"}}, "tileproperties": {"0": {"collides": True}}}
+    sizes = {"width": 1, "height": 1, "tilewidth": 8, "tileheight": 8, "properties": {"n": 2}}
+    layers = [{"type": "tilelayer", "data": [1]}]
+    write(json.dumps({**sizes, "tilesets": [tileset], "layers": layers}), "a.json")
+    game = load('<level file="a.json"/>')
+    assert game.eval("[tile_at(4, 4).name, tile_at(4, 4).solid, scene.n]") == ["rock", True, 2]
 
 
 def test_the_maps_own_properties_and_colour(tiled):

@@ -22,6 +22,9 @@ from engine.features.importers.levels.maps.properties import PropertyReader, esc
 from engine.plugin import Element, Label, LabelValue, Loader, Origin, value_of
 
 _LINE_WIDTH = 1  # px, of a solid polyline
+# What `tile_at` says of every tile, which would hide a variable.
+_TILE_KEYS = {"name", "id", "tileset", "solid", "entity", "column", "row", "x", "y"}
+_TILE_KEYS |= {"flip_x", "flip_y", "flip_diagonal"}
 
 
 def area_of(shapes: list[Shape]) -> Any:
@@ -131,7 +134,10 @@ class Art:
         variables = {"tags": tile.tags} if tile.tags else {}
         for name, (value, _) in tile.properties.items():
             if not (flag_of(name, value) and plain(name) in ("solid", "oneway")):
-                variables[self.loader.free_name(name, "tag")] = self.properties.constant(value)
+                name = self.loader.free_name(name, "tag")
+                while name in variables or name in _TILE_KEYS:
+                    name += "_"
+                variables[name] = self.properties.constant(value)
         for name, value in variables.items():
             made.children.append(self.element("var", tile.origin, name=name, value=value))
         return made

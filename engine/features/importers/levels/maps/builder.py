@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -287,10 +288,7 @@ class MapBuilder:
             named = (each for each in self.objects if value and each.name == value)
             target = self.by_id.get(value.id) if isinstance(value, ObjectId) else next(named, None)
             if target and target.shapes and not target.pictures:
-                turn = np.exp(1j * np.radians(target.angle))
-                line = target.shapes[0]
-                shift = self.objects[target].offset - layer.offset
-                line = line._replace(points=target.centre + line.points * turn + shift)
+                line = target.outline.moved(self.objects[target].offset - layer.offset)
                 own = target.properties
                 line_label, _ = self.properties.split(own, own, None, {"route"}, False)
         if line:
@@ -304,7 +302,7 @@ class MapBuilder:
     def _settings(self, item: Item, layer: Layer, entity: Element) -> tuple[Label, list[Element]]:
         """What the properties of an item, and of the layers around it, set."""
         template = self.loader.templates.get(self.templates[item] or "")
-        properties = _measures(item) if isinstance(item, MapObject) else {}
+        properties = _measures(item, layer, template) if isinstance(item, MapObject) else {}
         for owner in (*layer.groups, layer, item):
             properties |= owner.properties
         components = set(self._components(item, entity))
@@ -330,9 +328,11 @@ def _has_look(template: Template) -> bool:
     return has_image or template.has_children or not _LOOKS.isdisjoint(template.components)
 
 
-def _measures(item: MapObject) -> dict[str, Property]:
-    """The variables that tell a plain entity's extent."""
-    if not item.size:
-        return {}
-    sides = {"width": item.size.real, "height": item.size.imag}
-    return {name: Property(round(value, 4), item.origin) for name, value in sides.items()}
+def _measures(item: MapObject, layer: Layer, template: Template | None) -> dict[str, Property]:
+    """The variables that tell an object's extent. A template's `points` may well be a score."""
+    values: dict[str, Any] = {}
+    if item.size:
+        values |= {"width": round(item.size.real, 4), "height": round(item.size.imag, 4)}
+    if item.is_polygon and not template:
+        values["points"] = item.outline.moved(layer.offset).points.round(4).tolist()
+    return {name: Property(value, item.origin) for name, value in values.items()}

@@ -148,10 +148,17 @@ class MapObject(Item):
     visible: bool = True
     opacity: float = 1
     shapes: list[Shape] = field(default_factory=list)
+    is_polygon: bool = False  # or a polyline
     has_collision_shapes: bool = False  # `shapes` are those of its tile, and so are solid
     pictures: list[Picture] = field(default_factory=list)
     text: dict[str, Any] | None = None  # the attributes of a `<text>`
     route: Shape | None = None
+
+    @property
+    def outline(self) -> Shape:
+        """Its first shape, in its layer."""
+        points, is_closed = self.shapes[0]
+        return Shape(self.centre + points * np.exp(1j * np.radians(self.angle)), is_closed)
 
 
 @dataclass(eq=False, kw_only=True)

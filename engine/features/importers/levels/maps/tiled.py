@@ -255,6 +255,7 @@ class _Reader:
             high = complex(points.real.max(), points.imag.max())
             made.centre, made.size = (low + high) / 2, high - low
             made.shapes = [Shape(points - made.centre, shape.is_closed)]
+            made.is_polygon = "polygon" in record or "polyline" in record
         made.centre = pivot + made.centre * rotation
         return made
 

@@ -132,7 +132,9 @@ def read_tilesets(records: list[Record]) -> dict[int, TiledSet]:
 
 def _tileset(record: Record) -> TiledSet:
     image = record.link("image") if record.text("image") else None
-    width, height = (record.whole(key, None, bool(image)) for key in ("tilewidth", "tileheight"))
+    width, height = (
+        record.whole(key, None if image else 0, bool(image)) for key in ("tilewidth", "tileheight")
+    )
     keeps_proportions = record.text("fillmode") == "preserve-aspect-fit"
     fit = "contain" if keeps_proportions else "stretch"
     tileset = TiledSet(
@@ -153,6 +155,11 @@ def _tileset(record: Record) -> TiledSet:
         tiles = record.children("tiles")
     for each in tiles:
         tileset.tiles[each.whole("id", None)] = _tile(each, record)
+    if old := as_record(record.get("tileproperties")):
+        for key in old.values:
+            holder = Record({"id": key, "properties": old.child(key)}, old.at(key))
+            tile = tileset.tiles.setdefault(holder.whole("id"), Tile(origin=holder.origin))
+            tile.properties |= properties_of(holder)
     for wang_set in record.children("wangsets"):
         _add_terrain_names(wang_set, tileset)
     # Tiled keeps the settings of tiles that were lost when their image shrank.
