@@ -532,6 +532,15 @@ def test_mistakes_name_the_maps_line(refusal, content, expected):
     assert refusal(content, top=CRATE).startswith(expected)
 
 
+def test_lost_sets_and_pictures_matter_only_where_they_are_used(tiled, refusal):
+    lost = '<tileset firstgid="10" source="lost.tsx"/>'
+    sets = f'{PLAIN}{lost}<tileset firstgid="20"><tile id="0"><image source="lost.png"/></tile></tileset>'
+    assert tiled(layer(), sets=sets).eval("tile_at(12, 4).id") == 1
+    assert refusal(layer("1,1,1,11"), sets=sets).startswith("a.tmx:2: There is no file 'lost.tsx'")
+    assert refusal(layer("1,1,1,20"), sets=sets).startswith("a.tmx:2: There is no file 'lost.png'")
+    assert refusal("", sets=lost).startswith("a.tmx:2: There is no file 'lost.tsx'")
+
+
 def test_a_wrong_name_on_the_level_is_a_mistake(refusal):
     message = refusal(layer(), level='<level file="maps/a.tmx" solid="grund"/>')
     assert (

@@ -27,11 +27,10 @@ from engine.features.importers.levels.maps.records import Record
 from engine.features.importers.levels.maps.tiled_data import place_of_tile, tile_numbers
 from engine.features.importers.levels.maps.tiled_files import open_tiled
 from engine.features.importers.levels.maps.tiled_parts import (
-    TiledSet,
+    TileSets,
     isometric,
     item_fields,
     properties_of,
-    read_tilesets,
     shape_of,
     turn,
 )
@@ -51,10 +50,10 @@ def read_tiled(path: Path) -> Map:
 
 
 @file_reader
-def _read_template(path: Path) -> tuple[Record, dict[int, TiledSet]]:
+def _read_template(path: Path) -> tuple[Record, TileSets]:
     """A template's object, and the tile set to which its `gid` refers."""
     root = open_tiled(path, "template")
-    return root.child("object"), read_tilesets([root.child("tileset")] if "tileset" in root else [])
+    return root.child("object"), TileSets([root.child("tileset")] if "tileset" in root else [])
 
 
 class _Reader:
@@ -65,7 +64,7 @@ class _Reader:
         width, height = (root.whole(k, None, 1, _MAX_CELL) for k in ("tilewidth", "tileheight"))
         self.cell = complex(width, height)
         self.skew = root.point("skewx", "skewy") if self.orientation == "oblique" else 0j
-        self.tilesets = read_tilesets(root.children("tilesets"))
+        self.tilesets = TileSets(root.children("tilesets"))
         self.fields: dict[str, Any] = {"cell": f"{width} {height}"}  # of every `<tiles>`
         if self.orientation in ("orthogonal", "oblique"):
             self.fields["render_order"] = root.choice("renderorder", _RENDER_ORDERS)
@@ -175,10 +174,10 @@ class _Reader:
             part = tile_numbers(holder, layer, end_x - x, end_y - y)
             self._check_tiles(part, holder, layer, x, y)
             numbers[y - top : end_y - top, x - left : end_x - left] = part
-        if not (self.tilesets and numbers.size):
+        if not (self.tilesets.by_first_number and numbers.size):
             return []
         fields = self.fields | {"first_square": f"{left} {top}"}
-        grid = Grid(numbers, dict(self.tilesets), fields)
+        grid = Grid(numbers, dict(self.tilesets.by_first_number), fields)
         if self.orientation == "isometric":  # the left corner is that of the map, not of the data
             grid.offset = (self.rows - len(numbers)) * self.cell.real / 2
         return self._slanted(grid, left, top) if self.skew else [grid]
@@ -202,7 +201,7 @@ class _Reader:
         is_used[numbers] = True
         for number in (np.flatnonzero(is_used[1:]) + 1).tolist():
             try:
-                _find_tile(self.tilesets, number)
+                self.tilesets.find(number)
             except Invalid as error:
                 index = int((numbers == number).argmax())
                 row, column = divmod(index, part.shape[1])
@@ -259,9 +258,9 @@ class _Reader:
         made.centre = pivot + made.centre * rotation
         return made
 
-    def _add_tile(self, made: MapObject, gid: int, tilesets: dict[int, TiledSet]) -> complex:
+    def _add_tile(self, made: MapObject, gid: int, tilesets: TileSets) -> complex:
         """Makes it a tile object. Returns its centre, from its pivot and before it is turned."""
-        tileset, number, frame = _find_tile(tilesets, gid & NUMBER_BITS)
+        tileset, number, frame = tilesets.find(gid & NUMBER_BITS)
         width, height = frame.region[2:]
         box = complex(made.size.real or width, made.size.imag or height)
         across, down = box.real / width, box.imag / height
@@ -293,19 +292,6 @@ class _Reader:
                 made.has_collision_shapes = True
         made.pictures = [Picture(tuple(frames), made.size, 0, flip_y, tileset.transparent)]
         return centre
-
-
-def _find_tile(tilesets: dict[int, TiledSet], number: int) -> tuple[TiledSet, int, Frame]:
-    """A tile number's set, its id in that set, and its picture."""
-    first = max((first for first in tilesets if first <= number), default=None)
-    if first is None:
-        raise Invalid(f"No tile set has the tile number {number}. Is one missing from the map?")
-    if frame := tilesets[first].frame(number - first):
-        return tilesets[first], number - first, frame
-    raise Invalid(
-        f"The tile set '{tilesets[first].name}' has no tile {number - first}, which is what the "
-        f"number {number} stands for. Paint over it in Tiled."
-    )
 
 
 def _instance_of(base: Record, instance: Record) -> Record:

@@ -3,14 +3,16 @@
 import cmath
 import math
 import statistics
+from bisect import bisect_right
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from engine.features.importers.levels.maps.model import (
     NUMBER_BITS,
+    Frame,
     Link,
     ObjectId,
     Property,
@@ -20,7 +22,7 @@ from engine.features.importers.levels.maps.model import (
 )
 from engine.features.importers.levels.maps.records import Record, as_record
 from engine.features.importers.levels.maps.tiled_files import open_tiled
-from engine.plugin import linked_file
+from engine.plugin import GameError, Invalid, linked_file
 
 ALIGNMENTS = {
     "unspecified": None,
@@ -40,6 +42,7 @@ ALIGNMENTS = {
 class TiledSet(TileSet):
     alignment: complex | None  # the point of a tile object that is at its x and y, in fractions
     keeps_proportions: bool
+    failures: dict[int, GameError] = field(default_factory=dict)  # of tiles with their own images
 
 
 def item_fields(record: Record, class_key: str = "class") -> dict[str, Any]:
@@ -117,17 +120,40 @@ def shape_of(record: Record) -> Shape | None:
     return Shape(ring[ring != np.roll(ring, 1)] + size / 2)
 
 
-def read_tilesets(records: list[Record]) -> dict[int, TiledSet]:
-    """By their first tile numbers, in order."""
-    tilesets = {}
-    for record in records:
-        first = record.whole("firstgid", None, 1, NUMBER_BITS)
-        if "source" in record:
-            if record.text("source").startswith((":/", "qrc:")):  # Tiled's own, for automapping
-                continue
-            record = open_tiled(linked_file(*record.link("source")).path, "tileset")
-        tilesets[first] = _tileset(record)
-    return dict(sorted(tilesets.items()))
+class TileSets:
+    """The tile sets of a map or template.
+
+    Old maps often name sets and pictures that are lost. That is a mistake only where they are used.
+    """
+
+    def __init__(self, records: list[Record]) -> None:
+        self.by_first_number: dict[int, TiledSet] = {}
+        self._failures: dict[int, GameError] = {}
+        for record in records:
+            first = record.whole("firstgid", None, 1, NUMBER_BITS)
+            try:
+                if "source" in record:
+                    record = open_tiled(linked_file(*record.link("source")).path, "tileset")
+                self.by_first_number[first] = _tileset(record)
+            except GameError as error:
+                self._failures[first] = error
+        if self._failures and not self.by_first_number:
+            raise next(iter(self._failures.values()))
+        self._firsts = sorted([*self.by_first_number, *self._failures])
+
+    def find(self, number: int) -> tuple[TiledSet, int, Frame]:
+        """A tile number's set, its id in that set, and its picture."""
+        if not (at := bisect_right(self._firsts, number)):
+            raise Invalid(f"No tile set has the tile number {number}. Is one missing from the map?")
+        if (first := self._firsts[at - 1]) in self._failures:
+            raise self._failures[first]
+        tileset, tile_id = self.by_first_number[first], number - first
+        if frame := tileset.frame(tile_id):
+            return tileset, tile_id, frame
+        raise tileset.failures.get(tile_id) or Invalid(
+            f"The tile set '{tileset.name}' has no tile {tile_id}, which is what the number "
+            f"{number} stands for. Paint over it in Tiled."
+        )
 
 
 def _tileset(record: Record) -> TiledSet:
@@ -149,12 +175,20 @@ def _tileset(record: Record) -> TiledSet:
         alignment=ALIGNMENTS[record.choice("objectalignment", ALIGNMENTS)],
         keeps_proportions=keeps_proportions,
     )
+    if image and not tileset.frame(0):
+        raise Invalid(f"No tile of {width} by {height} fits in '{image.name}'.").at(image.origin)
     if old := as_record(record.get("tiles")):  # JSON from before Tiled 1.2 has them by id
         tiles = [Record({"id": key, **old.child(key).values}, old.at(key)) for key in old.values]
     else:
         tiles = record.children("tiles")
     for each in tiles:
-        tileset.tiles[each.whole("id", None)] = _tile(each, record)
+        number = each.whole("id", None)
+        try:
+            tileset.tiles[number] = _tile(each, record)
+        except GameError as error:
+            if tileset.frame(number):
+                raise
+            tileset.failures[number] = error
     if old := as_record(record.get("tileproperties")):
         for key in old.values:
             holder = Record({"id": key, "properties": old.child(key)}, old.at(key))
