@@ -123,11 +123,13 @@ class Program:
         declared: dict[str, Layer] = self.declared[Layer]
         layers = [Layer(name="main")] * ("main" not in declared) + list(declared.values())
         layers += [Layer(name="hud", space="screen")] * ("hud" not in declared)
+        for layer in layers:
+            layer.space = "screen" if layer.sharp else layer.space
         places = {layer.name: at for at, layer in enumerate(layers)}
 
-        def key(layer: Layer) -> tuple[bool, int, int]:
+        def key(layer: Layer) -> tuple[bool, bool, int, int]:
             place = places["main" if layer.order else layer.name]
-            return layer.space == "screen", place, layer.order
+            return layer.space == "screen", layer.sharp, place, layer.order
 
         return sorted(layers, key=key)
 
