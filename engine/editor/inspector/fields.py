@@ -12,8 +12,8 @@ from engine.compiler.codegen import NOT_CONSTANT
 from engine.compiler.inheritance import Definition
 from engine.errors import Origin
 from engine.schema.field_types import FieldType
-from engine.schema.spec import ChildElements
 from engine.schema.frozen_arrays import FrozenArray
+from engine.schema.spec import ChildElements
 from engine.schema.values import EntityBase, copy_if_mutable, is_same, to_text
 from engine.world.entities import Record
 

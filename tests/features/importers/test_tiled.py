@@ -249,6 +249,17 @@ def test_animated_and_keyed_tiles_as_objects(tiled, sheet):
     assert shows(game, sheet[4][::-1], 8, 8)
 
 
+def test_on_a_sorted_layer_objects_stand_between_floor_and_roof(tiled, sheet):
+    trees = objects(
+        '<object name="tree" gid="2" y="8"/><object gid="3" x="4" y="6"/>', more='draworder="index"'
+    )
+    content = layer("1,1,1,1") + trees + layer("0,5,0,0", 'offsetx="2" offsety="-4"')
+    game = tiled(content, top='<layer name="main" sort="y"/>')
+    assert (game["tree"].x, game["tree"].y) == (4, 8)
+    assert shows(game, sheet[1], 0, 0) and shows(game, sheet[4][4:], 10, 0)
+    assert shows(game, sheet[2][2:, 4:6], 8, 0)
+
+
 def test_a_collection_with_gaps_beside_a_sheet(tiled, sheet):
     part = (
         '<tile id="9" x="8" y="0" width="8" height="16"><image source="../art/sheet.png"/></tile>'
@@ -310,6 +321,14 @@ def test_ways_to_be_solid(tiled, options):
 @pytest.mark.parametrize("name", ["ground", "No collision", "wall shadows"])
 def test_other_layers_are_not_solid(tiled, name):
     assert lands_at(tiled, layer(more=f'name="{name}"')) > 50
+
+
+def test_a_layer_of_ladders_can_be_climbed(tiled):
+    hero = '<entity name="hero" x="4" y="12"><collider box="4 4"/><platformer climb="up"/></entity>'
+    game = tiled(layer(more='name="Ladders"'), hero, '<axis name="up" negative="up"/>')
+    game.input.set_button("up", True)
+    game.step(3)
+    assert game["hero"].y < 12
 
 
 def test_one_way_layers_and_materials(tiled):

@@ -143,23 +143,24 @@ class Art:
         return made
 
     def picture(self, picture: Picture, layer: Layer, opacity: float, origin: Origin) -> Element:
-        """An entity that shows a picture. It has no attributes if that is a centred sprite."""
+        """An entity that shows a picture. It has no attributes if a sprite alone will do."""
         (first, *others), size = picture.frames, picture.size
         look = self.look(layer, opacity)
         if not (others or picture.transparent):
+            is_on_foot = picture.centre == -0.5j * size.imag and not picture.flip_y
             sprite = self.element(
                 "sprite",
                 origin,
                 image=first.image,
                 region=attributes.pair(first.region),
                 size=attributes.pair([size.real, size.imag]),
+                anchor="0.5 1" if is_on_foot else None,
                 flip_y=picture.flip_y or None,
                 smooth=self.smooth,
                 **look,
             )
-            return self.element(
-                "entity", origin, sprite, **xy(picture.centre) if picture.centre else {}
-            )
+            place = xy(picture.centre) if picture.centre and not is_on_foot else {}
+            return self.element("entity", origin, sprite, **place)
         # Only a tile can have a colour key, and frames from several images.
         frames = [
             self.element("tile", at, id=number, image=Link(name, at), crop=attributes.pair(region))

@@ -215,12 +215,27 @@ class MapBuilder:
         for picture in layer.pictures:
             entity.children.append(self.art.picture(picture, layer, 1, layer.origin))
         settings, variables = self._settings(layer, layer, entity)
+        if self._sorts_by_y(layer) and (z := self._floor_or_roof(layer)):
+            entity.attributes["z"] = str(z)
         self._apply({k: v for k, v in label.items() if k == "layer"} | settings, entity, layer)
         entity.children += variables
         return entity
 
+    def _sorts_by_y(self, layer: Layer) -> bool:
+        name = value_of(self.labels[layer], "layer") or "main"
+        return self.names.layers.get(name, {}).get("sort", "").strip().lower() == "y"
+
+    def _floor_or_roof(self, layer: Layer) -> int:
+        """A `z` that keeps a layer out of the sorting, if it is under or over all the objects."""
+        with_objects = [at for at, each in enumerate(self.layers) if each.objects is not None]
+        at, count = self.layers.index(layer), len(self.layers)
+        return min(at - min(with_objects, default=count), 0) + max(
+            at - max(with_objects, default=count), 0
+        )
+
     def _object(self, item: MapObject, layer: Layer) -> Element:
-        entity = self._entity(item, layer, item.centre)
+        form = item.standing() if item.pictures and self._sorts_by_y(layer) else item
+        entity = self._entity(item, layer, form.centre)
         if item.angle:
             entity.attributes["angle"] = attributes.number(item.angle)
         if item.flip_x:
@@ -231,11 +246,11 @@ class MapBuilder:
         template = self.loader.templates.get(self.templates[item] or "")
         drawn = value_of(label, "drawn")
         if not template or drawn == "true" or (not drawn and not _has_look(template)):
-            self._add_look(entity, item, layer)
+            self._add_look(entity, form, layer)
         self._add_route(entity, item, layer)
         settings, variables = self._settings(item, layer, entity)
         if not template or drawn == "true" or (not drawn and takes_drawing(template)):
-            self._add_outlines(entity, item, template, label | settings)
+            self._add_outlines(entity, form, template, label | settings)
         # These pass over an entity that has no use for them, as a marker has none for `oneway`.
         keys = ("layer", *labels.TERRAIN_KEYS)
         passing = {key: label[key]._replace(inherited=True) for key in keys if key in label}
@@ -272,7 +287,7 @@ class MapBuilder:
             return
         if not (item.shapes and (area := area_of(item.shapes)).area > 0.01):
             if template and not WITH_OUTLINES.isdisjoint(template.components):
-                name = self.templates[item]
+                name = entity.get("extends")
                 advice = "Draw a rectangle or polygon, or give the template an outline of its own."
                 raise Invalid(f"This has no area to give the template '{name}'. {advice}")
             return

@@ -1,6 +1,6 @@
 """A map, whichever editor saved it. A point is a complex number, `x + y * 1j`, in pixels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -153,6 +153,16 @@ class MapObject(Item):
     pictures: list[Picture] = field(default_factory=list)
     text: dict[str, Any] | None = None  # the attributes of a `<text>`
     route: Shape | None = None
+
+    def standing(self) -> "MapObject":
+        """A copy whose `centre` is its foot: the middle of its bottom edge."""
+        foot = 0.5j * self.size.imag
+        return replace(
+            self,
+            centre=self.centre + foot * np.exp(1j * np.radians(self.angle)),
+            shapes=[shape.moved(-foot) for shape in self.shapes],
+            pictures=[replace(each, centre=each.centre - foot) for each in self.pictures],
+        )
 
     @property
     def outline(self) -> Shape:
