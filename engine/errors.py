@@ -81,7 +81,8 @@ class Origin:
         line, column = self.source.locate(self)
         text = "".join(self.source.lines[line - 1 : line])
         if len(text) > _MAX_QUOTE_LENGTH:
-            text = text[max(text.rfind("<", 0, column + 1), 0) :].strip()
+            is_json = text.startswith(('"', "{"), column)
+            text = text[column if is_json else max(text.rfind("<", 0, column + 1), 0) :].strip()
             text = text[:_MAX_QUOTE_LENGTH] + "…" * (len(text) > _MAX_QUOTE_LENGTH)
         return text.strip()
 

@@ -57,10 +57,14 @@ def temp_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="engine-")
 
 
-def embedded_image(data: bytes) -> Path:
-    """A temporary file for an image that is held in another file, or is made from one."""
-    path = Path(temp_folder().name, hashlib.sha256(data).hexdigest()[:24])
-    if not path.exists():
-        path.write_bytes(data)
-    read_image(path)
-    return path
+def embedded_image(data: bytes) -> File:
+    """A temporary file for an image that is held in another file, or is made from one.
+
+    Its name comes from its content and leaves out the folder, so it is the same in every run.
+    """
+    file = File(hashlib.sha256(data).hexdigest()[:24])
+    file.path = Path(temp_folder().name, file)
+    if not file.path.exists():
+        file.path.write_bytes(data)
+    read_image(file.path)
+    return file

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -80,10 +81,7 @@ class Loader:
         self, text: str, of: Literal["tag", "entity", "variable", "scene variable"]
     ) -> str:
         """The name nearest to any text. It ends in `_` where the game has a use for the word."""
-        name = unicodedata.normalize("NFKC", text)
-        name = "".join(each if f"a{each}".isidentifier() else " " for each in name)
-        name = re.sub(" +", "_", name.strip(" _"))
-        name = name if name.isidentifier() else f"n{name}"
+        name = _identifier(text)
         reserved: dict[str, list[Collection[str]]] = {
             "tag": [("self", "other", "parent")],
             "entity": [GLOBAL_NAMES, self._entity_names],
@@ -132,6 +130,14 @@ class Loader:
         for element in root.walk():
             element.origin = self.origin
         return root
+
+
+@lru_cache(maxsize=4096)
+def _identifier(text: str) -> str:
+    name = unicodedata.normalize("NFKC", text)
+    name = "".join(each if f"a{each}".isidentifier() else " " for each in name)
+    name = re.sub(" +", "_", name.strip(" _"))
+    return name if name.isidentifier() else f"n{name}"
 
 
 def _attribute_text(value: object) -> str:

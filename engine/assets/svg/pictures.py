@@ -80,7 +80,7 @@ def is_extracted_image(path: Path) -> bool:
 def _extract(link: str) -> Path:
     """Writes the image in a `data:` URL to a temporary file."""
     try:
-        return embedded_image(base64.b64decode(unquote(link.partition(",")[2]) + "=="))
+        return embedded_image(base64.b64decode(unquote(link.partition(",")[2]) + "==")).path
     except (ValueError, OSError, Invalid):
         message = "This embedded image is damaged, too large, or not a bitmap such as a PNG."
         raise Invalid(f"{message} Import it again.") from None

@@ -1,8 +1,11 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from fuzzing import aseprite
 from helpers import pixels
 
 import engine
@@ -134,6 +137,13 @@ def test_which_values_are_solid(ldtk, sheet, name, chosen, expected):
     assert np.array_equal(seen(game)[:8, :8], sheet[3]) and not seen(game)[8:].any()
 
 
+def test_a_tile_set_in_an_aseprite_file(ldtk, sheet, write):
+    picture = np.dstack([np.hstack(sheet[:2]), np.full((8, 16), 255)])
+    write(aseprite.file((16, 8), [aseprite.layer(), aseprite.cel(picture)]), "land.aseprite")
+    game = ldtk(level(tiles((8, 8, 1))), defs={"tilesets": {"relPath": "land.aseprite"}})
+    assert np.array_equal(seen(game)[8:16, 8:16], sheet[1])
+
+
 def test_enum_tags_name_tiles(ldtk):
     tags = {
         "enumTags": [{"enumValueId": "Solid", "tileIds": [4]}],
@@ -262,3 +272,10 @@ def test_mistakes(ldtk):
         engine.GameError, match=r"a.ldtk:\d+: This should have 2 by 2 values.*\n +.intGridCsv"
     ):
         ldtk(level(layer("Grid", "IntGrid", intGridCsv=[1])))
+
+
+def test_a_grid_has_the_same_hash_in_another_process(ldtk):
+    ldtk(level(layer("Walls", "IntGrid", intGridCsv=[1, 0, 2, 4])))
+    code = "import engine; print(engine.load('game.xml').state_hash())"
+    other = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert other.stdout.strip() == engine.load("game.xml").state_hash()

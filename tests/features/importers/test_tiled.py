@@ -433,12 +433,12 @@ def test_text_stays_text(tiled):
     game = tiled(
         objects(
             thing('name="sign"', lines),
-            thing('name="title"', '<text color="#80ff0000" halign="right">{1}</text>'),
+            thing('name="title"', '<text color="#80ff0000" halign="right">{1} 水</text>'),
         )
     )
     assert game.eval("[sign.say, sign.all]") == ["One {a}\nTwo", ["}'\"{", [-2]]]
     (child,) = game["title"].children
-    assert (child.text.value, child.text.fill, child.world_x) == ("{1}", "#ff000080", 18)
+    assert (child.text.value, child.text.fill, child.world_x) == ("{1} 水", "#ff000080", 18)
 
 
 def test_objects_refer_to_each_other_in_any_order(tiled):

@@ -19,7 +19,7 @@ from engine.features.importers.levels.maps.model import (
 )
 from engine.features.importers.levels.maps.names import Names, flag_of, plain
 from engine.features.importers.levels.maps.properties import PropertyReader, escaped
-from engine.plugin import Element, Label, LabelValue, Loader, Origin, value_of
+from engine.plugin import Element, File, Label, LabelValue, Loader, Origin, value_of
 
 _LINE_WIDTH = 1  # px, of a solid polyline
 # What `tile_at` says of every tile, which would hide a variable.
@@ -60,7 +60,8 @@ class Art:
             made = element(tag, origin, written.attributes)
             made.children += children
             for name, link in links.items():
-                override(made, name, LabelValue(escaped(link.name), link.origin))
+                text = link.name if isinstance(link.name, File) else escaped(link.name)
+                override(made, name, LabelValue(text, link.origin))
             return made
         return element(tag, origin, {})
 
@@ -72,7 +73,7 @@ class Art:
         return look | {"opacity": round(opacity, 6) if opacity < 1 else None}
 
     def tiles(self, grid: Grid, layer: Layer, label: Label) -> Element:
-        """`<tiles>` cannot be one-way or a ladder as a whole, so such a layer has sets of its own."""
+        """Only tiles can be one-way or ladders, so a layer of those has sets of its own."""
         flags = tuple(key for key in ("oneway", "ladder") if value_of(label, key) == "true")
         names = [self._tileset(each, flags) for each in grid.tilesets.values()]
         return self.element(
@@ -196,4 +197,7 @@ class Art:
         look = self.look(layer, opacity) | {"tint": None, "anchor": f"{across} {down}"}
         place = complex((across - 0.5) * size.real, (down - 0.5) * size.imag)
         text = self.element("text", origin, **fields | look)
-        return self.element("entity", origin, text, **xy(place))
+        # As a variable, a character that the font lacks is drawn as a box, and is no mistake.
+        text.attributes["value"] = "{self.words}"
+        words = self.element("var", origin, name="words", value=fields["value"])
+        return self.element("entity", origin, words, text, **xy(place))

@@ -179,7 +179,7 @@ def int_grid(layer: Record, definition: Record, budget: Budget) -> Grid:
     tileset = TileSet(
         origin=definition.origin,
         name=f"{layer.text('__identifier')}_values",
-        image=Link(str(embedded_image(png.getvalue())), definition.origin),
+        image=Link(embedded_image(png.getvalue()), definition.origin),
         size=(1, 1),
         fit="stretch",
         tiles=tiles,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.features.importers.levels.maps.model import Link
-from engine.plugin import GameError, Invalid, JsonObject, Origin, read_json, suggest
+from engine.plugin import File, GameError, Invalid, JsonObject, Origin, read_json, suggest
 
 _LARGEST = 1e9
 
@@ -97,7 +97,8 @@ class Record:
         return f"#{match[2]}{(match[1] or '').removeprefix('ff')}"
 
     def link(self, key: str) -> Link:
-        return Link(self.text(key, None), self.at(key))
+        given = self.get(key)
+        return Link(given if isinstance(given, File) else self.text(key, None), self.at(key))
 
     def child(self, key: str) -> "Record":
         if (child := as_record(self.get(key))) is None:

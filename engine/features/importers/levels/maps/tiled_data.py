@@ -53,7 +53,10 @@ def place_of_tile(holder: Record, layer: Record, index: int) -> Origin:
 
 
 def _are_in_range(numbers: Any) -> bool:
-    return bool(numbers.dtype.kind == "i" and numbers.min() >= 0 and numbers.max() < 2**32)
+    are_whole = numbers.dtype.kind == "i" or (
+        numbers.dtype.kind == "f" and (numbers == numbers.round()).all()
+    )
+    return bool(are_whole and numbers.min() >= 0 and numbers.max() < 2**32)
 
 
 def _from_csv(holder: Record, text: str) -> Any:

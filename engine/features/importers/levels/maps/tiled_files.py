@@ -81,6 +81,6 @@ def _add_image(image: Element, record: Record) -> None:
         record.values[key], record.origins[key] = image.get(name), image.origin.at(name)
     for data in image.children:
         try:
-            record.values["image"] = str(embedded_image(base64.b64decode(data.text)))
+            record.values["image"] = embedded_image(base64.b64decode(data.text))
         except (ValueError, Invalid):
             raise Invalid("This embedded image is damaged.").at(data.origin) from None

@@ -13,7 +13,6 @@ import numpy as np
 from engine.features.importers.levels.maps.model import (
     NUMBER_BITS,
     Frame,
-    Link,
     ObjectId,
     Property,
     Shape,
@@ -206,7 +205,7 @@ def _tileset(record: Record) -> TiledSet:
 def _tile(record: Record, tileset: Record) -> Tile:
     tile, height = Tile(**item_fields(record, "type")), tileset.number("tileheight")
     if record.text("image"):
-        tile.image = Link(record.text("image"), record.at("image"))
+        tile.image = record.link("image")
         width, height = tile.image.image_size()
         size = record.whole("width") or width, record.whole("height") or height
         tile.crop, height = (record.whole("x"), record.whole("y"), *size), size[1]
