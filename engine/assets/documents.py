@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from engine import document, file_cache
+from engine.assets.extraction import extract
 from engine.assets.images import read_image
 from engine.document import Element, json_reading
 from engine.errors import Invalid, Origin, unreadable
@@ -51,20 +52,12 @@ def image_size(path: Path) -> tuple[int, int]:
     return read_image(path).size
 
 
-@cache
-def temp_folder() -> TemporaryDirectory[str]:
-    """Sprites are read from files, so embedded images are written here until the process ends."""
-    return TemporaryDirectory(prefix="engine-")
-
-
 def embedded_image(data: bytes) -> File:
     """A temporary file for an image that is held in another file, or is made from one.
 
     Its name comes from its content and leaves out the folder, so it is the same in every run.
     """
-    file = File(hashlib.sha256(data).hexdigest()[:24])
-    file.path = Path(temp_folder().name, file)
-    if not file.path.exists():
-        file.path.write_bytes(data)
-    read_image(file.path)
+    read_image(path := extract(data))
+    file = File(path.name)
+    file.path = path
     return file

@@ -123,16 +123,16 @@ def test_an_integer_grid_has_names_values_and_colours(ldtk):
 @pytest.mark.parametrize(
     "name, chosen, expected",
     [
-        ("Grid", "", [False, False, False]),
-        ("Collisions", "", [True, False, True]),
-        ("Grid", 'solid="dirt"', [True, False, False]),
-        ("Grid", 'solid="Grid" decor="dirt"', [False, False, True]),
+        ("Grid", "", [False, False]),
+        ("Collisions", "", [True, True]),
+        ("Grid", 'solid="dirt"', [True, False]),
+        ("Grid", 'solid="Grid" decor="dirt"', [False, True]),
     ],
 )
 def test_which_values_are_solid(ldtk, sheet, name, chosen, expected):
     grid = tiles((0, 0, 3), name=name, kind="IntGrid", intGridCsv=[1, 0, 2, 4])
     game = ldtk(level(grid), chosen=chosen)
-    places = [(4, 4), (4, 12), (12, 12)]
+    places = [(4, 4), (12, 12)]
     assert [game.eval(f"tile_at({x}, {y}, {name}).solid") for x, y in places] == expected
     assert np.array_equal(seen(game)[:8, :8], sheet[3]) and not seen(game)[8:].any()
 

@@ -323,12 +323,15 @@ def test_other_layers_are_not_solid(tiled, name):
     assert lands_at(tiled, layer(more=f'name="{name}"')) > 50
 
 
-def test_a_layer_of_ladders_can_be_climbed(tiled):
+@pytest.mark.parametrize("content", [layer(more='name="Ladders"'), objects(thing('type="ladder"', place='width="8" height="16"'))])
+def test_a_ladder_can_be_climbed_and_stood_on(tiled, content):
     hero = '<entity name="hero" x="4" y="12"><collider box="4 4"/><platformer climb="up"/></entity>'
-    game = tiled(layer(more='name="Ladders"'), hero, '<axis name="up" negative="up"/>')
+    game = tiled(content, hero, '<axis name="up" negative="up"/>')
     game.input.set_button("up", True)
-    game.step(3)
-    assert game["hero"].y < 12
+    game.step(20)
+    game.input.set_button("up", False)
+    game.step(40)
+    assert round(game["hero"].y) == -2
 
 
 def test_one_way_layers_and_materials(tiled):

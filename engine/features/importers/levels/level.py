@@ -51,7 +51,7 @@ class Level:
     decor: str = ""
     """Those that are not solid."""
     ladder: str = ""
-    """Those whose tiles can be climbed."""
+    """Those that can be climbed."""
     smooth: bool = False
     """True blends the pixels of a map's tiles and pictures when they are enlarged."""
 

@@ -1,6 +1,7 @@
 """Makes *pieces*: an entity with terrain, a shape or a sprite for each part of an SVG object."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,12 @@ import numpy as np
 import shapely
 
 from engine.features.importers.levels import attributes
+from engine.features.importers.levels.artwork import (
+    artwork,
+    is_multiplied,
+    overlay_art,
+    paint_art,
+)
 from engine.features.importers.levels.attributes import element, override
 from engine.features.importers.levels.labels import TERRAIN_KEYS
 from engine.plugin import Element, Invalid, Template, reuse
@@ -15,6 +22,7 @@ from engine.svg import (
     Area,
     Label,
     Matrix,
+    PaintedArt,
     Picture,
     SvgObject,
     decompose,
@@ -23,6 +31,8 @@ from engine.svg import (
     transform_area,
     value_of,
 )
+
+_PICTURES = ("image", "text", "flowRoot")
 
 
 def terrain_pieces(
@@ -45,7 +55,9 @@ def terrain_pieces(
     has_own_fill = not preset_fields.isdisjoint(["fill", "texture", "material"])
     is_terrain = is_cut or solid == "true" or (bool(material or template.components) and not solid)
 
-    def piece(area: Area, color: str | None, **forced: str) -> Iterator[Element]:
+    def piece(
+        area: Area, color: str | None, art: PaintedArt | None = None, **forced: str
+    ) -> Iterator[Element]:
         for path in reuse(
             ("paths", area.wkb, to_parent.tobytes()), partial(_paths, area, to_parent)
         ):
@@ -56,15 +68,19 @@ def terrain_pieces(
                 if key in TERRAIN_KEYS or key.startswith("terrain."):
                     override(terrain, key.removeprefix("terrain."), label[key])
             terrain.attributes |= forced
-            yield _with_label(_entity_with(terrain), label)
+            entity = _entity_with(terrain)
+            entity.children += [artwork(item, art)] if art else []
+            yield _with_label(entity, label)
 
     if is_cut:
         yield from piece(_footprint([item]), None)
-    elif item.picture:
+        return
+    if item.picture or item.node.tag in _PICTURES:
         if solid == "true":
-            yield from piece(item.picture.area, None, fill="none")
-        yield _with_label(_sprite(item, item.picture, to_parent), label)
-    elif not item.paints and is_terrain:
+            yield from piece(_footprint([item]), None, fill="none")
+        if item.picture and not item.is_covered:
+            yield _with_label(_sprite(item, item.picture, to_parent), label)
+    elif not item.paints and item.lines and is_terrain:
         yield from piece(_footprint([item]), None if has_own_fill else "none")
     else:
         forced = {}
@@ -74,7 +90,18 @@ def terrain_pieces(
         for paint in item.paints:
             is_border = paint.stroke_width and len(item.paints) > 1
             color = paint.color if is_border or not has_own_fill else None
-            yield from piece(paint.visible_area, color, **forced)
+            art = paint_art(item, paint, to_parent) if color else None
+            art = None if has_own_fill and item.is_covered else art
+            yield from piece(paint.visible_area, color, art, **forced)
+    covers_terrain = any(member.paints for member in (item.whole or item).walk())
+    if (covers_terrain and has_own_fill) or not item.raster:
+        return
+    art = overlay_art(item, to_parent)
+    if covers_terrain and not is_multiplied(item):  # as terrain, it is carved with what it shows
+        art = replace(art, color="white", is_overlay=True, covers_solid=solid != "false")
+        yield from piece(item.raster_area, "white", art, solid="false", oneway="false", height="0")
+    else:
+        yield _with_label(_entity_with(artwork(item, art, item.raster_area)), label)
 
 
 def _paths(area: Area, matrix: Matrix) -> list[dict[str, str]]:
@@ -85,6 +112,8 @@ def _footprint(items: list[SvgObject]) -> Any:
     """The area that the items cover, or would cover if they were filled."""
     painted = [paint.area for item in items for paint in item.paints]
     painted += [item.picture.area for item in items if item.picture]
+    if not painted:
+        painted = [i.raster_area for i in items if i.node.tag in _PICTURES and i.raster]
     unpainted = (filled((points for points, _ in item.lines), "evenodd") for item in items)
     return shapely.unary_union(shapely.make_valid(painted or list(unpainted), method="structure"))
 
@@ -106,17 +135,26 @@ def apply_drawing(
     if not footprint.area:
         raise Invalid("This has no area to give its template. Give it a fill or a stroke.")
     pieces = []
+    keeps_art = "fill" not in template.components.get("shape", {})
+    keeps_art &= not any("shape.fill" in label for _, label in members)
     for item, label in members:
-        if item.picture:
+        if item.picture and not item.is_covered:
             pieces.append(_with_label(_sprite(item, item.picture, to_parent), label))
-        paints, border = item.paints, {}
-        if _is_bordered(item):
+        if keeps_art and item.raster:
+            overlay = artwork(item, overlay_art(item, to_parent), item.raster_area)
+            pieces.append(_with_label(_entity_with(overlay), label))
+        paints, border = [] if keeps_art and item.is_covered else item.paints, {}
+        arts = {paint: paint_art(item, paint, to_parent) for paint in paints if keeps_art}
+        if paints and _is_bordered(item) and not any(arts.values()):
             *paints, stroke = paints
             border = {
                 "stroke": stroke.color,
                 "stroke_width": attributes.number(stroke.stroke_width),
             }
         for paint in paints:
+            if art := arts.get(paint):
+                pieces.append(_with_label(_entity_with(artwork(item, art, paint.area)), label))
+                continue
             fields = (
                 attributes.outline(transform_area(paint.area, to_parent))
                 | {"fill": paint.color}
@@ -126,7 +164,8 @@ def apply_drawing(
                 _with_label(_entity_with(element("shape", item.node.origin, fields)), label)
             )
     is_shape_first = pieces and pieces[0].children[0].tag == "shape" and not pieces[0].attributes
-    if not is_shape_first and (not pieces or "shape" in template.components):
+    is_art_first = pieces and pieces[0].children[0].tag == "artwork"
+    if not is_shape_first and (not pieces or is_art_first or "shape" in template.components):
         invisible = element(
             "shape", entity.origin, attributes.outline(footprint) | {"fill": "none"}
         )

@@ -241,6 +241,8 @@ class MapBuilder:
         if item.flip_x:
             entity.attributes["flip_x"] = "true"
         label = self.labels[item]
+        if self.templates[item] and value_of(label, "ladder") == "true":  # it says what a ladder is
+            label = {key: label[key] for key in label.keys() - {"solid", "oneway"}}
         if "layer" in self.labels[layer]:
             label["layer"] = self.labels[layer]["layer"]
         template = self.loader.templates.get(self.templates[item] or "")
@@ -278,8 +280,11 @@ class MapBuilder:
         elif not template:
             has_route = any(child.tag == "route" for child in entity.children)
             moving = {key.split(".")[0] for key in label}.intersection(labels.MOTION_KEYS)
+            if value_of(label, "ladder") == "true" and item.shapes:
+                tags = ["collider"]
+                entity.children.append(element("ladder", item.origin, {}))
             # Moving terrain would not carry or push what stands on it.
-            if moving - {"route", "vx", "vy", "spin"} or (is_solid and (moving or has_route)):
+            elif moving - {"route", "vx", "vy", "spin"} or (is_solid and (moving or has_route)):
                 tags = ["collider"]
             elif is_solid or value_of(label, "cut") == "true":
                 tags = ["terrain"]

@@ -16,7 +16,7 @@ _MEANINGS = {
     "solid": {"solid": "true"},
     "oneway": {"solid": "true", "oneway": "true"},
     "decor": {"solid": "false", "oneway": "false"},
-    "ladder": {"solid": "false", "ladder": "true"},
+    "ladder": {"solid": "true", "oneway": "true", "ladder": "true"},  # its top can be stood on
 }
 
 
@@ -64,8 +64,8 @@ class Names:
         for name, (value, origin) in item.properties.items():
             if flag := flag_of(name, value):
                 label[flag[0]] = LabelValue(flag[1], origin)
-                if flag == ("oneway", "true"):
-                    label["solid"] = label["oneway"]
+                if flag[1] == "true":
+                    label |= _label(_MEANINGS.get(flag[0], {}), origin)
             elif plain(name) == "material" and (material := find(str(value), self.materials)):
                 label["material"] = LabelValue(material, origin)
         for name in _names_of(item):
@@ -79,7 +79,7 @@ class Names:
             meaning |= _MEANINGS["oneway"]
         elif _SOLID_WORDS.intersection(words) or plain(name) in _WALLS:
             meaning |= _MEANINGS["decor" if {"no", "non", "not"} & set(words) else "solid"]
-        elif plain(name) in ("ladder", "ladders") and not isinstance(item, MapObject):
+        elif plain(name) in ("ladder", "ladders"):
             meaning |= _MEANINGS["ladder"]
         elif isinstance(item, Tile) and plain(name) == "water" and not item.shapes:
             meaning |= _MEANINGS["decor"]  # a grid of collisions often has such a value
