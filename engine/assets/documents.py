@@ -1,11 +1,8 @@
 """What an importer reads a format with: XML and JSON with places, and the files they link to."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from engine import document, file_cache

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from engine import file_cache
 from engine.app.loading import built_in_registry, compile_game
-from engine.assets.sheets import read_sheet
 from engine.assets.extraction import is_extracted_image
+from engine.assets.sheets import read_sheet
 from engine.compiler.includes import read_game
 from engine.compiler.libraries import library_of
 from engine.compiler.program import Program

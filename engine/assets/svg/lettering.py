@@ -7,9 +7,9 @@ from typing import Any
 
 from lxml import etree
 
+from engine.assets.extraction import extract
 from engine.assets.fonts import default_face, face_at
 from engine.assets.svg.coords import length
-from engine.assets.extraction import extract
 from engine.assets.svg.styles import Style
 from engine.document import Element
 from engine.errors import GameError, Problem

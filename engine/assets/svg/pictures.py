@@ -1,12 +1,9 @@
 """Reads SVG's `<image>` elements: the file of each, the region that shows, and where it is."""
 
 import base64
-import hashlib
 import io
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import unquote, unquote_to_bytes, urlsplit
 from urllib.request import url2pathname
 

@@ -8,10 +8,10 @@ import numpy as np
 import shapely
 from PIL import Image
 
+from engine.assets.extraction import extracted
 from engine.assets.svg import resvg
 from engine.assets.svg.coords import Area, Matrix, pose_matrix
 from engine.assets.svg.filters import FilterCrop
-from engine.assets.extraction import extracted
 from engine.errors import Origin
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom

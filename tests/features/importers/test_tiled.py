@@ -323,7 +323,10 @@ def test_other_layers_are_not_solid(tiled, name):
     assert lands_at(tiled, layer(more=f'name="{name}"')) > 50
 
 
-@pytest.mark.parametrize("content", [layer(more='name="Ladders"'), objects(thing('type="ladder"', place='width="8" height="16"'))])
+@pytest.mark.parametrize(
+    "content",
+    [layer(more='name="Ladders"'), objects(thing('type="ladder"', place='width="8" height="16"'))],
+)
 def test_a_ladder_can_be_climbed_and_stood_on(tiled, content):
     hero = '<entity name="hero" x="4" y="12"><collider box="4 4"/><platformer climb="up"/></entity>'
     game = tiled(content, hero, '<axis name="up" negative="up"/>')
