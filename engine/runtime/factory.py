@@ -1,6 +1,6 @@
 """Makes entities from blueprints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,8 @@ class Factory:
         self._live_text = scene.resource(LiveTextUpdater)
         self.skipped: set[Blueprint] = set()  # children not to make, as a restore supplies them
         self.unlinked: list[tuple[Run, str, Expression]] = []  # for `link`
+        # While a scene is built: given each child, and returns true if a traveller takes its place.
+        self.substitute: Callable[[Blueprint, Run, Record | None, int], bool] | None = None
 
     def make(
         self,
@@ -124,13 +126,11 @@ class Factory:
     ) -> None:
         for child in children:
             if isinstance(child, Blueprint):
+                packed = pack_repeat_indices(indices)
+                if self.substitute and self.substitute(child, run, parent, packed):
+                    continue
                 if child not in self.skipped:
-                    self.make(
-                        child,
-                        run,
-                        parent,
-                        indices=pack_repeat_indices(indices) if indices else None,
-                    )
+                    self.make(child, run, parent, indices=packed if indices else None)
                 continue
             if child.rule:
                 child.rule.body.run(run)
@@ -149,7 +149,7 @@ class Factory:
         parent: Record | None,
         indices: tuple[int, ...],
     ) -> None:
-        may_batch = count >= MIN_SPAWN_BATCH_SIZE and not self.skipped
+        may_batch = count >= MIN_SPAWN_BATCH_SIZE and not (self.skipped or self.substitute)
         match repeat.children:
             case [Blueprint() as only] if only.can_batch and may_batch and not only.references:
                 packed = pack_repeat_indices((*indices, np.arange(count)))
