@@ -100,8 +100,8 @@ class VariableAccess:
 
     def _variables(self, name: str = "") -> Variables:
         variables = self._game.scene_instance.world.variables_by_owner[self._owner]
-        if name and name not in variables.stored:
-            hint = suggest(name, variables.stored)
+        if name and name not in variables.stored and name not in variables.data:
+            hint = suggest(name, dir(self))
             raise UnknownName(f"The {self._owner} has no variable '{name}'.{hint}")
         return variables
 
@@ -116,4 +116,4 @@ class VariableAccess:
             self._variables(name).set(name, value, self._game.scene_instance.world.value_context)
 
     def __dir__(self) -> list[str]:
-        return list(self._variables().stored)
+        return [*self._variables().stored, *self._variables().data]

@@ -32,6 +32,7 @@ from engine.schema.field_types import (
 )
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import ValueType
+from engine.world.variables import read_only
 
 _GLOBAL_HOLDERS = {f"r.world.{owner}_variables": owner for owner in ("game", "scene")}
 
@@ -209,6 +210,8 @@ def compile_assignment(
     if location is None or not (location.holder_code or location.may_reach_entity):
         hint = " No braces are needed here." if "{" in name.text else ""
         raise Invalid(f"'{name.text}' is not something that can be set.{hint}")
+    if location.file_keys is not None:
+        raise read_only(location.name)
     try:
         value_compiler = ExpressionCompiler(catalog, value.scope, value.origin, compiler.traits)
         result = term = value_compiler.source(value.text)

@@ -9,13 +9,14 @@ from engine.compiler import nodes
 from engine.compiler.nodes import Scope, Value, Values
 from engine.compiler.syntax import keys_in
 from engine.document import Element
-from engine.errors import Origin, Report, suggest
-from engine.schema.field_types import NO_CONTEXT, BoolType
+from engine.errors import Invalid, Origin, Report, suggest
+from engine.schema.field_types import NO_CONTEXT, BoolType, FileType, ValueContext
 from engine.schema.registry import Registry
 from engine.schema.spec import FIELD_HINT, REQUIRED, FieldSpec, Role, Spec, snake_case, spec_of
-from engine.schema.values import ValueType
+from engine.schema.values import ValueType, type_of
 
 TOP_LEVEL = ("var", "template", "scene", "on", "routine", "test", "include", "plugin")
+_FILE_OPTIONS = ("key", "types", "decimal", "encoding", "translate")  # of a `<var>`
 
 
 def attributes_of(spec: Spec, registry: Registry) -> Mapping[str, FieldSpec]:
@@ -76,12 +77,13 @@ class ElementReader:
         into: dict[str, nodes.VariableDef],
         scope: Scope,
         taken: Collection[str] = (),
+        takes_file: bool = False,
     ) -> None:
         spec = self.elements["var"]
         values = self.leaf(element, spec, scope)
         name, written = self.name(values, spec, "name", taken), self.literal(values, spec, "type")
         remove = self.is_removal(element, values, "name")
-        if not (remove or "value" in values or "type" in values):
+        if not (remove or values.keys() & {"value", "type", "file"}):
             self.report.add(element.origin, "<var> needs a 'value' or a 'type'.")
         variable = nodes.VariableDef(
             name, element.origin, values.get("value"), written and ValueType(written), remove
@@ -89,7 +91,31 @@ class ElementReader:
         variable.persists = bool(self.literal(values, spec, "persist"))
         if variable.persists and into is not self.game_def.game.variables:
             self.report.add(element.origin, "Only a variable of the game can persist.")
+        if "file" in values and not takes_file:
+            message = "Only a variable of the game or a scene is read from a file."
+            self.report.add(element.origin, f'{message} Copy from one: value="{{game.{name}}}".')
+        elif "file" in values:
+            self._read_file(variable, values)
+        else:
+            for option in values.keys() & _FILE_OPTIONS:
+                self.report.add(values[option].origin, f"'{option}' goes only with 'file'.")
         self.declare(into, name, variable, "variable")
+
+    def _read_file(self, variable: nodes.VariableDef, values: Values) -> None:
+        from engine.assets.data.tables import DataFile, read_data
+
+        spec, file = self.elements["var"], values["file"]
+        wanted, variable.type, variable.data = variable.type, ValueType.ANY, DataFile()
+        options = {k: self.literal(values, spec, k) for k in _FILE_OPTIONS if k in values}
+        with self.report.catching(file.origin):
+            if variable.value or variable.persists:
+                raise Invalid("A variable from a file takes no 'value' or 'persist'.")
+            path = FileType().accept(file.text, ValueContext(file.origin.source.folder)).path
+            variable.data = read_data(path, **options)
+            variable.type = type_of(variable.data.value)
+            self.game_def.table_keys.update(variable.data.keys)
+            if wanted not in (None, variable.type):
+                raise Invalid(f"The file holds {variable.type.phrase}. Leave 'type' out.")
 
     def children(self, element: Element, allowed: Collection[str]) -> list[Element]:
         """The children whose tags are allowed. The others are reported."""

@@ -103,6 +103,18 @@ class Var:
     """Keeps a variable of the game from one run to the next: for high scores and settings."""
     remove: bool = False
     """Drops the inherited variable of this name."""
+    file: Annotated[File, FileType()] | None = None
+    """A CSV or JSON file, in place of `value`, for the game or a scene. Rules cannot change it."""
+    key: str | None = None
+    """The file's column by which rows are looked up. When absent, the rows are a list."""
+    types: str = ""
+    """The types of a CSV file's columns, where the cells would suggest others: `code=text`."""
+    decimal: Literal["point", "comma"] | None = None
+    """A CSV file's decimal mark, where a number such as 1,234 could mean two things."""
+    encoding: str | None = None
+    """The file's encoding, such as `cp1252`, if it is not UTF-8 or UTF-16."""
+    translate: str = ""
+    """The file's columns, or JSON keys, whose text is translated. `*` is all of a JSON file."""
 
 
 @element

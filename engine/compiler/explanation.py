@@ -44,7 +44,9 @@ def _definition(definition: Definition, indent: str) -> Iterator[Row]:
     for name, value in definition.values.items():
         yield from _value(name, value, inner)
     for name, variable in definition.variables.items():
-        if variable.value:
+        if variable.data:
+            yield f"{inner}var {name}, from a file", variable.origin
+        elif variable.value:
             yield from _value(f"var {name}", variable.value, inner)
         else:
             yield f"{inner}var {name}, of type {variable.type}", variable.origin

@@ -259,7 +259,7 @@ def _merged_component(inherited: ComponentDef | None, component: ComponentDef) -
 
 
 def _merged_variable(inherited: VariableDef | None, variable: VariableDef) -> VariableDef:
-    if inherited is None:
+    if inherited is None or variable.data:
         return variable
     value = variable.value.overriding(inherited.value) if variable.value else inherited.value
     first = None if variable.type else inherited.first or inherited

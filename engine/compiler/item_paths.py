@@ -17,7 +17,7 @@ class Holder(Protocol):
     def get(self, name: str) -> Any: ...
     def set(self, name: str, value: Any, context: ValueContext) -> None: ...
     def mark_changed(self, name: str) -> None:
-        """Called after the named list or table has been changed in place."""
+        """Called as the named list or table is changed in place. It may refuse that."""
 
 
 class DotStep(str):
@@ -109,6 +109,8 @@ def _store_in(
     context: ValueContext,
 ) -> None:
     """Changes a list or table in place. That is safe, since every assignment stores a copy."""
+    if is_stored := holder.get(name) is root:
+        holder.mark_changed(name)
     sizes = run.scene.resource(SizeCache)
     old = follow(root, path) if add else None
     if isinstance(old, (list, dict)):
@@ -120,9 +122,7 @@ def _store_in(
             raise wrong_type("a list or a table", items)
         at = as_key(path[-1]) if isinstance(items, dict) else list_index(items, path[-1])
         _put(sizes, root, items, {at: checked_copy(new, len(path))})
-    if holder.get(name) is root:
-        holder.mark_changed(name)
-    else:  # a field such as a pair returns a copy, so write it back
+    if not is_stored:  # a field such as a pair returns a copy, so write it back
         holder.set(name, root, context)
 
 

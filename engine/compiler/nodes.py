@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from engine.errors import Origin
 from engine.schema.registry import Registry
 from engine.schema.spec import Spec
 from engine.schema.values import ValueType
+
+if TYPE_CHECKING:
+    from engine.assets.data.tables import DataFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,7 @@ class VariableDef:
     remove: bool = False
     first: "VariableDef | None" = None  # the inherited declaration, which fixes the type
     persists: bool = False
+    data: "DataFile | None" = None  # its file, which makes it read-only
 
 
 @dataclass(slots=True, eq=False)

@@ -167,7 +167,7 @@ class Parser(ElementReader):
                 taken: Collection[str] = [*READ_ONLY, *self.attributes] if is_entity else ()
                 if owner.tag == "scene":
                     taken = self.registry.scene_fields
-                self.variable(element, owner.variables, scope, taken)
+                self.variable(element, owner.variables, scope, taken, not is_entity)
             case "on":
                 self.rule(element, owner, scope.of_spawned or scope)
             case "state":

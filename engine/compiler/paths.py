@@ -42,12 +42,17 @@ class Location:
     own_key: str | None = None  # the column key, for a value of `self` of any type
     root: Term | None = None  # for an item of a list or table: the value of `name`
     path: tuple[Term, ...] = ()  # the indices and keys from `root` to the item
+    file_keys: set[str] | None = None  # for a variable from a file, or an item of one: its keys
 
     @property
     def may_reach_entity(self) -> bool:
         return any(isinstance(step.constant, DotStep) for step in self.path)
 
     def item(self, step: Term) -> "Location":
+        key = step.constant
+        if self.file_keys and isinstance(key, str) and key not in self.file_keys:
+            hint = suggest(key, self.file_keys)
+            raise Invalid(f"The file of '{self.name}' has no column or key '{key}'.{hint}")
         root, path = self.root or self.read, (*self.path, step)
         code, terms = "item({}, {})", [self.read, step]
         # The last two steps may be `component.field`, so follow the whole path at once.
@@ -208,7 +213,7 @@ class Paths:
 
     def _may_be_table(self, owner: Location, names: list[str], of_entity: bool) -> bool:
         """Whether `owner.name` may be a table lookup. If not, the name is checked at load."""
-        if owner.read.type is ValueType.TABLE:
+        if owner.read.type is ValueType.TABLE or (owner.file_keys and owner.root):
             return True
         if of_entity or owner.read.type not in (ValueType.ENTITY, ValueType.ANY):
             return False
@@ -234,6 +239,7 @@ class Paths:
         holder = f"r.world.{owner}_variables"
         self.traits.global_variables.add(f"{owner}.{name}")
         settings = catalog.registry.scene_fields if owner == "scene" else {}
+        file_keys = None
         if name in settings:
             field_type = settings[name].field_type
             catalog.used.add(name)
@@ -252,9 +258,12 @@ class Paths:
                 tables = [each.variables for each in derived] or tables
             types = {self.compiler.type_of_variable(t[name]) for t in tables if name in t}
             field_type = VARIABLE_TYPES[common_type(types)]
+            files = [table[name].data for table in tables if name in table]
+            if all(files):
+                file_keys = set[str]().union(*(file.keys for file in files if file))
         columns = _watched(f"r.variable({owner!r}, {name!r})", field_type.type)
         read = Term(field_type.type, f"{holder}.get({name!r})", columns, True, has_effects=True)
-        return Location(read, holder, name, field_type)
+        return Location(read, holder, name, field_type, file_keys=file_keys)
 
     def _event_field(self, name: str) -> Term:
         event = self.scope.event

@@ -37,6 +37,7 @@ class CompiledScene:
 
     blueprint: Blueprint
     variables: dict[str, tuple[FieldType, Expression]]
+    data: dict[str, Any]  # the variables that are read from files, which are no part of the state
 
 
 @dataclass(eq=False)
@@ -173,7 +174,10 @@ class Program:
             expression = self.blueprints.value(value, declared) if value else None
             expression = expression or constant_expression(default, declared.field_type, None)
             variables[name] = declared.field_type, expression
+        data = {name: each.data.value for name, each in definition.variables.items() if each.data}
         for name, variable in definition.variables.items():
+            if name in data:
+                continue
             with self.catalog.report.catching((variable.value or variable).origin):
                 field_type = variable_field(self.catalog, variable).field_type
                 variables[name] = field_type, compile_variable(self.catalog, variable)
@@ -191,4 +195,4 @@ class Program:
                 message = f"'{used}' does not exist yet when this is worked out."
                 self.catalog.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
             unset.discard(f"{owner}.{name}")
-        return CompiledScene(self.blueprints.compile(definition), variables)
+        return CompiledScene(self.blueprints.compile(definition), variables, data)

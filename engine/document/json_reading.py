@@ -4,6 +4,7 @@ import bisect
 import itertools
 import json
 import re
+from collections import Counter
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ class JsonFile(Source):
     def __init__(self, path: Path, text: str) -> None:
         super().__init__(path, lambda: text)
         self.text = text
+        self.repeated_keys: list[Origin] = []  # after `parse`, which keeps the last of each
 
     def parse(self) -> Any:
         indices = itertools.count()
@@ -38,6 +40,9 @@ class JsonFile(Source):
         def located(pairs: list[tuple[str, Any]]) -> JsonObject:
             found = JsonObject(pairs)
             found.origin = Origin(self, next(indices))
+            if len(found) < len(pairs):
+                [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+                self.repeated_keys.append(found.origin.at(key))
             return found
 
         as_text = Source(self.path, self._read)

@@ -110,7 +110,7 @@ class Restorer:
                 records = restore_entities(scene.world, state)
                 scene.owner, self.unpacker.records[level] = next(iter(records.values())), records
             with scenes[0].uncovered():
-                saved = data["variables"]
+                saved, game.variables.data = data["variables"], program.game.data
                 self.variables(scenes[0], game.variables, program.game, saved, players_variables)
             for scene, saved, state in zip(scenes, data["stack"], worlds, strict=True):
                 with scene.uncovered():
@@ -153,6 +153,7 @@ class Restorer:
 
     def _fill_scene(self, scene: SceneInstance, saved: Data, world_state: Data) -> None:
         world, compiled = scene.world, scene.program.scenes[scene.name]
+        world.scene_variables.data = compiled.data
         self.variables(scene, world.scene_variables, compiled, saved["variables"], {})
         restore_values(world, world_state, self.unpacker)
         self.apply_edits(scene, states := self.resource_states(saved["resources"]))

@@ -18,7 +18,7 @@ from engine.schema.values import copy_if_mutable
 from engine.world import random_streams
 from engine.world.collector import gc_paused
 from engine.world.entities import Archetype, Record
-from engine.world.variables import Variables
+from engine.world.variables import Variables, read_only
 from engine.world.world import Event
 
 OVERLAY_OWNER = Archetype("game")  # an overlay's `owner`; the game's rules do not run there
@@ -134,7 +134,10 @@ def _start_owner(
 ) -> None:
     """Sets the variables of the game or a scene, and starts its rules."""
     for name in given.keys() - compiled.variables.keys():
+        if name in compiled.data:
+            raise read_only(name)
         raise unknown("game variable", name, compiled.variables)
+    variables.data = compiled.data
     run = Run(scene, owner)
     for name, (field_type, expression) in compiled.variables.items():
         if name in given:

@@ -45,6 +45,7 @@ class _SaveRestorer(Restorer):
     ) -> None:
         super().__init__(game, saved, keeps_persistent)
         self.force_edits = force_edits
+        self.old_program = game.program
         self.edited: set[str] = set()  # variables, as `game.name` or `scene.name`
         self._migrators: dict[SceneInstance, SceneMigrator] = {}
 
@@ -114,6 +115,7 @@ class _SaveRestorer(Restorer):
         declared = describer.variables(compiled.blueprint.definition, compiled.variables)
         unrestored = {name: entry for name, entry in saved.items() if name not in kept}
         self.edited = {name for name in self.edited if name.startswith("game.")}
+        self.edited |= self._edited_data(scene, variables)
         for name, (field_type, initial) in compiled.variables.items():
             with suppress(Invalid):
                 if name in unrestored:
@@ -137,6 +139,17 @@ class _SaveRestorer(Restorer):
         for name, (packed, old) in unrestored.items():
             if fingerprint(packed) != old:
                 self.matcher.warn(f"Dropped the variable '{variables.owner}.{name}'.")
+
+    def _edited_data(self, scene: SceneInstance, variables: Variables) -> set[str]:
+        """The variables whose files a live edit has changed."""
+        program, owner = self.old_program, variables.owner
+        compiled = program.game if owner == "game" else program.scenes.get(scene.name)
+        old = compiled.data if compiled else {}
+        return {
+            f"{owner}.{name}"
+            for name, value in variables.data.items()
+            if not (value is old.get(name) or value == old.get(name))
+        }
 
     def apply_edits(self, scene: SceneInstance, states: Data) -> None:
         for name, value in overlay_defaults(scene).items():

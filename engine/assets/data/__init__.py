@@ -1,0 +1,1 @@
+"""Readers of the CSV and JSON files that a `<var>` can name."""
