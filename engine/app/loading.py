@@ -20,6 +20,7 @@ from engine.world.ecs import Ecs
 CORE = (
     *("compiler.elements", "world.components"),
     *("language.stages", "language.scenes", "language.functions", "language.lists"),
+    "language.translating",
     *(
         f"language.actions.{name}"
         for name in ("variables", "flow", "tween", "entities", "changes", "events")

@@ -16,6 +16,7 @@ COMMANDS = (
     "explain",
     "test",
     "playtest",
+    "translate",
     "bake",
     "schema",
     "pack",

@@ -11,11 +11,17 @@ from engine.errors import GameError
 @click.command(epilog=GAME_HELP)
 @many_games
 def check(games: list[Path]) -> None:
-    """Reports every mistake at once, without running."""
+    """Reports every mistake at once, without running, and what is left to translate."""
     mistakes = 0
     for game in games:
         try:
-            compile_game(game)
+            program = compile_game(game)
+            if program.translations:
+                from engine.devtools.translating import check_glyphs, untranslated
+
+                for note in untranslated(program):
+                    print(note)
+                check_glyphs(program)
         except GameError as error:
             mistakes += len(error.problems)
             print(error)

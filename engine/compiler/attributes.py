@@ -28,6 +28,7 @@ from engine.schema.field_types import (
     FieldType,
     Reference,
     TextType,
+    TranslatableText,
     non_optional,
 )
 from engine.schema.spec import REQUIRED, FieldSpec
@@ -58,7 +59,7 @@ def compile_value(
         catalog.value_context(value.origin),
     )
     if not bare and _is_literal(value, field_type):
-        return constant_expression(field_type.parse(value.text, context), field_type, value.origin)
+        return constant_expression(_parse(catalog, value, field_type), field_type, value.origin)
     traits = Traits()
     term = _value_term(catalog, value, field, traits, bare)
     if term.constant is not NOT_CONSTANT:
@@ -112,6 +113,12 @@ def _is_literal(value: Value, field_type: FieldType) -> bool:
     return not (_is_bracketed(value, field_type) or "{" in value.text or "}" in value.text)
 
 
+def _parse(catalog: Catalog, value: Value, field_type: FieldType) -> Any:
+    stored = field_type.parse(value.text, catalog.value_context(value.origin))
+    is_message = stored is value.text and catalog.is_shown(value.origin)
+    return catalog.message(stored, value.origin) if is_message else stored
+
+
 def _value_term(
     catalog: Catalog, value: Value, field: FieldSpec, traits: Traits, bare: bool = False
 ) -> Term:
@@ -127,8 +134,7 @@ def _value_term(
 
     text = value.text
     if not bare and _is_literal(value, field_type):
-        stored = field_type.parse(text, catalog.value_context(value.origin))
-        return catalog.linker.constant(field_type.to_expression(stored))
+        return catalog.linker.constant(field_type.to_expression(_parse(catalog, value, field_type)))
     compiler = ExpressionCompiler(catalog, value.scope, value.origin, traits, base)
     if bare or _is_bracketed(value, field_type):
         term = compiler.source(text)
@@ -136,10 +142,10 @@ def _value_term(
         match split_placeholders(text if field_type.type is ValueType.TEXT else text.strip()):
             case [Placeholder(source, "")]:
                 term = compiler.source(source)
-                if type(field_type) is TextType:
+                if type(field_type) in (TextType, TranslatableText):
                     term = combine(ValueType.TEXT, "to_text({})", term, columns=None)
             case pieces if all(isinstance(piece, str) for piece in pieces):
-                term = catalog.linker.constant("".join(map(str, pieces)))
+                term = compiler.text("".join(map(str, pieces)), catalog.is_shown(value.origin))
             case pieces:
                 term = compiler.interpolated(pieces)
                 if not field_type.takes(ValueType.TEXT):

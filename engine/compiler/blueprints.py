@@ -205,7 +205,7 @@ class BlueprintCompiler:
         self, value: Value, declared: FieldSpec, is_live: bool = False
     ) -> Expression | None:
         """Compiles a field's value. Equal literals are shared, since long files repeat them."""
-        if "{" in value.text or "[" in value.text:
+        if "{" in value.text or "[" in value.text or self.catalog.is_shown(value.origin):
             return self.value(value, declared, is_live)
         key = id(declared.field_type), value.text, value.origin.source
         if not self._literals.get(key):

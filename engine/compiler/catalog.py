@@ -5,9 +5,11 @@ from collections.abc import Collection
 
 from engine.compiler.codegen import Linker
 from engine.compiler.inheritance import Definition, Resolver
+from engine.compiler.languages import has_languages
+from engine.compiler.message_templates import SourceMessages
 from engine.compiler.nodes import EntityDef, GameDef, Value, VariableDef
 from engine.errors import Origin, Report, Source
-from engine.schema import field_types
+from engine.schema import field_types, messages
 from engine.schema.field_types import SELECTOR, FieldType, ValueContext
 from engine.schema.spec import Role
 from engine.schema.values import ValueType
@@ -39,6 +41,12 @@ class Catalog:
         self.report = report
         self.linker = linker
         self._value_contexts: dict[Source, ValueContext] = {}
+        self.messages = SourceMessages()  # filled as expressions are compiled
+        self.shown = None
+        if has_languages(game_def):
+            from engine.compiler.shown_text import ShownText
+
+            self.shown = ShownText(game_def)
         self.resolver = Resolver(game_def, report)
         resolve = self.resolver.resolve
         self.game = resolve(game_def.game)
@@ -101,6 +109,15 @@ class Catalog:
     def may_gain(self, component: str) -> bool:
         """Whether a component can be added at run time. A plugin could add any."""
         return self.registry.has_plugins or component in self.game_def.added_components
+
+    def is_shown(self, origin: Origin | None) -> bool:
+        """Whether the game has languages, and players may see the attribute at this place."""
+        return self.shown is not None and origin in self.shown.origins
+
+    def message(self, text: str, origin: Origin | None) -> str:
+        """Makes a literal translatable."""
+        self.messages.add_text(message := messages.literal(text), origin)
+        return message
 
     def may_be_key(self, name: str) -> bool:
         """Whether some table may have this key. A plugin could make any."""

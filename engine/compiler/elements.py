@@ -192,6 +192,18 @@ class Layer:
         return self.lit and self.space == "world"
 
 
+@declaration
+class Language:
+    """A language that the game can be played in. `game.language` holds the current one's name."""
+
+    name: str
+    """Its code, such as `de` or `pt_BR`. The game starts in the first, until a player chooses."""
+    label: str = ""
+    """What a menu calls it, in the language itself."""
+    file: Annotated[File, FileType()] | None = None
+    """A gettext `.po` file. Absent for the language that the game is written in."""
+
+
 @element
 class On:
     """A rule: actions to run when an event reaches its owner."""

@@ -19,6 +19,7 @@ from engine.compiler.codegen import (
     slots,
 )
 from engine.compiler.elements import GLOBAL_NAMES
+from engine.compiler.message_templates import PluralTemplate, TextTemplate
 from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.paths import Paths
 from engine.compiler.syntax import (
@@ -72,12 +73,15 @@ class ExpressionCompiler:
         self.origin = origin
         self.traits = traits or Traits()
         self._base = base
+        self._shown: set[ast.expr] = set()  # the quoted texts that become messages
         self.paths = Paths(self)
 
-    def source(self, text: str, as_condition: bool = False) -> Term:
+    def source(self, text: str, as_condition: bool = False, is_shown: bool = False) -> Term:
         """Compiles an expression from its text."""
         try:
             node = parse_expression(text)
+            if shown := self.catalog.shown:
+                self._shown |= shown.literals_in(node, is_shown or self.origin in shown.origins)
             # Needed for an expression from Python, which the parser has not seen.
             self.catalog.game_def.table_keys.update(keys_in(text))
             return self.condition(node) if as_condition else _metered(self.term(node))
@@ -86,6 +90,8 @@ class ExpressionCompiler:
 
     def interpolated(self, pieces: list[str | Placeholder]) -> Term:
         """Compiles text with `{…}` placeholders."""
+        if self.catalog.is_shown(self.origin):
+            return self.message(TextTemplate(pieces))
         terms = []
         for piece in pieces:
             if isinstance(piece, str):
@@ -97,6 +103,28 @@ class ExpressionCompiler:
                 terms.append(_per_entity(ValueType.TEXT, "to_text({})", self.source(piece.source)))
         return _per_entity(ValueType.TEXT, f"''.join([{slots(terms)}])", *terms)
 
+    def text(self, text: str, is_shown: bool) -> Term:
+        return self.linker.constant(self.catalog.message(text, self.origin) if is_shown else text)
+
+    def message(self, template: TextTemplate | PluralTemplate, *count: Term) -> Term:
+        self.catalog.messages.add(template.key, self.origin, template.plural_id)
+        values = [self.source(each.source, is_shown=True) for each in template.computed]
+        code = f"{self.linker.name_for(template)}({'{}, ' * len(count)}[{slots(values)}])"
+        return _per_entity(ValueType.TEXT, code, *count, *values)
+
+    def marked_message(self, name: str, arguments: list[Term]) -> Term:
+        """`message(text, context)` or `plural(count, one, other, context)`."""
+        count = [_as_number(arguments[0])] if name == "plural" else []
+        texts = [term.constant for term in arguments[len(count) :]]
+        if not (all(isinstance(text, str) for text in texts) and texts[0]):
+            raise Invalid(f"{name}() needs its texts written out in quotes, for translators.")
+        if not count:
+            text, context, *_ = *texts, ""
+            return self.message(TextTemplate(split_placeholders(text), context, is_marked=True))
+        one, other, context, *_ = *texts, ""
+        template = PluralTemplate(split_placeholders(one), split_placeholders(other), context)
+        return self.message(template, *count)
+
     def base(self) -> Term:
         if self._base is None:
             raise Invalid("There is no inherited value for 'base' to stand for.")
@@ -106,7 +134,9 @@ class ExpressionCompiler:
         match node:
             case ast.Constant(str(text)) if re.search("[\0\ud800-\udfff]", text):
                 raise Invalid(f"{text!a} holds a code that is no character.")
-            case ast.Constant(bool() | str() | None as value):
+            case ast.Constant(str(text)):
+                return self.text(text, node in self._shown)
+            case ast.Constant(bool() | None as value):
                 return self.linker.constant(value)
             case ast.Constant(int() | float() as value):
                 if not abs(value) < 1e300:
@@ -199,6 +229,7 @@ class ExpressionCompiler:
         was_used = name in self.traits.locals
         scope = self.scope.with_local(name, ValueType.ANY)
         inner = ExpressionCompiler(self.catalog, scope, self.origin, self.traits, self._base)
+        inner._shown = self._shown
         items_term = inner.comprehension(element, loops[1:])
         for test in reversed(loop.ifs):
             nothing = Term(ValueType.LIST, "[]")
@@ -310,6 +341,8 @@ class ExpressionCompiler:
             signature = f"{name}({', '.join(spec.fields)}{'…' * options['variadic']})"
             raise Invalid(f"{signature} cannot take {len(arguments)} argument(s).")
         fields += fields[-1:] * (len(arguments) - len(fields))
+        if options.get("of_templates"):
+            return self.marked_message(name, arguments)
         if options.get("of_positions"):
             self.traits.reads_world_pose = True
             arguments = list(map(_as_pose, arguments))

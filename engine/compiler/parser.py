@@ -12,6 +12,7 @@ from engine.compiler.element_reader import TOP_LEVEL, ElementReader
 from engine.compiler.elements import GLOBAL_NAMES, MAX_DEPTH
 from engine.compiler.expansions import Loader, Template, expand
 from engine.compiler.inheritance import Resolver
+from engine.compiler.languages import declare_languages, has_languages
 from engine.compiler.libraries import library_of
 from engine.compiler.nodes import Scope, Value
 from engine.compiler.routines import Routines
@@ -74,6 +75,8 @@ class Parser(ElementReader):
                         name = spec.fields["name"].default
                     self.declare(game_def.declarations[tag], name, component, tag)
         game_def.routines = self.routines.as_rules(game_def.rules)
+        if has_languages(game_def):
+            declare_languages(game_def, self.report)
         if not game_def.scenes:
             self.report.add(root.origin, 'A game needs a scene. Add <scene name="main">.')
         return game_def

@@ -18,14 +18,16 @@ from engine.compiler.blueprints import Blueprint, BlueprintCompiler
 from engine.compiler.catalog import VARIABLE_TYPES, Catalog, variable_key
 from engine.compiler.codegen import NOT_CONSTANT, Expression, Linker
 from engine.compiler.declarations import DeclarationBuilder
-from engine.compiler.elements import GameElement, Layer
+from engine.compiler.elements import GameElement, Language, Layer
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.inheritance import Definition
+from engine.compiler.languages import load_translations
 from engine.compiler.nesting import verify_nesting
 from engine.compiler.rules import Rule
 from engine.compiler.spawns import Spawns
 from engine.errors import Invalid, Report
-from engine.schema.field_types import FieldType
+from engine.schema.field_types import Choice, FieldType
+from engine.schema.messages import LANGUAGE_VARIABLE
 from engine.schema.spec import REQUIRED, FieldSpec, Role
 from engine.schema.values import ValueType
 from engine.world.world import WorldLayout
@@ -77,6 +79,7 @@ class Program:
             spec.target: {name: build(node) for name, node in game_def.declarations[tag].items()}
             for tag, spec in self.registry[Role.DECLARATION].items()
         }
+        self.translations = load_translations(self.declared[Language], report) if catalog.shown else {}
         self.listeners: dict[str, list[Rule]] = defaultdict(list)
         for node, rule in self.rules.items():
             compile_rule(self, rule, node)
@@ -84,6 +87,9 @@ class Program:
         self.tests = [self._compile_test(test, compile_rule) for test in game_def.tests]
         self.routines = {name: self.rules[node] for name, node in game_def.routines.items()}
         self.game = self._compile_scene(catalog.game, {})
+        if self.translations and LANGUAGE_VARIABLE in self.game.variables:
+            first = self.game.variables[LANGUAGE_VARIABLE][1]
+            self.game.variables[LANGUAGE_VARIABLE] = Choice(*self.translations), first
         self.persistent = [
             name for name, variable in catalog.game.variables.items() if variable.persists
         ]

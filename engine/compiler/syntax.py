@@ -40,6 +40,11 @@ class Placeholder:
     source: str
     format: str = ""
 
+    @property
+    def name(self) -> str:
+        """What a translation calls it: the text between the braces."""
+        return f"{self.source.strip()}:{self.format}" if self.format else self.source.strip()
+
 
 @lru_cache(maxsize=4096)  # a game is compiled again after every edit
 def parse_expression(text: str) -> ast.expr:

@@ -25,6 +25,11 @@
   </template>
 
   <template name="settings_button" extends="button"><text value="Settings"/><on event="click"><push scene="pause_settings"/></on></template>
+  <template name="language_button" extends="setting">
+    <text value="Language"/>
+    <entity extends="label"><text value="{language_label()}" fill="{game.ui_accent}"/></entity>
+    <on event="click"><next_language/></on>
+  </template>
   <template name="quit_button" extends="button"><text value="Quit"/><on event="click"><quit/></on></template>
   <!-- A game's own template of this name adds to the menu. -->
   <template name="pause_items" extends="column"/>
@@ -73,8 +78,9 @@
         <rect height="38"/><text value="Full screen"/><toggle bind="game.full_screen"/>
         <on event="changed"><fullscreen on="{event.value}"/></on>
       </entity>
+      <repeat count="{(len(languages()) gt 1) * 1}"><entity extends="language_button"><rect height="38"/></entity></repeat>
       <entity extends="list">
-        <rect height="{min(len(inputs()), 5.5) * 38 + 8}"/>
+        <rect height="{min(len(inputs()), 4.5 if len(languages()) gt 1 else 5.5) * 38 + 8}"/>
         <repeat count="{len(inputs())}" as="i"><entity extends="rebinder"><var name="input" value="{inputs()[i]}"/></entity></repeat>
       </entity>
       <entity extends="row">

@@ -9,7 +9,8 @@ from engine.errors import GameError, MissingEntity
 from engine.runtime.runs import Run
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import saved
-from engine.schema.field_types import non_optional
+from engine.schema.field_types import TranslatableText, non_optional
+from engine.schema.messages import is_same_text
 from engine.world.codec import Records
 from engine.world.columns import Column
 from engine.world.entities import Record
@@ -78,8 +79,23 @@ class _TextBinding:
             return
         except Exception as error:
             raise run.located_error(error, self.expression.origin) from error
-        if text != self.column.cells[row]:
+        if text != (shown := self.column.cells[row]) or not is_same_text(text, shown):
             self.column.put(row, text)
+
+
+@saved
+class ShownLanguage:
+    """The language in which a scene's text was last laid out. A `<load>` can bring back another."""
+
+    def __init__(self, scene: SceneInstance) -> None:
+        self.world, self.state = scene.world, ""
+
+    def restore(self, state: str) -> None:
+        self.state = str(state)
+
+    @property
+    def is_stale(self) -> bool:
+        return self.state != self.world.translations.name
 
 
 @saved
@@ -94,6 +110,7 @@ class LiveTextUpdater:
         self.bindings: dict[tuple[str, Expression, Any], _TextBinding] = {}
         self._by_row: dict[str, dict[int, _TextBinding]] = {}
         self._written: dict[str, set[int]] = {}  # by column key: rows that other code has set
+        self._language = scene.resource(ShownLanguage) if scene.program.translations else None
 
     def bind(
         self,
@@ -146,12 +163,24 @@ class LiveTextUpdater:
     def refresh(self) -> None:
         if any(self._written.values()):
             self._release_written()
+        if self._language and self._language.is_stale:
+            self._change_language(self._language)
         for binding in self.bindings.values():
             if binding.runs and binding.is_stale(self.scene):
                 written = self._written[binding.column.key]
                 for row in binding.runs:
                     binding.refresh(row)
                     written.discard(row)
+
+    def _change_language(self, language: ShownLanguage) -> None:
+        """Text is translated as it is measured and drawn, so it only needs marking as changed."""
+        language.state = self.scene.world.translations.name
+        for store in self.scene.world.used_stores:
+            for column in store.columns:
+                if isinstance(non_optional(column.field_type), TranslatableText):
+                    column.changed(store.group.rows)
+        for written in self._written.values():
+            written.clear()
 
     def _release_written(self) -> None:
         """Unbinds the rows that something else has written to."""

@@ -118,6 +118,7 @@ class SceneInstance(SceneBase, ColumnAccess):
         self.input, self.size, self.dt = game.input, game.size, game.dt
         self.world = World(self.program.world_layout, seed, self.program.settings.rate)
         self.world.game_variables, self.world.input = game.variables, game.input
+        self.world.all_translations = self.program.translations
         self.name = ""
         self.resources: dict[type, Any] = {}
         self.files: set[Path] = set()  # the files that this scene, or one beneath it, may use

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from engine.runtime.live_text import ShownLanguage
 from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.stack import change_scene
 from engine.runtime.systems import Systems
@@ -47,9 +48,19 @@ def _tick(game: GameState) -> None:
             change_scene(game, command)
         else:
             command()
+    if game.program.translations:
+        _follow_language(game)
     # Only an overlay remembers used keys. Otherwise a held key would stop working at each `<goto>`.
     if game.input.used and len(game.scenes) == 1:
         game.input.used.clear()
+
+
+def _follow_language(game: GameState) -> None:
+    """Updates the text and layout of covered scenes, which otherwise stand still."""
+    for scene in game.scenes:
+        if scene.resource(ShownLanguage).is_stale:
+            with scene.uncovered():
+                scene.resource(Systems).settle()
 
 
 @contextmanager
@@ -71,6 +82,8 @@ def python_call(scene: SceneInstance, before: bool = True, after: bool = True) -
         yield
         if after:
             game.top.resource(Systems).settle()  # a restore may have replaced `scene`
+            if game.program.translations:
+                _follow_language(game)
     finally:
         game.is_busy = False
 

@@ -232,6 +232,12 @@ def function_of_positions(target: F) -> F:
     return target
 
 
+def function_of_templates(target: F) -> F:
+    """A function whose texts are quoted, and are compiled to a message with placeholders."""
+    attach_spec(target, function_spec(target, columns=None, steady=True, of_templates=True))
+    return target
+
+
 @overload
 def system(cls: C, /) -> C: ...
 @overload

@@ -167,7 +167,13 @@ class TextType(FieldType):
         return value
 
 
-class LiveText(TextType):
+class TranslatableText(TextType):
+    """Text that players see. In a game with languages, it is a `Message`."""
+
+    label = "translatable text"
+
+
+class LiveText(TranslatableText):
     """Text whose `{…}` parts are kept up to date in play. Any value is shown as text."""
 
     label = "live text"
@@ -496,5 +502,6 @@ Whole = Annotated[float, WholeNumber()]  # a result that Python gets as an int
 Amount = Annotated[float, Number(0)]
 Fraction = Annotated[float, Number(0, 1)]
 Name = Annotated[str, Identifier()]
+Translatable = Annotated[str, TranslatableText()]
 Selector = Annotated[str, Reference(SELECTOR)]
 EntityRef = Annotated[Any, EntityRefType()]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+LANGUAGE_VARIABLE = "language"  # of the game
 _MAX_DEPTH = 8  # of messages within messages; a rule that wraps a text on every tick has no end
 
 
@@ -55,25 +56,25 @@ def filled(
     return message
 
 
-def literal_key(text: str) -> MessageKey:
-    return MessageKey(text.replace("{", "{{").replace("}", "}}"))
+def literal_key(text: str, context: str = "") -> MessageKey:
+    return MessageKey(text.replace("{", "{{").replace("}", "}}"), context)
 
 
 def has_words(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
-def literal(text: str) -> str:
+def literal(text: str, context: str = "") -> str:
     """A message with no placeholders. Text with no letters has nothing to translate."""
-    return filled([text], literal_key(text)) if has_words(text) else text
+    return filled([text], literal_key(text, context)) if has_words(text) else text
 
 
-def joined(texts: list[str]) -> str:
+def joined(texts: list[str], between: str = "") -> str:
     """Joins texts, so that each can still be translated."""
-    if Message not in map(type, texts):
-        return "".join(texts)
+    if type(between) is not Message and Message not in map(type, texts):
+        return between.join(texts)
     parts: list[str] = []
-    for text in texts:
+    for text in [piece for each in texts for piece in (between, each)][1:]:
         if type(text) is Message and not (text.key or text.format_spec):
             parts += text.parts
         elif text:
@@ -89,6 +90,13 @@ def structure(text: Any) -> Any:
     values = [[name, structure(value)] for name, value in text.values.items()]
     key = text.key and list(text.key)
     return [list(map(structure, text.parts)), key, values, text.number, text.format_spec]
+
+
+def is_same_text(first: str, second: str) -> bool:
+    """Whether two texts are equal in every language."""
+    if Message not in (type(first), type(second)):
+        return first == second
+    return first is second or structure(first) == structure(second)
 
 
 def from_structure(data: Any) -> str:

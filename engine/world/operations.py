@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from engine.errors import Invalid, MissingEntity, suggest
 from engine.schema.field_types import FieldType, ValueContext
+from engine.schema.messages import Message, filled
 from engine.schema.values import (
     MAX_LENGTH,
     EntityBase,
@@ -175,6 +176,8 @@ def formatted(value: Any, format_spec: str) -> str:
     if isinstance(shown, float) and (shown.is_integer() or format_spec[-1] in "bdxX"):
         shown = round(shown)
     try:
+        if type(shown) is Message:
+            return filled([shown], format_spec=format_spec)
         return format(shown, format_spec)
     except ValueError:
         raise Invalid(f"The format '{format_spec}' does not suit {to_text(value)}.") from None

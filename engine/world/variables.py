@@ -20,7 +20,7 @@ class Variables:
         self.stored: dict[str, Any] = {}
         self.data: Mapping[str, Any] = {}  # those from files: read-only, shared and never saved
         self.field_types: dict[str, FieldType] = {}
-        self.versions: Counter[str] = Counter()  # counts the changes to each list or table
+        self.versions: Counter[str] = Counter()  # counts the changes to each list, table or text
 
     def declare(self, name: str, field_type: FieldType, stored: Any) -> None:
         self.field_types[name], self.stored[name] = field_type, stored
@@ -38,7 +38,8 @@ class Variables:
         if type(field_type) is FieldType:
             value = copy_if_same_type(name, self.stored[name], value)
         self.stored[name] = field_type.accept(value, context)
-        if isinstance(value, (list, dict)):  # `[1] == [true]`, so comparing would miss some changes
+        # Comparing would miss some changes: `[1] == [true]`, and a message equals its plain text.
+        if isinstance(value, (list, dict, str)):
             self.mark_changed(name)
 
     def mark_changed(self, name: str) -> None:

@@ -15,6 +15,7 @@ import numpy as np
 
 from engine.errors import Invalid, Origin
 from engine.schema.field_types import FieldType, Number, ValueContext, WholeNumber
+from engine.schema.messages import LANGUAGE_VARIABLE, UNTRANSLATED, Translations
 from engine.schema.registry import Registry
 from engine.schema.spec import Role
 from engine.world import random_streams
@@ -119,6 +120,7 @@ class World:
         self.is_restored = False  # the scene came from a snapshot, and was not built from XML
         self.time = 0.0
         self.game_variables, self.scene_variables = Variables("game"), Variables("scene")
+        self.all_translations: Mapping[str, Translations] = {}  # by the name of each language
         self.input = Input()
         self.events: deque[Event] = deque()
 
@@ -172,6 +174,14 @@ class World:
     def _components_of(self, esper_id: int) -> dict[type, Any]:
         record = self.by_id[esper_id]
         return {store.type: store.views[record.row] for store in record.stores()}
+
+    @property
+    def translations(self) -> Translations:
+        """Those of the current language."""
+        if not self.all_translations:
+            return UNTRANSLATED
+        name = self.game_variables.stored.get(LANGUAGE_VARIABLE, "")
+        return self.all_translations.get(name, UNTRANSLATED)
 
     @property
     def variables_by_owner(self) -> dict[str, Variables]:

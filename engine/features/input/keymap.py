@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
-from engine.errors import Invalid, unknown
+from engine.compiler.program import Program
+from engine.errors import Invalid, Origin, unknown
 from engine.features.input.controls import KEYS, PAD_KEYS, Axis, Control, KeyName
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
-from engine.schema.decorators import action, function, saved
+from engine.schema import messages
+from engine.schema.decorators import action, function, origin_of, saved
 from engine.world.input import key_name
 
 _DISPLAY_NAMES = {"pad": "", "num": "Num", "dpup": "D-pad up", "dpdown": "D-pad down"}
@@ -40,26 +42,36 @@ def _direction_names(axis: Axis) -> tuple[str, str]:
     return ("up", "down") if hints & {"up", "down", "w", "s", "Y"} else ("less", "more")
 
 
-def _declared(scene: SceneInstance) -> Iterator[tuple[str, InputBinding]]:
-    def label(declared: Axis | Control) -> str:
-        return declared.label or declared.name.replace("_", " ").capitalize()
+def _for_players(program: Program, text: str, context: str = "") -> str:
+    return messages.literal(text, context) if program.translations else text
 
-    for name, axis in scene.declared(Axis).items():
+
+def _declared(program: Program) -> Iterator[tuple[str, InputBinding]]:
+    def label(declared: Axis | Control, *direction: str) -> str:
+        name = declared.label or declared.name.replace("_", " ").capitalize()
+        return _for_players(program, " ".join([name, *direction]))
+
+    for name, axis in program.declared[Axis].items():
         for sign, direction, keys in zip(
             "-+", _direction_names(axis), (axis.negative, axis.positive), strict=True
         ):
             if keys:
-                yield (
-                    name + sign,
-                    InputBinding(f"{label(axis)} {direction}", list(keys), axis.player),
-                )
-    for name, control in scene.declared(Control).items():
+                yield name + sign, InputBinding(label(axis, direction), list(keys), axis.player)
+    for name, control in program.declared[Control].items():
         yield name, InputBinding(label(control), control.declared_keys, control.player)
+
+
+def input_texts(program: Program) -> Iterator[tuple[str, Origin | None]]:
+    """For translators: what `input_label()` gives, and `keys_of()` for the declared keys."""
+    for name, binding in _declared(program):
+        declared = program.declared[Control].get(name) or program.declared[Axis][name[:-1]]
+        for text in (binding.label, *(_display_name(program, key) for key in binding.keys)):
+            yield text, origin_of(declared)
 
 
 def _bindings(scene: SceneInstance, keymap: list[Any]) -> dict[str, InputBinding]:
     """The declared bindings with a keymap applied. Unknown names in an old keymap are ignored."""
-    bindings = dict(_declared(scene))
+    bindings = dict(_declared(scene.program))
     for entry in keymap:
         match entry:
             case [str(name), list(keys)]:
@@ -104,14 +116,16 @@ def _describe_keys(scene: SceneInstance, input: str, device: str) -> str:
         axis = game_input.axes[input[:-1]]
         buttons = axis.negative if input.endswith("-") else axis.positive
     names = dict.fromkeys(filter(None, map(key_name, buttons)))
-    return ", ".join(
-        _display_name(name) for name in names if (name in PAD_KEYS) == (device == "pad")
-    )
+    keys = (name for name in names if (name in PAD_KEYS) == (device == "pad"))
+    return messages.joined([_display_name(scene.program, key) for key in keys], ", ")
 
 
-def _display_name(key: str) -> str:
+def _display_name(program: Program, key: str) -> str:
     words = " ".join(_DISPLAY_NAMES.get(word, word) for word in key.split("_")).strip()
-    return words[0].upper() + words[1:]
+    name = words[0].upper() + words[1:]
+    if len(name) < 3 and name != "Up":  # letters, F1 and LB are the same in every language
+        return name
+    return _for_players(program, name, "key")
 
 
 @function(steady=True)

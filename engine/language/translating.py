@@ -1,0 +1,64 @@
+"""The functions and the action that work with a game's languages."""
+
+from engine.compiler.elements import Language
+from engine.errors import Invalid
+from engine.runtime.runs import Context
+from engine.runtime.scene import SceneInstance
+from engine.schema import messages
+from engine.schema.decorators import action, function, function_of_templates
+from engine.schema.field_types import NO_CONTEXT
+from engine.schema.messages import LANGUAGE_VARIABLE, MessageKey
+from engine.schema.values import to_text
+
+# The compiler makes messages of the quoted texts in these two. Only Python's calls run the bodies.
+
+
+@function_of_templates
+def message(text: str, context: str = "") -> str:
+    """A quoted text to translate, with its `{…}` filled in. Each `context` gets its own entry."""
+    return messages.filled([text], messages.literal_key(text, context))
+
+
+@function_of_templates
+def plural(count: float, one: str, other: str, context: str = "") -> str:
+    """One of two quoted texts, by a count, which `{n}` shows. A language may have more forms."""
+    shown = to_text(count)
+    text = (one if abs(count) == 1 else other).replace("{n}", shown)
+    return messages.filled([text], MessageKey(one, context), {"n": shown}, float(count))
+
+
+@function(steady=True)
+def translated(scene: SceneInstance, text: str) -> str:
+    """A text as players now see it. The result does not follow a later change of language."""
+    return scene.world.translations.translate(text)
+
+
+@function(steady=True)
+def verbatim(text: str) -> str:
+    """A text that is never translated, such as the game's own name."""
+    return str(text)
+
+
+@function(steady=True)
+def languages(scene: SceneInstance) -> list[str]:
+    """The names of the game's languages, for `game.language`. Empty if it declares none."""
+    return list(scene.program.translations)
+
+
+@function(steady=True)
+def language_label(scene: SceneInstance, name: str = "") -> str:
+    """What a menu calls one of `languages()`, or else the current one."""
+    declared = scene.declared(Language) if scene.program.translations else {}
+    if not (language := declared.get(name or scene.world.translations.name)):
+        raise Invalid(f"There is no language '{name}'. Declare it with <language>.")
+    return language.label or language.name
+
+
+@action
+class NextLanguage:
+    """Sets `game.language` to the next of the game's languages, or after the last to the first."""
+
+    def run(self, scene: SceneInstance, context: Context) -> None:
+        if names := languages(scene):
+            following = names[(names.index(scene.world.translations.name) + 1) % len(names)]
+            scene.game.variables.set(LANGUAGE_VARIABLE, following, NO_CONTEXT)
