@@ -123,7 +123,9 @@ class Program:
         declared: dict[str, Layer] = self.declared[Layer]
         layers = [Layer(name="main")] * ("main" not in declared) + list(declared.values())
         layers += [Layer(name="hud", space="screen")] * ("hud" not in declared)
-        return sorted(layers, key=lambda layer: layer.space == "screen")
+        for layer in layers:
+            layer.space = "screen" if layer.sharp else layer.space
+        return sorted(layers, key=lambda layer: (layer.space == "screen", layer.sharp))
 
     @cached_property
     def world_layout(self) -> WorldLayout:
