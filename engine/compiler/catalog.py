@@ -114,9 +114,9 @@ class Catalog:
         """Whether the game has languages, and players may see the attribute at this place."""
         return self.shown is not None and origin in self.shown.origins
 
-    def message(self, text: str, origin: Origin | None) -> str:
+    def message(self, text: str, origin: Origin | None, reads_tags: bool) -> str:
         """Makes a literal translatable."""
-        self.messages.add_text(message := messages.literal(text), origin)
+        self.messages.add_text(message := messages.literal(text, reads_tags=reads_tags), origin)
         return message
 
     def may_be_key(self, name: str) -> bool:

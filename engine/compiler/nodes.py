@@ -73,6 +73,7 @@ class VariableDef:
     first: "VariableDef | None" = None  # the inherited declaration, which fixes the type
     persists: bool = False
     data: "DataFile | None" = None  # its file, which makes it read-only
+    is_markup: bool = False  # it is text, and the tags in the values written for it are read
 
 
 @dataclass(slots=True, eq=False)

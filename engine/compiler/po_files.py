@@ -10,11 +10,12 @@ from typing import Any
 import polib
 
 from engine.assets.data.decoding import read_text
-from engine.compiler.message_templates import COUNT
-from engine.compiler.syntax import Placeholder, split_placeholders
+from engine.compiler.message_templates import COUNT, pattern_of
+from engine.compiler.syntax import split_placeholders
 from engine.errors import LINE_END, Invalid, Origin, Report, Source, suggest
 from engine.file_cache import file_reader
-from engine.schema.messages import MessageKey, Slot, Translations
+from engine.schema import markup
+from engine.schema.messages import MessageKey, Pattern, Translations, slots_in_tags
 
 # polib takes a line's last character for the closing quote, whatever it is.
 _LINE = re.compile(r'#.*|(msg(ctxt|id|id_plural|str|str\[\d\])\s+)?"([^"\\]|\\.)*+"|')
@@ -92,7 +93,7 @@ class TranslationFile:
 def read_translations(path: Path, language: str) -> TranslationFile:
     """Entries that are fuzzy, obsolete or not filled in are left out, as gettext leaves them."""
     po, report = parse_po(path), Report()
-    rule, forms = po.plural_rule(), dict[MessageKey, list[list[str]]]()
+    rule, forms = po.plural_rule(), dict[MessageKey, list[Pattern]]()
     file = TranslationFile(Translations(language, forms), {}, set())
     if rule:
         file.translations.plural_form = rule[1]
@@ -114,10 +115,30 @@ def read_translations(path: Path, language: str) -> TranslationFile:
 
 
 def _placeholders(text: str) -> set[str]:
-    return {piece.name for piece in split_placeholders(text) if isinstance(piece, Placeholder)}
+    return set(pattern_of(split_placeholders(text)).names)
 
 
-def _compile(text: str, source: str, plural: str) -> list[str]:
+def _tags(text: str) -> set[str]:
+    """A text's opening tags and icons, as they are written."""
+    source, names = pattern_of(split_placeholders(text))
+    inner = (f"{{{name}}}" for name, tag in zip(names, slots_in_tags(source), strict=True) if tag)
+    tags = (tag for tag in markup.parse(source) if isinstance(tag, markup.Tag))
+    written = (f"[{name}={value}]" if value else f"[{name}]" for _, name, value in tags)
+    return {re.sub(markup.SLOT, lambda _: next(inner), tag) for tag in written if tag[1] != "/"}
+
+
+def _check_tags(text: str, sources: list[str]) -> None:
+    try:
+        in_sources = list(map(_tags, sources))
+    except Invalid:  # then the source is plain text, and its brackets are not tags
+        return
+    for tag in sorted(_tags(text) - set().union(*in_sources)):
+        raise Invalid(f"The source text has no {tag}. A translation has the same tags.")
+    for tag in sorted(set.intersection(*in_sources) - _tags(text)):
+        raise Invalid(f"The translation leaves out {tag}, or does not close it.")
+
+
+def _compile(text: str, source: str, plural: str) -> Pattern:
     """A placeholder only names a value of the source. Nothing in a translation is ever run."""
     if "\0" in text:
         raise Invalid("The translation holds a code that is no character.")
@@ -125,10 +146,12 @@ def _compile(text: str, source: str, plural: str) -> list[str]:
     allowed = needed | (_placeholders(plural) | {COUNT} if plural else set())
     for name in sorted(used - allowed):
         hint = suggest(name, allowed)
-        raise Invalid(f"The source text has no {{{name}}}. A translation can only move its own.{hint}")
+        raise Invalid(
+            f"The source text has no {{{name}}}. A translation can only move its own.{hint}"
+        )
     if plural:  # a form may say "one" or "a pair" in words
         needed = {name for name in needed & _placeholders(plural) if name.split(":")[0] != COUNT}
     for name in sorted(needed - used):
         raise Invalid(f"The translation leaves out {{{name}}}.")
-    pieces = split_placeholders(text)
-    return [piece if isinstance(piece, str) else Slot(piece.name) for piece in pieces]
+    _check_tags(text, [source, plural] if plural else [source])
+    return pattern_of(split_placeholders(text))

@@ -79,7 +79,9 @@ class Program:
             spec.target: {name: build(node) for name, node in game_def.declarations[tag].items()}
             for tag, spec in self.registry[Role.DECLARATION].items()
         }
-        self.translations = load_translations(self.declared[Language], report) if catalog.shown else {}
+        self.translations = (
+            load_translations(self.declared[Language], report) if catalog.shown else {}
+        )
         self.listeners: dict[str, list[Rule]] = defaultdict(list)
         for node, rule in self.rules.items():
             compile_rule(self, rule, node)

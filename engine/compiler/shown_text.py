@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from engine.compiler import nodes
 from engine.compiler.elements import EXPRESSION_ATTRIBUTES
-from engine.compiler.syntax import Placeholder, parse_expression, split_placeholders
+from engine.compiler.message_templates import in_tags, placeholders_in
+from engine.compiler.syntax import parse_expression, split_placeholders
 from engine.errors import Invalid
 from engine.schema.field_types import TranslatableText, non_optional
 from engine.schema.spec import Role, Spec
@@ -21,7 +22,7 @@ _SCREEN = "the screen"  # the name that a translatable field's value flows to
 # The functions that give back text from their arguments, with those arguments' positions.
 _PASSED_THROUGH = dict.fromkeys(
     ("choice", "reversed", "shuffle", "sorted", "text", "translated", "values", "without"), (0,)
-) | {"get": (0, 2), "join": (0, 1)}
+) | {"get": (0, 2), "join": (0, 1), "markup": (0, 1)}
 
 
 class _Flow(NamedTuple):
@@ -38,9 +39,9 @@ def _expressions(text: str, is_bare: bool = False) -> Iterator[ast.expr]:
         if is_bare or text.lstrip().startswith("["):
             yield parse_expression(text)
     with suppress(Invalid):
-        for piece in () if is_bare else split_placeholders(text):
-            if isinstance(piece, Placeholder):
-                yield parse_expression(piece.source)
+        pieces = [] if is_bare else split_placeholders(text)
+        for placeholder in set(placeholders_in(pieces)) - in_tags(pieces):
+            yield parse_expression(placeholder.source)
 
 
 class ShownText:
@@ -159,7 +160,9 @@ def _target(spec: Spec, attribute: str) -> str:
 
 
 def _in_variables(variables: dict[str, nodes.VariableDef]) -> Iterator[_Flow]:
-    return (_Flow(name, each.value) for name, each in variables.items() if each.value)
+    for name, variable in variables.items():
+        if variable.value:
+            yield _Flow(_SCREEN if (variable.first or variable).is_markup else name, variable.value)
 
 
 def _in_components(components: Iterable[nodes.ComponentDef]) -> Iterator[_Flow]:

@@ -71,7 +71,9 @@ def _fit_plural(entry: Any, source: SourceMessage, form_count: int) -> None:
     entry.tcomment = "\n".join(filter(None, [entry.tcomment, *spare]))
     forms = [*texts, *[""] * count][:count]
     entry.msgid_plural = source.plural
-    entry.msgstr, entry.msgstr_plural = ("", dict(enumerate(forms))) if source.plural else (*forms, {})
+    entry.msgstr, entry.msgstr_plural = (
+        ("", dict(enumerate(forms))) if source.plural else (*forms, {})
+    )
 
 
 def _occurrence(origin: Origin, po_path: Path) -> tuple[str, int]:

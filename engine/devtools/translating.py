@@ -32,7 +32,8 @@ def source_messages(program: Program) -> SourceMessages:
 
     def position(key: MessageKey) -> tuple[bool, str, int]:
         return min(
-            (bool(library_of(each)), str(each.source.path), each.line) for each in found[key].origins
+            (bool(library_of(each)), str(each.source.path), each.line)
+            for each in found[key].origins
         )
 
     return SourceMessages({key: found[key] for key in sorted(found, key=position)})

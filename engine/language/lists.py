@@ -58,7 +58,7 @@ def join(items: Any, between: str = " ") -> str:
     texts = list(map(to_text, sequence(items)))
     if sum(map(len, texts)) + len(between) * len(texts) > MAX_LENGTH:
         raise Invalid(f"A text holds at most {MAX_LENGTH:,} characters.")
-    return joined(texts, between)
+    return joined([part for text in texts for part in (between, text)][1:])
 
 
 @function(steady=True)

@@ -1,14 +1,15 @@
 """The functions and the action that work with a game's languages."""
 
 from engine.compiler.elements import Language
+from engine.compiler.message_templates import PluralTemplate
+from engine.compiler.syntax import split_placeholders
 from engine.errors import Invalid
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema import messages
 from engine.schema.decorators import action, function, function_of_templates
 from engine.schema.field_types import NO_CONTEXT
-from engine.schema.messages import LANGUAGE_VARIABLE, MessageKey
-from engine.schema.values import to_text
+from engine.schema.messages import LANGUAGE_VARIABLE, UNTRANSLATED
 
 # The compiler makes messages of the quoted texts in these two. Only Python's calls run the bodies.
 
@@ -16,15 +17,14 @@ from engine.schema.values import to_text
 @function_of_templates
 def message(text: str, context: str = "") -> str:
     """A quoted text to translate, with its `{…}` filled in. Each `context` gets its own entry."""
-    return messages.filled([text], messages.literal_key(text, context))
+    return messages.literal(text, context, reads_tags=True)
 
 
 @function_of_templates
 def plural(count: float, one: str, other: str, context: str = "") -> str:
     """One of two quoted texts, by a count, which `{n}` shows. A language may have more forms."""
-    shown = to_text(count)
-    text = (one if abs(count) == 1 else other).replace("{n}", shown)
-    return messages.filled([text], MessageKey(one, context), {"n": shown}, float(count))
+    template = PluralTemplate(split_placeholders(one), split_placeholders(other), context)
+    return template(float(count), [f"{{{each.name}}}" for each in template.computed])
 
 
 @function(steady=True)
@@ -36,7 +36,7 @@ def translated(scene: SceneInstance, text: str) -> str:
 @function(steady=True)
 def verbatim(text: str) -> str:
     """A text that is never translated, such as the game's own name."""
-    return str(text)
+    return UNTRANSLATED.translate(text)
 
 
 @function(steady=True)

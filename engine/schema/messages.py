@@ -1,13 +1,18 @@
-"""Translatable text, and the languages that it can be shown in.
+"""Translatable text, and the translations that it can be shown in.
 
-A `Message` is a `str` that holds the text as the author wrote it, so rules compare and measure the
+A `Message` is a `str` that holds the text as the author wrote it, so rules compare and count the
 same text in every language. It also remembers how it was built, which lets whatever shows it
-translate it, however long ago it was stored. A plain `str`, such as typed text, is shown as it is.
+translate it, however long ago it was stored. Any other text, such as a player's, is shown as it is.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
+
+from engine.schema import markup
+from engine.schema.markup import SLOT, Markup, Tag
 
 LANGUAGE_VARIABLE = "language"  # of the game
 _MAX_DEPTH = 8  # of messages within messages; a rule that wraps a text on every tick has no end
@@ -20,16 +25,45 @@ class MessageKey(NamedTuple):
     context: str = ""
 
 
-class Message(str):
-    """Immutable. Make one with `filled`, `literal` or `joined`."""
+class Pattern(NamedTuple):
+    """A text with a SLOT for each placeholder, and the placeholders' names."""
 
-    __slots__ = ("depth", "format_spec", "key", "number", "parts", "values")
-    parts: tuple[str, ...]  # the source text in pieces, which may be messages too
-    key: MessageKey | None  # None if it only joins or pads its parts
-    values: Mapping[str, str]  # by the text between each placeholder's braces
-    number: float | None  # chooses a plural form
-    format_spec: str
+    source: str
+    names: tuple[str, ...] = ()
+
+
+class Recipe(NamedTuple):
+    """How a message is built."""
+
+    source: str  # with SLOTs
+    values: tuple[str, ...] = ()  # for the SLOTs. Any further ones are for translations
+    names: tuple[str, ...] = ()  # of the values
+    key: MessageKey | None = None  # None if it has no words of its own
+    reads_tags: bool = False
+    count: float | None = None  # type: ignore[assignment]  # chooses a plural form
+    format_spec: str = ""
+
+    def text(self, source: str, values: Sequence[str]) -> str:
+        if self.reads_tags:
+            text = markup.marked_up(source, values)
+        else:
+            first, *rest = source.split(SLOT)
+            pairs = zip(values, rest, strict=False)
+            text = markup.joined([first, *(piece for pair in pairs for piece in pair)])
+        return format(str(text), self.format_spec) if self.format_spec else text
+
+
+class Message(Markup):
+    """Immutable. Make one with `built`, `literal` or `joined`."""
+
+    recipe: Recipe
     depth: int
+
+    def __eq__(self, other: object) -> bool:
+        return str.__eq__(self, other) is True and self.tags == getattr(other, "tags", ())
+
+    def __hash__(self) -> int:
+        return super().__hash__() if self.tags else str.__hash__(self)
 
     def __add__(self, other: str) -> str:
         return joined([self, other])
@@ -37,110 +71,128 @@ class Message(str):
     def __radd__(self, other: str) -> str:
         return joined([other, self])
 
+    def __repr__(self) -> str:
+        return super().__repr__() if self.tags else str.__repr__(self)
 
-def filled(
-    parts: Iterable[str],
-    key: MessageKey | None = None,
-    values: Mapping[str, str] | None = None,
-    number: float | None = None,
-    format_spec: str = "",
-) -> str:
-    parts, values = tuple(parts), values or {}
-    text = format("".join(parts), format_spec)
-    inner = (each.depth for each in (*parts, *values.values()) if type(each) is Message)
-    if (depth := 1 + max(inner, default=0)) > _MAX_DEPTH:
+
+def built(recipe: Recipe) -> str:
+    values = tuple(map(_without_recipe, recipe.values))
+    text = recipe.text(recipe.source, values)
+    depth = 1 + max((each.depth for each in recipe.values if type(each) is Message), default=0)
+    if depth > _MAX_DEPTH or (depth == 1 and not recipe.key):
         return text
-    message = Message(text)
-    message.parts, message.key, message.values = parts, key, values
-    message.number, message.format_spec, message.depth = number, format_spec, depth
+    message = Message(text, getattr(text, "tags", ()))
+    assert isinstance(message, Message)
+    message.recipe, message.depth = recipe, depth
     return message
 
 
-def literal_key(text: str, context: str = "") -> MessageKey:
-    return MessageKey(text.replace("{", "{{").replace("}", "}}"), context)
-
-
-def has_words(text: str) -> bool:
-    return any(map(str.isalpha, text))
-
-
-def literal(text: str, context: str = "") -> str:
-    """A message with no placeholders. Text with no letters has nothing to translate."""
-    return filled([text], literal_key(text, context)) if has_words(text) else text
-
-
-def joined(texts: list[str], between: str = "") -> str:
-    """Joins texts, so that each can still be translated."""
-    if type(between) is not Message and Message not in map(type, texts):
-        return between.join(texts)
-    parts: list[str] = []
-    for text in [piece for each in texts for piece in (between, each)][1:]:
-        if type(text) is Message and not (text.key or text.format_spec):
-            parts += text.parts
-        elif text:
-            parts.append(text)
-    return filled(parts)
-
-
-def structure(text: Any) -> Any:
-    """A message as plain data. Unlike the messages, two of these are equal only if they are
-    translated alike."""
+def _without_recipe(text: str) -> str:
     if type(text) is not Message:
         return text
-    values = [[name, structure(value)] for name, value in text.values.items()]
-    key = text.key and list(text.key)
-    return [list(map(structure, text.parts)), key, values, text.number, text.format_spec]
+    return Markup(text, text.tags) if text.tags else str(text)
+
+
+def has_words(source: str, reads_tags: bool) -> bool:
+    """Text with no letters, besides those in its tags, has nothing to translate."""
+    pieces = markup.parse(source) if reads_tags else [source]
+    return any(any(map(str.isalpha, piece)) for piece in pieces if isinstance(piece, str))
+
+
+def message_key(pattern: Pattern, context: str = "") -> MessageKey:
+    names, escaped = iter(pattern.names), pattern.source.replace("{", "{{").replace("}", "}}")
+    return MessageKey(re.sub(SLOT, lambda _: f"{{{next(names)}}}", escaped), context)
+
+
+def literal(text: str, context: str = "", reads_tags: bool = False) -> str:
+    """A fixed text as a message. A `{name}` in it stays, since `markup()` may fill it in."""
+    source, found = markup.with_slots(text)
+    names = tuple(found)
+    key = message_key(Pattern(source, names), context) if has_words(source, reads_tags) else None
+    return built(Recipe(source, tuple(f"{{{name}}}" for name in names), names, key, reads_tags))
+
+
+def joined(texts: Sequence[str]) -> str:
+    """Concatenates texts, and keeps each one's styles and translation."""
+    if Message not in map(type, texts):
+        return markup.joined(texts)
+    values: list[str] = []
+    for text in texts:
+        if type(text) is Message and text.recipe == _joining(text.recipe.values):
+            values += text.recipe.values
+        else:
+            values.append(text)
+    return built(_joining(tuple(values)))
+
+
+def _joining(values: tuple[str, ...]) -> Recipe:
+    return Recipe(SLOT * len(values), values)
+
+
+def formatted(text: str, format_spec: str) -> str:
+    """Pads or cuts a text, as `format` does, and drops its styles."""
+    return built(Recipe(SLOT, (text,), format_spec=format_spec))
 
 
 def is_same_text(first: str, second: str) -> bool:
-    """Whether two texts are equal in every language."""
-    if Message not in (type(first), type(second)):
-        return first == second
-    return first is second or structure(first) == structure(second)
+    """Whether two equal texts are also equal in every other language."""
+    if type(first) is not Message or type(second) is not Message:
+        return Message not in (type(first), type(second))
+    pairs = zip(first.recipe.values, second.recipe.values, strict=False)
+    return first.recipe == second.recipe and all(is_same_text(*pair) for pair in pairs)
 
 
-def from_structure(data: Any) -> str:
-    if type(data) is str:
-        return data
-    parts, key, values, number, format_spec = data
-    if len(format_spec) > 16:
-        raise ValueError("no format is so long")
-    return filled(
-        map(from_structure, parts),
-        None if key is None else MessageKey(*map(str, key)),
-        {name: from_structure(value) for name, value in values},
-        None if number is None else float(number),
-        format_spec,
-    )
+@lru_cache(maxsize=4096)
+def slots_in_tags(source: str) -> tuple[Tag | None, ...]:
+    """For each SLOT, the tag that it is in, as in `[color={c}]`. Such a value is not translated."""
+    found: list[Tag | None] = []
+    for piece in markup.parse(source):
+        is_tag = isinstance(piece, Tag)
+        found += [piece] * piece.value.count(SLOT) if is_tag else [None] * (piece == SLOT)  # type: ignore[list-item, union-attr]
+    return tuple(found)
 
 
-class Slot(str):
-    """In a translation: the place for the value of this name."""
+def restored(fields: Iterable[Any]) -> str:
+    """A message from the fields of its recipe, as a save holds them."""
+    source, values, names, key, reads_tags, count, format_spec = fields
+    if not all(isinstance(each, str) for each in (source, format_spec, *values, *names)):
+        raise TypeError("a message holds only text")
+    if source.count(SLOT) > len(values) or re.search(r"\d{4}", format_spec):
+        raise ValueError("no text is built in this way")
+    key = None if key is None else MessageKey(*map(str, key))
+    count = None if count is None else float(count)
+    return built(Recipe(source, (*values,), (*names,), key, bool(reads_tags), count, format_spec))
 
 
 @dataclass(eq=False)
 class Translations:
-    """One language's translations. Each is a list of plural forms, and each form a list of pieces."""
+    """One language's translations, each as a list of its plural forms."""
 
     name: str = ""
-    forms: Mapping[MessageKey, list[list[str]]] = field(default_factory=dict)
-    plural_form: Callable[[int], int] = lambda number: int(number != 1)
+    forms: Mapping[MessageKey, list[Pattern]] = field(default_factory=dict)
+    plural_form: Callable[[int], int] = lambda count: int(count != 1)
 
     def translate(self, text: str) -> str:
-        """Always plain text. What has no translation stays as the author wrote it."""
+        """The result is no message. What has no translation stays as the author wrote it."""
         if type(text) is not Message:
             return text
-        pieces: Iterable[str] = text.parts
-        if text.key and (forms := self.forms.get(text.key)):
-            form = forms[min(self._form_for(text.number), len(forms) - 1)]
-            pieces = (text.values.get(each, "") if type(each) is Slot else each for each in form)
-        return format("".join(map(self.translate, pieces)), text.format_spec)
+        recipe = text.recipe
+        source, values = recipe.source, recipe.values
+        if recipe.key and (forms := self.forms.get(recipe.key)):
+            source, names = forms[min(self._form_for(recipe.count), len(forms) - 1)]
+            by_name = dict(zip(recipe.names, values, strict=False))
+            if not by_name.keys() >= set(names):  # an old save, from before the text was edited
+                return _without_recipe(text)
+            values = tuple(by_name[name] for name in names)
+        tags = slots_in_tags(source) if recipe.reads_tags else [None] * len(values)
+        pairs = zip(values, tags, strict=False)
+        return recipe.text(source, [each if tag else self.translate(each) for each, tag in pairs])
 
-    def _form_for(self, number: float | None) -> int:
-        if number is None:
+    def _form_for(self, count: float | None) -> int:
+        if count is None:
             return 0
         # gettext's rules take whole numbers. Most languages say "1.5 days" as they say "2 days".
-        return self.plural_form(abs(int(number)) if number.is_integer() else 2)
+        return self.plural_form(abs(int(count)) if count.is_integer() else 2)
 
 
 UNTRANSLATED = Translations()

@@ -16,9 +16,10 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from engine.errors import Invalid
+from engine.schema import messages
 from engine.schema.colors import ColorText
 from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext
-from engine.schema.messages import Message, from_structure, structure
+from engine.schema.markup import Markup, checked_tag
 from engine.schema.packages import from_portable_path, portable_path
 from engine.schema.spec import ChildElements
 from engine.world.components import REMOVED_ROW
@@ -90,8 +91,10 @@ class Packer:
                 if value.path_text not in self._paths:
                     self._paths[value.path_text] = portable_path(self.folder, value.path)
                 return {"file": [str(value), self._paths[value.path_text]]}
-            case Message():
-                return {"message": structure(value)}
+            case messages.Message():
+                return {"message": self.value(list(value.recipe))}
+            case Markup():
+                return {"markup": [str(value), list(map(list, value.tags))]}
             case ColorText():
                 return {"color": str(value)}
             case np.generic():
@@ -206,7 +209,10 @@ class Unpacker:
                     raise Invalid(f"There is no file '{file}'.")
                 return file
             case "message":
-                return from_structure(content)
+                return messages.restored(self.value(content))
+            case "markup":
+                tags = (checked_tag(int(at), name, str(value)) for at, name, value in content[1])
+                return Markup(content[0], tags)
             case "color":
                 return ColorText(content)
             case "array":

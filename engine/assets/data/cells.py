@@ -19,7 +19,9 @@ _TYPED_BOOLS = _BOOLS | {"yes": True, "no": False, "1": True, "0": False, "x": T
 _ERROR = re.compile(r"#(N/A|NV|[^\W\d][\w/¿¡]*[!?])|Err:\d+")  # what a broken formula leaves
 _GAPS = " \u00a0\u202f\u2009'\u2019"  # besides a point or a comma, these can group digits
 _MONEY = "$€£¥₹₽"
-_NUMERIC = re.compile(rf"[-+(]?[{_MONEY}]? ?-?[.,]?\d[\d.,{_GAPS}]*([eE][-+]?\d+)?[%{_MONEY}]?[-)]?")
+_NUMERIC = re.compile(
+    rf"[-+(]?[{_MONEY}]? ?-?[.,]?\d[\d.,{_GAPS}]*([eE][-+]?\d+)?[%{_MONEY}]?[-)]?"
+)
 _CODE = re.compile(r"0\d+|\d{16,}")  # as a number, it would lose digits
 
 

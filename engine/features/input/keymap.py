@@ -117,7 +117,8 @@ def _describe_keys(scene: SceneInstance, input: str, device: str) -> str:
         buttons = axis.negative if input.endswith("-") else axis.positive
     names = dict.fromkeys(filter(None, map(key_name, buttons)))
     keys = (name for name in names if (name in PAD_KEYS) == (device == "pad"))
-    return messages.joined([_display_name(scene.program, key) for key in keys], ", ")
+    texts = [piece for key in keys for piece in (", ", _display_name(scene.program, key))]
+    return messages.joined(texts[1:])
 
 
 def _display_name(program: Program, key: str) -> str:
