@@ -136,7 +136,7 @@ class ExpressionCompiler:
     def _marked_up(self, literals: list[str], terms: list[Term]) -> Term:
         """`literals` has what the author wrote for each term, or SLOT for one that is computed."""
         source = "".join(literals)
-        field_types.check_icons(parse(source), self.context())
+        field_types.check_tags(parse(source), self.context())
         values = [term for term, text in zip(terms, literals, strict=True) if text == SLOT]
         if not values:
             return self.linker.constant(marked_up(source))
@@ -156,7 +156,7 @@ class ExpressionCompiler:
     def message(self, template: TextTemplate | PluralTemplate, *count: Term) -> Term:
         self.catalog.messages.add(template.key, self.origin, template.plural_id)
         for source in template.marked_up_sources:
-            field_types.check_icons(parse(source), self.context())
+            field_types.check_tags(parse(source), self.context())
         values = [
             self.source(each.source, is_shown=each not in template.hidden)
             for each in template.computed

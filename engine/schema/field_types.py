@@ -184,7 +184,7 @@ class MarkupText(TranslatableText):
 
     def accept(self, value: Any, context: ValueContext) -> Any:
         if isinstance(value, Markup):
-            check_icons(value.tags, context)
+            check_tags(value.tags, context)
         return super().accept(value, context)
 
 
@@ -192,14 +192,15 @@ class MarkupSource(TextType):
     """Text whose tags have yet to be read."""
 
     def accept(self, value: Any, context: ValueContext) -> Any:
-        check_icons(parse(with_slots(super().accept(value, context))[0]), context)
+        check_tags(parse(with_slots(super().accept(value, context))[0]), context)
         return value
 
 
-def check_icons(pieces: Iterable[str | Tag], context: ValueContext) -> None:
+def check_tags(pieces: Iterable[str | Tag], context: ValueContext) -> None:
+    """Checks the colours and icons that tags name."""
     for tag in pieces:
-        if isinstance(tag, Tag) and tag.name == "icon" and SLOT not in tag.value:
-            Reference("icon").accept(tag.value, context)
+        if isinstance(tag, Tag) and tag.value and SLOT not in tag.value:
+            (ColorType() if tag.name == "color" else Reference(tag.name)).accept(tag.value, context)
 
 
 class LiveText(MarkupText):

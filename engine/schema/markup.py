@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from engine.errors import Invalid, suggest
-from engine.schema.colors import pack_color
 
 ICON = "\N{OBJECT REPLACEMENT CHARACTER}"  # the character that an `[icon=…]` counts as
 SLOT = "\0"  # in a source, where a value goes. XML cannot hold this character
@@ -87,8 +86,6 @@ def checked_tag(at: int, name: str, value: str) -> Tag:
         raise Invalid(f"[{name}] needs a value, as in [{name}={_VALUE_TAGS[name]}].")
     if value and name not in _VALUE_TAGS:
         raise Invalid(f"[{name}] takes no value.")
-    if name == "color" and SLOT not in value:
-        pack_color(value)
     return Tag(at, name, value)
 
 
