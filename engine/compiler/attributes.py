@@ -26,13 +26,16 @@ from engine.schema.field_types import (
     Binding,
     ColorType,
     FieldType,
+    MarkupText,
     Reference,
     TextType,
     non_optional,
 )
+from engine.schema.markup import marked_up
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import ValueType
 
+_MARKUP = MarkupText()
 _GLOBAL_HOLDERS = {f"r.world.{owner}_variables": owner for owner in ("game", "scene")}
 
 
@@ -87,12 +90,12 @@ def variable_field(catalog: Catalog, variable: VariableDef) -> FieldSpec:
     """A variable's name and type, as a field."""
     cached = catalog.variable_types.get(variable.first or variable)
     value_type = cached or ExpressionCompiler(catalog, Scope(), None).type_of_variable(variable)
-    return _field(variable.name, value_type)
+    return _field(variable.name, value_type, (variable.first or variable).is_markup)
 
 
 @lru_cache(maxsize=4096)
-def _field(name: str, value_type: ValueType) -> FieldSpec:
-    return FieldSpec(name, name, VARIABLE_TYPES[value_type], REQUIRED)
+def _field(name: str, value_type: ValueType, is_markup: bool) -> FieldSpec:
+    return FieldSpec(name, name, _MARKUP if is_markup else VARIABLE_TYPES[value_type], REQUIRED)
 
 
 def compile_variable(catalog: Catalog, variable: VariableDef) -> Expression:
@@ -129,18 +132,20 @@ def _value_term(
         stored = field_type.parse(text, catalog.value_context(value.origin))
         return catalog.linker.constant(field_type.to_expression(stored))
     compiler = ExpressionCompiler(catalog, value.scope, value.origin, traits, base)
+    is_markup = isinstance(field_type, MarkupText)
     if bare or _is_bracketed(value, field_type):
-        term = compiler.source(text)
+        term = compiler.source(text, as_markup=is_markup)
     else:
         match split_placeholders(text if field_type.type is ValueType.TEXT else text.strip()):
             case [Placeholder(source, "")]:
                 term = compiler.source(source)
-                if type(field_type) is TextType:
+                if type(field_type) in (TextType, MarkupText):
                     term = combine(ValueType.TEXT, "to_text({})", term, columns=None)
             case pieces if all(isinstance(piece, str) for piece in pieces):
-                term = catalog.linker.constant("".join(map(str, pieces)))
+                literal = "".join(map(str, pieces))
+                term = catalog.linker.constant(marked_up(literal) if is_markup else literal)
             case pieces:
-                term = compiler.interpolated(pieces)
+                term = compiler.interpolated(pieces, is_markup)
                 if not field_type.takes(ValueType.TEXT):
                     parser = catalog.linker.name_for(field_type)
                     code = f"{parser}.parse({{}}, {compiler.context_code()})"
@@ -211,7 +216,8 @@ def compile_assignment(
         raise Invalid(f"'{name.text}' is not something that can be set.{hint}")
     try:
         value_compiler = ExpressionCompiler(catalog, value.scope, value.origin, compiler.traits)
-        result = term = value_compiler.source(value.text)
+        is_markup = isinstance(location.field_type, MarkupText)
+        result = term = value_compiler.source(value.text, as_markup=is_markup)
         if add and not location.path:
             result = compiler.arithmetic(ast.Add(), location.read, term)
         if location.field_type:

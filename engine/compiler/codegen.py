@@ -19,7 +19,7 @@ import numpy as np
 from engine.compiler import item_paths
 from engine.compiler.syntax import TOO_DEEP
 from engine.errors import Invalid, Origin, Problem
-from engine.schema import values
+from engine.schema import markup, values
 from engine.schema.values import ValueType
 from engine.world import operations
 
@@ -162,6 +162,8 @@ class Linker:
             "__builtins__": {},
             "bool": bool,
             "to_text": values.to_text,
+            "joined": markup.joined,
+            "marked_up": markup.marked_up,
             "power": math.pow,
             "np": np,
             "Position": operations.Position,

@@ -83,9 +83,9 @@ class ElementReader:
         remove = self.is_removal(element, values, "name")
         if not (remove or "value" in values or "type" in values):
             self.report.add(element.origin, "<var> needs a 'value' or a 'type'.")
-        variable = nodes.VariableDef(
-            name, element.origin, values.get("value"), written and ValueType(written), remove
-        )
+        value_type = ValueType.TEXT if written == "markup" else written and ValueType(written)
+        variable = nodes.VariableDef(name, element.origin, values.get("value"), value_type, remove)
+        variable.is_markup = written == "markup"
         variable.persists = bool(self.literal(values, spec, "persist"))
         if variable.persists and into is not self.game_def.game.variables:
             self.report.add(element.origin, "Only a variable of the game can persist.")

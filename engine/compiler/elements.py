@@ -99,8 +99,8 @@ class Var:
     value: str | None = None
     """A number, `true`, `false`, `none`, text, a `[list]`, a `['key': value]` table or an
     `{expression}`."""
-    type: Literal["number", "bool", "text", "list", "table", "entity"] | None = None
-    """Its type, where the value alone would suggest another."""
+    type: Literal["number", "bool", "text", "markup", "list", "table", "entity"] | None = None
+    """Its type, where the value alone would suggest another. `markup` is text with tags."""
     persist: bool = False
     """Keeps a variable of the game from one run to the next: for high scores and settings."""
     remove: bool = False

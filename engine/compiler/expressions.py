@@ -33,6 +33,7 @@ from engine.compiler.syntax import (
 from engine.errors import Invalid, Origin, unknown
 from engine.schema import field_types
 from engine.schema.field_types import FieldType, ValueContext
+from engine.schema.markup import SLOT, has_markup, marked_up, parse
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
 from engine.schema.values import NUMBER_PATTERN, ValueType, to_literal, with_plain_minus
 
@@ -74,17 +75,19 @@ class ExpressionCompiler:
         self._base = base
         self.paths = Paths(self)
 
-    def source(self, text: str, as_condition: bool = False) -> Term:
+    def source(self, text: str, as_condition: bool = False, as_markup: bool = False) -> Term:
         """Compiles an expression from its text."""
         try:
             node = parse_expression(text)
             # Needed for an expression from Python, which the parser has not seen.
             self.catalog.game_def.table_keys.update(keys_in(text))
-            return self.condition(node) if as_condition else _metered(self.term(node))
+            if as_condition:
+                return self.condition(node)
+            return _metered(self.markup(node) if as_markup else self.term(node))
         except (RecursionError, MemoryError):
             raise Invalid(TOO_DEEP) from None
 
-    def interpolated(self, pieces: list[str | Placeholder]) -> Term:
+    def interpolated(self, pieces: list[str | Placeholder], as_markup: bool = False) -> Term:
         """Compiles text with `{…}` placeholders."""
         terms = []
         for piece in pieces:
@@ -95,7 +98,38 @@ class ExpressionCompiler:
                 terms.append(_per_entity(ValueType.TEXT, "formatted({}, {})", value, format_spec))
             else:
                 terms.append(_per_entity(ValueType.TEXT, "to_text({})", self.source(piece.source)))
-        return _per_entity(ValueType.TEXT, f"''.join([{slots(terms)}])", *terms)
+        literals = [piece if isinstance(piece, str) else SLOT for piece in pieces]
+        if as_markup and has_markup("".join(literals)):
+            return self._marked_up(literals, terms)
+        return _per_entity(ValueType.TEXT, f"joined([{slots(terms)}])", *terms)
+
+    def markup(self, node: ast.expr) -> Term:
+        """An expression for a field that takes markup. Tags count in the quoted texts that it
+        gives, whether alone, joined by `+` or chosen by `if`."""
+        if isinstance(node, ast.IfExp):
+            return self.conditional(node, self.markup)
+        operands = _joined_operands(node)
+        quoted = (each.value if isinstance(each, ast.Constant) else None for each in operands)
+        literals = [text if isinstance(text, str) else SLOT for text in quoted]
+        term = self.term(node)
+        if has_markup("".join(literals)):
+            return self._marked_up(literals, [_as_text(self.term(each)) for each in operands])
+        return term
+
+    def _marked_up(self, literals: list[str], terms: list[Term]) -> Term:
+        """`literals` has what the author wrote for each term, or SLOT for one that is computed."""
+        source = "".join(literals)
+        field_types.check_tags(parse(source), self.context())
+        values = [term for term, text in zip(terms, literals, strict=True) if text == SLOT]
+        if not values:
+            return self.linker.constant(marked_up(source))
+        code = f"marked_up({{}}, [{slots(values)}])"
+        return _per_entity(ValueType.TEXT, code, self.linker.constant(source), *values)
+
+    def conditional(self, node: ast.IfExp, compile_branch: Callable[[ast.expr], Term]) -> Term:
+        yes, no = compile_branch(node.body), compile_branch(node.orelse)
+        result = yes.type if yes.type is no.type else ValueType.ANY
+        return _conditional(result, yes, self.condition(node.test), no)
 
     def base(self) -> Term:
         if self._base is None:
@@ -146,10 +180,8 @@ class ExpressionCompiler:
                 return _boolean_chain(operator, list(map(self.term, operands)))
             case ast.Compare():
                 return self.comparison(node)
-            case ast.IfExp(test, body, orelse):
-                yes, no = self.term(body), self.term(orelse)
-                result = yes.type if yes.type is no.type else ValueType.ANY
-                return _conditional(result, yes, self.condition(test), no)
+            case ast.IfExp():
+                return self.conditional(node, self.term)
             case ast.Call(ast.Name(name), arguments, []):
                 return self.call(name, list(map(self.term, arguments)))
         hint = _UNSUPPORTED_HINTS.get(type(node.op if isinstance(node, ast.BinOp) else node), "")
@@ -454,6 +486,12 @@ class ExpressionCompiler:
             return ValueType.NUMBER
         words = {"true": ValueType.BOOL, "false": ValueType.BOOL, "none": ValueType.ENTITY}
         return words.get(text.lower(), ValueType.TEXT)
+
+
+def _joined_operands(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        return [*_joined_operands(node.left), node.right]
+    return [node]
 
 
 def _is_selector(field: FieldSpec) -> bool:

@@ -69,6 +69,7 @@ class VariableDef:
     remove: bool = False
     first: "VariableDef | None" = None  # the inherited declaration, which fixes the type
     persists: bool = False
+    is_markup: bool = False  # it is text, and the tags in the values written for it are read
 
 
 @dataclass(slots=True, eq=False)

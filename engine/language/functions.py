@@ -12,7 +12,8 @@ from engine.runtime.scene import SceneInstance
 from engine.schema.colors import blend
 from engine.schema.decorators import function, function_of_positions, query
 from engine.schema.easing import EASINGS, Easing
-from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault, Whole
+from engine.schema.field_types import Color, ColorType, MarkupSource, Selector, SelfByDefault, Whole
+from engine.schema.markup import Markup, marked_up, source_of, with_slots
 from engine.schema.values import parse_number, to_text
 from engine.world.columns import rows_of
 from engine.world.entities import Entity, pose_of, record
@@ -214,8 +215,15 @@ def sum_(items: Any) -> float:
 
 @function(steady=True)
 def text(value: Any) -> str:
-    """Any value as text."""
-    return to_text(value)
+    """Any value as plain text. Markup loses its styles."""
+    return str(to_text(value))
+
+
+@function(steady=True)
+def markup(source: Annotated[str, MarkupSource()], values: dict[Any, Any] | None = None) -> str:
+    """A text with its tags read. Each `{name}` in it is filled from the table `values`."""
+    source, names = with_slots(source_of(source) if isinstance(source, Markup) else source)
+    return marked_up(source, (to_text((values or {}).get(name, f"{{{name}}}")) for name in names))
 
 
 @function(steady=True)

@@ -7,6 +7,7 @@ from typing import Any
 from engine.errors import Invalid
 from engine.schema.decorators import function
 from engine.schema.field_types import Whole
+from engine.schema.markup import joined
 from engine.schema.values import MAX_LENGTH, as_key, to_text
 from engine.world.operations import contains, sequence, table_of
 
@@ -57,7 +58,7 @@ def join(items: Any, between: str = " ") -> str:
     texts = list(map(to_text, sequence(items)))
     if sum(map(len, texts)) + len(between) * len(texts) > MAX_LENGTH:
         raise Invalid(f"A text holds at most {MAX_LENGTH:,} characters.")
-    return between.join(texts)
+    return joined([part for text in texts for part in (between, text)][1:])
 
 
 @function(steady=True)

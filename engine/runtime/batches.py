@@ -177,7 +177,7 @@ class Batch(Run):
         if is_array(values) and values.dtype != object:
             return values
         for value in values.tolist() if is_array(values) else [values]:
-            if type(value) in (list, dict, str) and value:
+            if isinstance(value, (list, dict, str)) and value:
                 operations.metered(self, value)
         return values
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.schema.markup import Markup
 from engine.world.codec import FACTORIES, is_generator, is_vector
 from engine.world.entities import Entity, Record
 
@@ -46,7 +47,7 @@ def is_plain(value: Any) -> bool:
         return is_known and all(map(is_plain, value.items()))
     if cls is np.ndarray:
         return not value.dtype.hasobject or is_plain(value.tolist())
-    scalars = int, float, complex, bool, str, bytes, bytearray, Entity, type(None)
+    scalars = int, float, complex, bool, str, Markup, bytes, bytearray, Entity, type(None)
     return (
         cls in scalars or isinstance(value, np.generic) or is_vector(value) or is_generator(value)
     )

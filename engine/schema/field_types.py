@@ -8,7 +8,7 @@ import keyword
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +20,7 @@ import numpy as np
 from engine import file_cache
 from engine.errors import Invalid, suggest, unknown, unreadable
 from engine.schema.colors import ColorText, pack_color
+from engine.schema.markup import SLOT, Markup, Tag, marked_up, parse, with_slots
 from engine.schema.values import (
     MAX_LENGTH,
     ValueType,
@@ -167,7 +168,36 @@ class TextType(FieldType):
         return value
 
 
-class LiveText(TextType):
+class MarkupText(TextType):
+    """Text in which the tags that an author writes are read. A computed value is taken as it is."""
+
+    label = "markup"
+
+    def parse(self, text: str, context: ValueContext) -> Any:
+        return self.accept(marked_up(text), context)
+
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        if type(value) is Markup:
+            check_tags(value.tags, context)
+        return super().accept(value, context)
+
+
+class MarkupSource(TextType):
+    """Text whose tags have yet to be read."""
+
+    def accept(self, value: Any, context: ValueContext) -> Any:
+        check_tags(parse(with_slots(super().accept(value, context))[0]), context)
+        return value
+
+
+def check_tags(pieces: Iterable[str | Tag], context: ValueContext) -> None:
+    """Checks the colours and icons that tags name."""
+    for tag in pieces:
+        if isinstance(tag, Tag) and tag.value and SLOT not in tag.value:
+            (ColorType() if tag.name == "color" else Reference(tag.name)).accept(tag.value, context)
+
+
+class LiveText(MarkupText):
     """Text whose `{…}` parts are kept up to date in play. Any value is shown as text."""
 
     label = "live text"

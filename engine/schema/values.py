@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from engine.errors import Invalid
+from engine.schema.markup import Markup
 
 MAX_LENGTH = 1_000_000  # characters in a text, or items in a list or table
 MAX_LIST_DEPTH = 32
@@ -93,7 +94,7 @@ def to_text(value: object) -> str:
     if isinstance(value, dict):
         pairs = (f"{to_literal(key)}: {to_literal(item)}" for key, item in value.items())
         return f"[{', '.join(pairs) or ':'}]"
-    return "none" if value is None else str(value)
+    return "none" if value is None else value if type(value) is Markup else str(value)
 
 
 def to_literal(value: object) -> str:

@@ -18,6 +18,7 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from engine.errors import Invalid
 from engine.schema.colors import ColorText
 from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext
+from engine.schema.markup import Markup, checked_tag
 from engine.schema.packages import from_portable_path, portable_path
 from engine.schema.spec import ChildElements
 from engine.world.components import REMOVED_ROW
@@ -89,6 +90,8 @@ class Packer:
                 if value.path_text not in self._paths:
                     self._paths[value.path_text] = portable_path(self.folder, value.path)
                 return {"file": [str(value), self._paths[value.path_text]]}
+            case Markup():
+                return {"markup": [str(value), list(map(list, value.tags))]}
             case ColorText():
                 return {"color": str(value)}
             case np.generic():
@@ -202,6 +205,9 @@ class Unpacker:
                 if not file.path.is_file():
                     raise Invalid(f"There is no file '{file}'.")
                 return file
+            case "markup":
+                tags = (checked_tag(int(at), name, str(value)) for at, name, value in content[1])
+                return Markup(content[0], tags)
             case "color":
                 return ColorText(content)
             case "array":

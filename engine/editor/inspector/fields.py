@@ -11,7 +11,8 @@ from engine.compiler import libraries
 from engine.compiler.codegen import NOT_CONSTANT
 from engine.compiler.inheritance import Definition
 from engine.errors import Origin
-from engine.schema.field_types import FieldType
+from engine.schema.field_types import FieldType, MarkupText
+from engine.schema.markup import source_of
 from engine.schema.spec import ChildElements
 from engine.schema.values import EntityBase, copy_if_mutable, is_same, to_text
 from engine.world.entities import Record
@@ -42,6 +43,8 @@ class FieldValue(NamedTuple):
         if isinstance(stored, tuple) and isinstance(value, list):
             items = (item if isinstance(item, list) else [item] for item in value)
             return " ".join(",".join(map(to_text, item)) for item in items)
+        if isinstance(self.field_type, MarkupText):
+            value = source_of(value)
         return to_text(value).replace("{", "{{").replace("}", "}}")
 
     @property

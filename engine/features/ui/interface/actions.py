@@ -46,9 +46,9 @@ def find_by_text(scene: SceneInstance, text: str) -> Record:
     """The frontmost visible entity that shows this text. Widgets are preferred."""
     texts = scene.world.store(Text)
     rows = visible(scene, texts.group.rows)
-    shown = texts["value"].array[rows]
+    shown = np.array(list(map(str, texts["value"].array[rows])), object)  # without markup
     if not (found := front_to_back(scene, rows[shown == text])):
-        is_hidden = text in texts["value"].array[texts.group.rows].tolist()
+        is_hidden = text in map(str, texts["value"].array[texts.group.rows])
         cause = " It is hidden." if is_hidden else suggest(text, filter(None, shown.tolist()))
         raise Invalid(f"Nothing in the scene '{scene.name}' shows the text '{text}'.{cause}")
     return next((each for each in found if closest_with(each, Widget)), found[0])
