@@ -37,6 +37,7 @@ with making_permanent():  # garbage collection would make importing a sixth slow
         Toggle,
         Widget,
     )
+    from engine.language.functions import markup
     from engine.plugin import (
         INTERNAL,
         OUTLINE_FIELDS,
@@ -168,6 +169,7 @@ __all__ = [
     "function",
     "load",
     "loads",
+    "markup",
     "render_pass",
     "reuse",
     "saved",

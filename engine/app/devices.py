@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from engine.features.input.controls import KEYS, PAD_AXES, PAD_BUTTONS
+from engine.schema.values import MAX_LENGTH
 from engine.world.input import Input
 
 _MODIFIERS = ("shift", "ctrl", "alt")
@@ -75,6 +76,34 @@ class KeyboardAndMouse:
         self._wheel_remainder -= notches
         for down in (True, False) * abs(notches):
             self.input.set_button("wheel_up" if scroll_y > 0 else "wheel_down", down)
+
+
+class Clipboard:
+    """Handles a text field's shortcuts. A paste is sent as typed text, and so is recorded."""
+
+    def __init__(self, game_input: Input, window: Any, is_typing: Callable[[], bool]) -> None:
+        self.input, self.window, self.is_typing = game_input, window, is_typing
+        self._expects_copy = False  # a replay's copies must not reach the player's clipboard
+
+    def on_key_press(self, symbol: int, modifiers: int) -> None:
+        from pyglet.window import key
+
+        is_shortcut = modifiers & key.MOD_ACCEL and not modifiers & key.MOD_ALT  # AltGr has both
+        if not (is_shortcut and self.is_typing()):
+            return
+        if symbol == key.V:
+            pasted = self.window.get_clipboard_text()[:MAX_LENGTH]
+            self.input.type(" ".join(pasted.replace("\t", " ").splitlines()))
+        elif command := {key.A: "select_all", key.C: "copy", key.X: "cut"}.get(symbol):
+            self._expects_copy |= symbol != key.A
+            for down in (True, False):
+                self.input.set_button(("edit", command), down)
+
+    def update(self, game_input: Input) -> None:
+        """Call after a tick."""
+        if self._expects_copy and game_input.copied:
+            self.window.set_clipboard_text(game_input.copied)
+        self._expects_copy, game_input.copied = False, None
 
 
 class Gamepads:

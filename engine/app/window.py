@@ -9,12 +9,14 @@ from typing import Any
 import pyglet
 
 from engine.app.auto_quality import LEVELS, AutoQuality, FrameTime
-from engine.app.devices import Gamepads, KeyboardAndMouse
+from engine.app.devices import Clipboard, Gamepads, KeyboardAndMouse
 from engine.app.session import Session
 from engine.app.timestep import FixedTimestep
 from engine.app.windowless import WindowlessGame
 from engine.errors import Invalid
 from engine.features.audio.speaker import Speaker
+from engine.features.ui.interface.keys import KeyHandler
+from engine.features.ui.interface.widgets import Field
 from engine.render import context
 from engine.render.passes import Detail
 from engine.render.view import Letterbox, enlarged_size
@@ -103,6 +105,7 @@ class GameLoop:
         self.timestep, self.speaker = FixedTimestep(), Speaker(self.game.state)
         self.input_proxy = session.input_proxy
         self.keyboard = KeyboardAndMouse(self.input_proxy, self._to_view)
+        self.clipboard = Clipboard(self.input_proxy, window, self._is_typing)
         self._qualities: dict[str, AutoQuality] = {}  # by scene
         self.pads: Gamepads | None = None
         self.failure: BaseException | None = None
@@ -111,7 +114,12 @@ class GameLoop:
         window.draw = lambda _: None
         self._size_without_tools: tuple[int, int] | None = None  # set while tools are open
         window.push_handlers(self.keyboard)
+        window.push_handlers(self.clipboard)
         window.push_handlers(self)
+
+    def _is_typing(self) -> bool:
+        scene = self.game.state.top
+        return scene.uses(Field) and scene.resource(KeyHandler).editor() is not None
 
     def frame(self, seconds: float) -> None:
         """Catches any exception, for `play` to raise. On some Macs, and on Windows while the window
@@ -129,6 +137,7 @@ class GameLoop:
         for _ in range(self.timestep.advance(seconds if self.pads else 0, session.speed / game.dt)):
             if not session.is_over:
                 session.step()
+                self.clipboard.update(game.input)
         if self.window.fullscreen != game.input.is_fullscreen:
             self._toggle_fullscreen()
         if self.window.caption != (caption := _caption(game)):

@@ -16,6 +16,7 @@ class DeclarationBuilder:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog, self.registry = catalog, catalog.registry
         self._built: dict[nodes.ComponentDef, Any] = {}
+        self._game_fields: dict[str, Any] = {}  # the attributes of `<game>`, which is built first
 
     def build(self, node: nodes.ComponentDef) -> Any:
         """An instance of the element's class. `origin_of` tells where it was written."""
@@ -33,6 +34,10 @@ class DeclarationBuilder:
                 self.run_check(spec, written, {})
             self._built[node] = spec.build({k: v.constant for k, v in written.items() if v})
             self._built[node]._origin = node.origin
+            if spec is self.registry[Role.ELEMENT]["game"]:
+                self._game_fields = {
+                    name: getattr(self._built[node], name, None) for name in written
+                }
         return self._built[node]
 
     def child_elements(self, node: nodes.ComponentDef) -> dict[str, Expression | None]:
@@ -66,7 +71,10 @@ class DeclarationBuilder:
             specs = self.registry[Role.COMPONENT]
             others = {name: to_python(specs[name], values) for name, values in siblings.items()}
             try:
-                check(to_python(spec, written), others | {"var": variables or {}})
+                check(
+                    to_python(spec, written),
+                    others | {"var": variables or {}, "game": self._game_fields},
+                )
             except GameError:
                 raise
             except Exception as error:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from engine.assets.fonts.stack import Fonts
 from engine.errors import Invalid
 from engine.schema.decorators import declaration, element, event, scene_settings
 from engine.schema.field_types import (
@@ -52,6 +53,8 @@ class GameElement:
     """Draws the picture at that size, with hard edges, and enlarges it by a whole number."""
     background: Color = "black"
     """The colour behind everything, unless a scene sets its own."""
+    font: Fonts | None = None
+    """Font files for all text, separated by commas. They follow those that a `<text>` names."""
     rate: Annotated[float, Number(1, 1000)] = 60
     """Simulation ticks a second."""
     start: SceneName | None = None

@@ -34,13 +34,18 @@ def _find_files(program: Program, scene: str) -> set[Path]:
         elif isinstance(field_type := non_optional(field_type), Reference):
             if spec := registry[Role.DECLARATION].get(field_type.to):
                 collect(FieldType(), program.declared[spec.target].get(value))
-        elif isinstance(value, tuple) and value and spec_of(type(value[0])):
+        elif (
+            isinstance(value, tuple)
+            and value
+            and (isinstance(value[0], str) or spec_of(type(value[0])))
+        ):
             for item in value:
                 collect(FieldType(), item)
         elif spec := spec_of(type(value)):
             for field in spec.fields.values():
                 collect(field.field_type, getattr(value, field.python_name))
 
+    collect(FieldType(), program.settings.font)
     for item in _reachable(program, [program.game.blueprint, program.scenes[scene].blueprint]):
         if isinstance(item, Blueprint):
             for key, value in item.constants.items():

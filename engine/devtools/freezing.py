@@ -17,6 +17,7 @@ _NOT_PACKED = ("cli", "devtools", "editor", "gym.py", "__main__.py")
 _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
     *("cssselect2", "lxml", "pyglet", "pymunk", "shapely", "svgelements", "tinycss2"),
+    *("freetype-py", "python-bidi", "uharfbuzz", "uniseg"),
 )
 # The engine's libraries can import these, but never do in a game.
 UNUSED_MODULES = (
@@ -60,7 +61,7 @@ def freeze(deps: Dependencies, game: Path, name: str, work: Path) -> Path:
     can_trim = not deps.modules and all(map(_SAFE_IMPORT.fullmatch, deps.imports))
     options = [
         *(f"--name={name}", f"--contents-directory={CONTENTS}", "--noupx", "--log-level=WARN"),
-        *("--hidden-import=game_imports", "--collect-data=font_roboto"),
+        *("--hidden-import=game_imports", "--collect-binaries=freetype"),
         *("--exclude-module=engine.cli", "--exclude-module=engine.devtools"),
         "--exclude-module=engine.editor",
         *(f"--exclude-module={module}" for module in UNUSED_MODULES if can_trim),

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import get_type_hints
 
+from engine.assets.fonts.stack import FontsType
 from engine.compiler.element_reader import components_of
 from engine.language.calls import callable_actions, parameters_of
 from engine.schema import field_types as types
@@ -110,6 +111,8 @@ def _type(field_type: FieldType) -> str:
             return f"Literal[{', '.join(map(repr, field_type.options))}]"
         case types.FileType():
             return "str | Path"
+        case FontsType():
+            return "str | Path | Sequence[str | Path]"
         case types.LiveText():
             return "str | float"
         case types.BoundedItemsType():

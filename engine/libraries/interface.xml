@@ -91,18 +91,23 @@
     <field/>
     <entity name="well">
       <rect height="30" padding="75 0" pixel_height="12" pixel_padding="24 0" grow="1"/><shape corner="6" pixel_corner="1" fill="#00000058"/><mask/>
-      <entity name="line">
-        <rect anchor="left" margin="8" pixel_margin="2"/><layout direction="row" align="center"/>
-        <entity name="before" extends="label"><text align="right"/></entity>
-        <entity name="caret"><rect width="2" height="20" pixel_width="1" pixel_height="10"/><shape fill="{game.ui_accent}"/></entity>
-        <entity name="after" extends="label"><text align="left"/></entity>
+      <entity name="line" extends="label">
+        <rect anchor="left" margin="8" pixel_margin="2"/><text align="left"/>
+        <entity name="selection"><rect anchor="left" height="22" pixel_height="10"/><shape fill="{game.ui_accent}" opacity="0.35"/></entity>
+        <entity name="caret"><rect anchor="left" width="2" height="20" pixel_width="1" pixel_height="10"/><shape fill="{game.ui_accent}"/></entity>
       </entity>
     </entity>
     <on id="show" event="look">
-      <let name="at" to="self.field.caret * self.widget.focused"/>
-      <set name="before.text.value" to="self.field.value[:at]"/><set name="after.text.value" to="self.field.value[at:]"/>
-      <set name="caret.visible" to="self.widget.focused"/>
-      <set name="line.rect.offset" to="[min(0, well.rect.actual_width - 20 - text_width(before)), 0]" pixel_to="[min(0, well.rect.actual_width - 6 - text_width(before)), 0]"/>
+      <set name="line.text.value" to="text(self.field.value)"/>
+      <let name="left" to="-line.text.span / 2"/>
+      <let name="at" to="round(text_point(line, self.field.caret * self.widget.focused)[0] - left)"/>
+      <let name="to" to="round(text_point(line, self.field.caret + self.field.selected)[0] - left)"/>
+      <set name="caret.visible" to="self.widget.focused"/><set name="caret.rect.offset" to="[at, 0]"/>
+      <set name="selection.visible" to="self.widget.focused and to != at"/>
+      <set name="selection.rect.offset" to="[min(at, to), 0]"/><set name="selection.rect.width" to="abs(to - at)"/>
+      <!-- It scrolls only as far as it must, to keep the caret in view. -->
+      <let name="room" to="well.rect.actual_width - 2 * line.rect.margin[0] - 2 * caret.rect.width"/>
+      <set name="line.rect.offset" to="[min(0, max(clamp(line.rect.offset[0], -at, room - at), room - text_width(line))), 0]"/>
     </on>
   </template>
 

@@ -116,6 +116,7 @@ class ShaderFeature(IntFlag):
     FACES = auto()
     LINES = auto()
     TRIANGLES = auto()
+    RICH_TEXT = auto()  # glyphs with their own colours, with motion, or that can be hidden
 
 
 class Mesh(NamedTuple):

@@ -59,7 +59,7 @@ def source_of(text: str) -> str:
     """What an author would write for a text."""
 
     def escaped(plain: str) -> str:
-        return _TAG.sub(lambda m: "\\" * bool(m[2] or m[4] is not None) + m[0], plain)
+        return _TAG.sub(lambda m: "\\" * bool(m[2] or m[3] in _TAGS) + m[0], plain)
 
     parts, start = [], 0
     for at, name, value in getattr(text, "tags", ()):
@@ -122,7 +122,7 @@ def parse(source: str) -> tuple[str | Tag, ...]:
             tag = checked_tag(0, closing + name, (value or "").strip())
             pieces += *re.split(f"({SLOT})", source[end : match.start()]), tag
             end = match.end()
-        elif is_escaped and (name in _TAGS or closing or value is not None):
+        elif is_escaped and (closing or name in _TAGS):
             pieces += re.split(f"({SLOT})", source[end : match.start()])
             end = match.start() + 1
     return tuple(filter(None, [*pieces, *re.split(f"({SLOT})", source[end:])]))

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 DEAD_ZONE = 0.2
 _PRESS_THRESHOLD = 0.5  # the tilt from which a stick also counts as a button
+# Python calls these unprintable, but French, Japanese, Persian and Hindi are typed with them.
+_TYPED_SPACES = "\u00a0\u202f\u3000\u200c\u200d"
 STICK_BUTTONS = {
     "leftx": ("stickleft", "stickright"),
     "lefty": ("stickup", "stickdown"),
@@ -48,7 +50,8 @@ def _stick_buttons(stick: Hashable) -> list[Hashable]:
 @dataclass
 class Input:
     """A button is a key's name, `("pad", number, name)` or `("control", name)`. The last is a
-    virtual button, with which a test or a bot presses a control directly.
+    virtual button, with which a test or a bot presses a control directly. `("edit", command)` is one
+    for a text field's shortcuts, whose keys differ between systems.
 
     Devices call only `set_button`, `set_stick`, `set_axis`, `point`, `type`, `set_fullscreen`
     and `release_all`.
@@ -70,6 +73,7 @@ class Input:
     pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
     has_moved: bool = False  # whether the pointer has moved since the last tick
     is_fullscreen: bool = False
+    copied: str | None = None  # text for the window to put on the clipboard; it is not state
     _repeat_timers: dict[str, float] = field(default_factory=dict)  # ticks until the next repeat
     _down_by_control: dict[str, list[Hashable]] = field(default_factory=dict)
     _down: dict[Hashable, None] = field(default_factory=dict)
@@ -111,7 +115,7 @@ class Input:
         self.pointer = x, y
 
     def type(self, text: str) -> None:
-        if printable := "".join(filter(str.isprintable, text)):
+        if printable := "".join(c for c in text if c.isprintable() or c in _TYPED_SPACES):
             self.button_events.append(ButtonEvent(None, True, self.pointer, printable))
 
     def set_fullscreen(self, is_on: bool) -> None:

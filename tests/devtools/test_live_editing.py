@@ -14,7 +14,7 @@ from PIL import Image, ImageColor
 import engine
 from engine import file_cache
 from engine.assets import waves
-from engine.assets.fonts import default_face
+from engine.assets.fonts.stack import default_face
 from engine.editor.session import AuthorSession
 from engine.features.audio.sounds import Sound
 from engine.features.audio.speaker import Speaker

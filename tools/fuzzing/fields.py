@@ -21,7 +21,7 @@ WORDS = {
     "SVG file": ["jellyfish.svg", "balloon.svg"],
     "GLSL file": ["plain.glsl"],
     "sound file": ["a440.wav"],
-    "font file": ["font.ttf"],
+    "font files": ["font.ttf", "built-in, font.ttf"],
     "material's name": ["stuff"],
     "particles's name": ["dust"],
     "layer's name": ["back", "main", "hud"],

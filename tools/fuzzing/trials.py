@@ -14,12 +14,12 @@ from functools import cache
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
-import font_roboto
 from PIL import Image
 
 import engine
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
+from engine.assets.fonts.stack import default_face
 from engine.features.audio.sounds import Sound
 from fuzzing import aseprite, damage, expressions, fields
 
@@ -35,7 +35,7 @@ def lay_out_yard(folder):
     for source in (GAMES / "examples/parts", ROOT / "tests/features/audio/sounds"):
         shutil.copytree(source, folder, dirs_exist_ok=True)
     shutil.copytree(GAMES / "examples/parts", folder / "parts")
-    shutil.copy(Path(font_roboto.font_directory, "Roboto-Thin.ttf"), folder / "font.ttf")
+    shutil.copy(default_face("thin", False).path, folder / "font.ttf")
     (folder / "plain.glsl").write_text("vec4 effect(vec2 at) { return source(at); }")
 
 

@@ -5,7 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from engine.assets.fonts import default_face
+from engine.assets.fonts.layout import lay_out
+from engine.assets.fonts.stack import font_stack
 from engine.devtools.overlay import HEIGHT, Overlay
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.rects import update
@@ -50,7 +51,8 @@ def heading(text: str, detail: str = "") -> ListItem:
 @lru_cache(maxsize=4096)
 def _truncate(text: str, max_width: float, size: float) -> tuple[str, float]:
     """The text, cut short with an ellipsis to fit, and its width in pixels."""
-    characters, offsets = default_face("regular", False).line(" ".join(text[:200].split()), 0)
+    characters = " ".join(text[:200].split())
+    offsets = sorted(lay_out(font_stack(), characters, None, 0)[0].carets())
     if offsets[-1] * size <= max_width:
         return characters, offsets[-1] * size
     count = sum(offset * size <= max_width - size for offset in offsets[1:])
@@ -177,6 +179,6 @@ class Panel(Overlay):
 
     def show_note(self, note: str, color: str = DIM) -> None:
         text = self["note"].text
-        lines = default_face("regular", False).lay_out(note[:600], (text.wrap or 0) / text.size, 0)
-        shown = "\n".join(characters for characters, _ in lines[:_NOTE_LINES])
+        lines = lay_out(font_stack(), note[:600], (text.wrap or 0) / text.size, 0)
+        shown = "\n".join(note[line.start : line.end] for line in lines[:_NOTE_LINES])
         update(text, value=shown, fill=color)

@@ -18,7 +18,7 @@ from engine.features.graphics.height.landscape import Landscape
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sorting import YOrder
 from engine.features.graphics.sprites import Sprite, sprite_anchor, sprite_size
-from engine.features.graphics.text import Text, text_size
+from engine.features.graphics.text import Text, text_box
 from engine.features.terrain import Terrain, TerrainMap
 from engine.features.terrain.terrain_map import placed_area
 from engine.geometry.outline import Outline
@@ -246,12 +246,8 @@ def _drawables(
             anchor = sprite_anchor(image) if image_type is Sprite else image.anchor
             yield image, rectangle(size), complex(*np.subtract(0.5, anchor) * size)
     if (store := world.store(Text)).has(row):
-        text, size = store.views[row], text_size(scene, record)
-        side = {"left": 0.5, "center": 0, "right": -0.5}[text.align]
-        box = text.span or (size[0] if text.anchor else 0), size[1]
-        anchor_x, anchor_y = text.anchor or (0.5, 0.5)
-        shift = complex((0.5 - anchor_x) * box[0], (0.5 - anchor_y) * box[1])
-        yield text, rectangle(size), side * (size[0] - box[0]) + shift
+        size, centre = text_box(scene, record)
+        yield store.views[row], rectangle(size), centre
 
 
 class _BoundingRadii:

@@ -87,6 +87,9 @@ void main() {
 #if PIXEL_ART
     grow_image(v);
 #endif
+#if HAS_RICH_TEXT
+    bool is_hidden = mode == GLYPH && !style_glyph(v, entry);
+#endif
 #if HAS_NORMALS || HAS_CUSTOM_SHADER
     v.uv_per_unit = texels_per_unit(v.quad);
 #endif
@@ -176,6 +179,9 @@ void main() {
 #endif
 #if REPEATS
     if (copy >= int(layer.copy_counts.x * layer.copy_counts.y)) projected.pixel = CULLED;
+#endif
+#if HAS_RICH_TEXT
+    if (is_hidden) projected.pixel = CULLED;
 #endif
 #if HAS_VERTICES
     if (is_spare) projected.pixel = CULLED;

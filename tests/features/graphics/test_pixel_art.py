@@ -1,9 +1,7 @@
 """`<game pixel_art>`: whatever the camera does between pixels, the picture only shifts."""
 
 import shutil
-from pathlib import Path
 
-import font_roboto
 import numpy as np
 import pytest
 from helpers import pixels, tap
@@ -11,7 +9,8 @@ from PIL import Image
 
 from engine.app.auto_quality import LEVELS
 from engine.app.window import first_window_size
-from engine.assets.pixel_fonts import pixel_face
+from engine.assets.fonts.pixel import pixel_face
+from engine.assets.fonts.stack import default_face
 from engine.render.view import Letterbox
 
 ROOT = 'size="96 64" pixel_art="true"'
@@ -260,7 +259,7 @@ def test_parallax_and_drifting_layers_keep_their_pixels_and_their_direction(
     ],
 )
 def test_nothing_has_grey_edges(load, drawable):
-    shutil.copy(Path(font_roboto.font_directory) / "Roboto-Regular.ttf", "own.ttf")
+    shutil.copy(default_face("regular", False).path, "own.ttf")
     game = load(f'<entity x="48.3" y="30.6">{drawable}</entity>', root=ROOT)
     assert np.unique(pixels(game)).tolist() == [0, 255]
 
@@ -290,9 +289,9 @@ def test_text_is_measured_as_it_is_drawn_and_comes_in_whole_sizes(load):
 
 
 def test_the_built_in_font_tells_all_its_characters_apart():
-    face, characters = pixel_face(None, 10, False, False), [*map(chr, range(33, 127)), *"éèêëíñÖж"]
-    glyphs = [face.glyph(character) for character in characters]
-    assert len({(image.tobytes(), box) for image, box in glyphs}) == len(characters)
+    face, characters = pixel_face(False, False), [*map(chr, range(33, 127)), *"éèêëíñÖ←→↑↓♥★✓"]
+    glyphs = [face.picture(character, 10) for character in characters]
+    assert len({(image.tobytes(), image.shape, top) for image, _, top in glyphs}) == len(characters)
 
 
 @pytest.mark.parametrize("mask", ["", '<mask circle="30"/>'])

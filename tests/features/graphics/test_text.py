@@ -3,7 +3,7 @@ import pytest
 from helpers import pixels
 from PIL import Image, ImageDraw, ImageFont
 
-from engine.assets.fonts import default_face, face_at
+from engine.assets.fonts.stack import default_face, face_at
 
 
 def label(attributes, entity=""):
@@ -98,7 +98,7 @@ def test_a_font_that_is_saved_over_in_place_gives_the_new_letters(load, tmp_path
     face = face_at(font)
     game.draw()
     font.write_bytes(b"")
-    assert face.glyph("Ж", 24)[0].any()
+    assert face.picture(*face.shape("Ж", False, 0).glyphs, 24).pixels.any()
     font.write_bytes(default_face("black", False).path.read_bytes())
     game["e"].text.value = "Q"
     assert (pixels(game) == pixels(load(label('value="Q" weight="black"')))).all()

@@ -1,5 +1,27 @@
 """Text, rasterised at its size on screen so that it stays sharp."""
 
-from engine.features.graphics.text.text import Text, TextPainter, text_height, text_size, text_width
+from engine.features.graphics.text.icons import Icon
+from engine.features.graphics.text.measuring import (
+    index_at,
+    text_box,
+    text_height,
+    text_length,
+    text_point,
+    text_size,
+    text_width,
+)
+from engine.features.graphics.text.painter import TextPainter
+from engine.features.graphics.text.text import Text
 
-__all__ = ["Text", "TextPainter", "text_height", "text_size", "text_width"]
+__all__ = [
+    "Icon",
+    "Text",
+    "TextPainter",
+    "index_at",
+    "text_box",
+    "text_height",
+    "text_length",
+    "text_point",
+    "text_size",
+    "text_width",
+]

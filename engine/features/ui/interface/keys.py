@@ -1,9 +1,9 @@
 """What the keyboard and gamepads do to widgets."""
 
+from engine.features.ui.interface.editing import FieldEditor
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.mouse import activate, set_slider
-from engine.features.ui.interface.rects import closest_with, get, try_get
-from engine.features.ui.interface.values import ValueBinder
+from engine.features.ui.interface.rects import closest_with, try_get
 from engine.features.ui.interface.widgets import Field, Menu, Slider
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
@@ -49,11 +49,10 @@ class KeyHandler:
             return False
         return True
 
-    def type(self, text: str) -> None:
+    def editor(self) -> FieldEditor | None:
+        """For the field that has the focus, if one has."""
         focused = self.focus.widget_with("focused")
-        if focused and (field := try_get(focused, Field)):
-            at = min(field.caret, len(field.value))
-            self._splice(focused, at, at, text[: max(field.most - len(field.value), 0)])
+        return FieldEditor(self.scene, focused) if focused and try_get(focused, Field) else None
 
     def _cancel(self, focused: Record | None) -> bool:
         if focused and not closest_with(focused, Menu):
@@ -65,25 +64,9 @@ class KeyHandler:
         return True
 
     def _edit(self, record: Record, key: str) -> None:
-        field = get(record, Field)
-        end = len(field.value)
-        at = min(field.caret, end)
-        carets = {"left": max(at - 1, 0), "right": min(at + 1, end), "home": 0, "end": end}
-        if key in carets:
-            field.caret = carets[key]
-        elif key == "backspace":
-            self._splice(record, carets["left"], at)
-        elif key == "delete":
-            self._splice(record, at, carets["right"])
-        elif key == "enter":
-            if not closest_with(record, Menu):
-                self.focus.set_focus(None)
-            self.scene.world.events.append(Event("submit", [record]))
-
-    def _splice(self, record: Record, start: int, end: int, text: str = "") -> None:
-        """Replaces a range of a field's text, and puts the caret after the new text."""
-        field = get(record, Field)
-        field.caret, value = start + len(text), field.value
-        self.scene.resource(ValueBinder).set_value(
-            record, Field, value[:start] + text + value[end:]
-        )
+        if key != "enter":
+            FieldEditor(self.scene, record).press(key)
+            return
+        if not closest_with(record, Menu):
+            self.focus.set_focus(None)
+        self.scene.world.events.append(Event("submit", [record]))

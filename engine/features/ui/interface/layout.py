@@ -173,7 +173,7 @@ class LayoutEngine:
         if sprite := try_get(record, Sprite):
             update(sprite, size=size if border_size(sprite) else inner, pivot=False)
         if text := try_get(record, Text):
-            update(text, span=inner[0])
+            update(text, span=inner[0], span_height=inner[1])
         flow, others = self._children(record)
         for child in others:
             self._place_outside_flow(child, size)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.features.ui.interface.editing import FieldEditor
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.hits import extent_within, hit_test, to_local
 from engine.features.ui.interface.layout import size_of
@@ -50,6 +51,8 @@ class MouseHandler:
         focus.move_flag("hovered", hovered, "unhover", "hover")
         if pressed := focus.widget_with("pressed"):
             self._drag(pressed, pixel)
+            if has_moved and try_get(pressed, Field):
+                FieldEditor(self.scene, pressed).point(pixel, extends=True)
         elif has_moved and hovered and focuses_on_hover(hovered) and focus.can_focus(hovered):
             is_busy = try_get(focus.widget_with("focused"), Field) or focus.widget_with("listening")
             if not is_busy:
@@ -91,6 +94,8 @@ class MouseHandler:
                 return  # the click was on the slider's caption
             get(hovered, Slider).grip = offset - (start + end) / 2 if start <= offset <= end else 0
         focus.move_flag("pressed", hovered)
+        if hovered and try_get(hovered, Field):
+            FieldEditor(self.scene, hovered).point(pixel, self.scene.world.input.is_down("shift"))
         if hovered:
             self._drag(hovered, pixel)
 

@@ -96,6 +96,6 @@ class InterfaceInput(esper.Processor):
             return True
         if key.startswith(("mouse_", "wheel_")):
             return scene.resource(MouseHandler).handle(event)
-        if event.text:
-            scene.resource(KeyHandler).type(event.text)
+        if event.down and not key and (editor := scene.resource(KeyHandler).editor()):
+            editor.handle(event)
         return event.down and bool(key) and scene.resource(KeyHandler).handle(key)

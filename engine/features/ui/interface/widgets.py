@@ -103,7 +103,8 @@ class Bar(_Ranged):
 
 @component
 class Field(RequiresComponent):
-    """Makes a widget take a line of text while it has the focus."""
+    """Makes a widget take a line of text while it has the focus. The pointer places the caret in
+    the descendant named `line`, which should show that text."""
 
     requires: ClassVar[str] = "widget"
 
@@ -115,6 +116,8 @@ class Field(RequiresComponent):
     """How many characters can be typed."""
     caret: Annotated[int, WholeNumber(0), INTERNAL] = 0
     """How many characters are before the caret."""
+    selected: Annotated[int, WholeNumber(), INTERNAL] = 0
+    """How many characters are selected after the caret, or if negative, before it."""
 
 
 @event(needs="rect")

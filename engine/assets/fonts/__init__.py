@@ -1,0 +1,1 @@
+"""Fonts, and the layout of text in them. None of it needs OpenGL."""

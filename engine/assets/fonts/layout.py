@@ -1,0 +1,184 @@
+"""Lays text out in lines. Lengths are in ems.
+
+A paragraph is cut into *runs*: words, or parts of words, with one font, script and direction. Each
+is shaped on its own, so a word that was seen before costs little.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, groupby, pairwise
+from typing import NamedTuple
+
+from engine.assets.fonts import unicode
+from engine.assets.fonts.faces import Face, Shaped
+from engine.assets.fonts.stack import FontStack
+from engine.assets.fonts.unicode import SOFT_HYPHEN
+from engine.schema.markup import Markup
+
+_LINE_END = re.compile("(\r\n|[\r\n\u2028\u2029])")
+_WORD = re.compile(r" +|\t|[^ \t]+")
+_TOLERANCE = 1e-9  # so that text fits in its own measured width
+
+
+class Style(NamedTuple):
+    """What the tags round a character say. Each field is named for its tag."""
+
+    b: bool = False
+    i: bool = False
+    icon: str = ""
+    color: str = ""
+    wave: bool = False
+    shake: bool = False
+
+
+class Run(NamedTuple):
+    start: int  # indices into the whole text
+    end: int
+    x: float  # from the line's left end
+    face: Face
+    shaped: Shaped
+    is_rtl: bool
+
+    def widths(self) -> list[float]:
+        """Of each character. Of several that make one glyph, the first has all the width."""
+        widths = [0.0] * (self.end - self.start)
+        for cluster, advance in zip(self.shaped.clusters, self.shaped.advances, strict=True):
+            widths[cluster] += advance
+        return widths
+
+
+class Line(NamedTuple):
+    start: int
+    end: int
+    runs: list[Run]  # from left to right
+    width: float
+    is_rtl: bool  # its paragraph is
+
+    def carets(self) -> list[float]:
+        """Where a caret stands before each character, and then after the last."""
+        carets = [0.0]
+        for run in sorted(self.runs, key=lambda run: run.start):
+            width = run.shaped.width
+            along = accumulate(run.widths(), initial=0.0)
+            carets[-1:] = [run.x + (width - each if run.is_rtl else each) for each in along]
+        return carets
+
+
+@lru_cache(maxsize=256)
+def styles_of(text: Markup) -> list[Style]:
+    """One for each character."""
+    styles: list[Style] = []
+    opened: list[tuple[str, str]] = []
+
+    def current() -> Style:
+        return Style._make({**Style()._asdict(), **{k: v or True for k, v in opened}}.values())
+
+    for at, name, value in text.tags:
+        styles += [current()] * (min(at, len(text)) - len(styles))
+        if name == "icon":
+            styles.append(current()._replace(icon=value))
+        elif not name.startswith("/"):
+            opened.append((name, value))
+        elif matching := [n for n, tag in enumerate(opened) if tag[0] == name[1:]]:
+            del opened[matching[-1]]
+    return styles + [current()] * (len(text) - len(styles))
+
+
+def _pieces(
+    fonts: FontStack, text: str, styles: Sequence[Style] | None, levels: Sequence[int] | None
+) -> Iterator[tuple[str, Face, int]]:
+    """Cuts a line into the texts of its runs, each with its face and embedding level."""
+    if not styles and not levels and text.isascii() and fonts.first.covers(text):
+        for word in _WORD.findall(text):
+            yield word, fonts.first, 0
+        return
+    script, graphemes = None, []
+    for start, end in pairwise(unicode.grapheme_bounds(text)):
+        grapheme, style = text[start:end], styles[start] if styles else Style()
+        script = unicode.script_of(grapheme[0]) or script
+        face = fonts.face_for(grapheme, style.b, style.i, style.icon)
+        graphemes.append((grapheme, (face, levels[start] if levels else 0, script)))
+    for (face, level, _), alike in groupby(graphemes, key=lambda each: each[1]):
+        for word in _WORD.findall("".join(grapheme for grapheme, _ in alike)):
+            yield word, face, level
+
+
+class _Paragraph(NamedTuple):
+    fonts: FontStack
+    text: str
+    first: int  # its index in the whole text
+    styles: Sequence[Style] | None
+    levels: Sequence[int] | None
+    tracking: float
+
+    def line(self, start: int, end: int, is_wrapped: bool = False) -> Line:
+        fonts, whole, first, styles, levels, tracking = self
+        text = whole[start:end]
+        if is_wrapped:
+            text = text.rstrip(" ")
+            text = text[:-1] + "-" if text.endswith(SOFT_HYPHEN) else text
+        pieces = list(
+            _pieces(fonts, text, styles and styles[start:end], levels and levels[start:end])
+        )
+        runs, at, x = [], first + start, 0.0
+        for word, face, level in pieces:
+            shaped = face.shape(word, level & 1 == 1, tracking)
+            runs.append(Run(at, at := at + len(word), x, face, shaped, level & 1 == 1))
+            x += shaped.width
+        if levels:
+            runs = [runs[n] for n in unicode.visual_order([piece[2] for piece in pieces])]
+            lefts = accumulate((run.shaped.width for run in runs), initial=0.0)
+            runs = [run._replace(x=left) for run, left in zip(runs, lefts, strict=False)]
+        width = x - runs[-1].shaped.tracking if runs else 0.0
+        return Line(first + start, at, runs, width, bool(levels) and unicode.is_rtl(whole))
+
+    def wrapped(self, width: float | None) -> list[Line]:
+        text, whole = self.text, self.line(0, len(self.text))
+        if width is None or whole.width <= width + _TOLERANCE:
+            return [whole]
+        runs = sorted(whole.runs, key=lambda run: run.start)
+        offsets = [0.0, *accumulate(each for run in runs for each in run.widths())]
+        offsets[-1] = max(whole.width, offsets[-2])
+        lines, start = [], 0
+        while (end := self._break(offsets, start, offsets[start] + width + _TOLERANCE)) < len(text):
+            lines.append(self.line(start, end, is_wrapped=True))
+            start = end
+        return [*lines, self.line(start, len(text))]
+
+    def _break(self, offsets: list[float], start: int, limit: float) -> int:
+        """Where the next line starts. Spaces may hang past the limit."""
+        text = self.text
+        end = self._past_spaces(max(bisect_right(offsets, limit) - 1, start))
+        if end == len(text):
+            return end
+        at = unicode.last_line_break(text, start, end)
+        while at and text[at - 1] == SOFT_HYPHEN and offsets[at] + self._hyphen_width(at) > limit:
+            at = unicode.last_line_break(text, start, at - 1)
+        if at:
+            return at
+        # A word that is longer than the line is cut, after one character at the least.
+        fitting = unicode.grapheme_beside(text, end + 1, -1)
+        return self._past_spaces(max(fitting, unicode.grapheme_beside(text, start, 1)))
+
+    def _past_spaces(self, at: int) -> int:
+        while self.text.startswith(" ", at):
+            at += 1
+        return at
+
+    def _hyphen_width(self, end: int) -> float:
+        return self.line(end - 1, end, is_wrapped=True).width
+
+
+def lay_out(fonts: FontStack, text: str, width: float | None, tracking: float) -> list[Line]:
+    """Breaks text into lines, and wraps them at `width` if there is one."""
+    styles = styles_of(text) if type(text) is Markup else None
+    lines, first, tracking = [], 0, fonts.snapped(tracking)
+    for number, part in enumerate(_LINE_END.split(str(text))):
+        if not number % 2:
+            own = styles and styles[first : first + len(part)]
+            levels = unicode.embedding_levels(part)
+            lines += _Paragraph(fonts, part, first, own, levels, tracking).wrapped(width)
+        first += len(part)
+    return lines
