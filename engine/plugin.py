@@ -37,6 +37,7 @@ from engine.schema.field_types import (
     Number,
     Pair,
     Selector,
+    Translatable,
 )
 from engine.schema.spec import INTERNAL, OneOf
 from engine.world.column_access import EntityColumns
@@ -73,6 +74,7 @@ __all__ = [
     "Polyline",
     "Report",
     "Selector",
+    "Translatable",
     "Targets",
     "Template",
     "Transform",

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from engine.assets.fonts.stack import listed
 from engine.compiler import nodes
 from engine.compiler.attributes import compile_binding, compile_literal, constant_expression
 from engine.compiler.catalog import Catalog
 from engine.compiler.codegen import NOT_CONSTANT, Expression
+from engine.compiler.elements import Language
 from engine.errors import GameError
 from engine.schema.field_types import Binding, non_optional
 from engine.schema.spec import Role, Spec
@@ -38,6 +40,8 @@ class DeclarationBuilder:
                 self._game_fields = {
                     name: getattr(self._built[node], name, None) for name in written
                 }
+            elif spec.target is Language and (fonts := written.get("font")):
+                self._game_fields["font"] = (*listed(self._game_fields.get("font")), *fonts.constant)
         return self._built[node]
 
     def child_elements(self, node: nodes.ComponentDef) -> dict[str, Expression | None]:

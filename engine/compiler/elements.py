@@ -213,6 +213,8 @@ class Language:
     """What a menu calls it, in the language itself."""
     file: Annotated[File, FileType()] | None = None
     """A gettext `.po` file. Absent for the language that the game is written in."""
+    font: Fonts | None = None
+    """Font files for its script. They come before the game's `font` while it is in use."""
 
 
 @element

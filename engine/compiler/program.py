@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from engine.assets.fonts.stack import BUILT_IN, listed
 from engine.compiler import nodes
 from engine.compiler.attributes import (
     compile_literal,
@@ -79,9 +80,8 @@ class Program:
             spec.target: {name: build(node) for name, node in game_def.declarations[tag].items()}
             for tag, spec in self.registry[Role.DECLARATION].items()
         }
-        self.translations = (
-            load_translations(self.declared[Language], report) if catalog.shown else {}
-        )
+        self.languages: dict[str, Language] = self.declared[Language] if catalog.shown else {}
+        self.translations = load_translations(self.languages, report)
         self.listeners: dict[str, list[Rule]] = defaultdict(list)
         for node, rule in self.rules.items():
             compile_rule(self, rule, node)
@@ -135,6 +135,12 @@ class Program:
         for layer in layers:
             layer.space = "screen" if layer.sharp else layer.space
         return sorted(layers, key=lambda layer: (layer.space == "screen", layer.sharp))
+
+    def fonts_for(self, language: str) -> tuple[str, ...]:
+        """The fonts behind each text's own. Other languages' come last, for a menu of them."""
+        fonts = {name: listed(each.font) for name, each in self.languages.items()}
+        others = (file for files in fonts.values() for file in files)
+        return (*fonts.get(language, ()), *listed(self.settings.font), BUILT_IN, *others)
 
     @cached_property
     def world_layout(self) -> WorldLayout:

@@ -45,7 +45,7 @@ def _find_files(program: Program, scene: str) -> set[Path]:
             for field in spec.fields.values():
                 collect(field.field_type, getattr(value, field.python_name))
 
-    collect(FieldType(), program.settings.font)
+    collect(FieldType(), program.fonts_for(""))
     for item in _reachable(program, [program.game.blueprint, program.scenes[scene].blueprint]):
         if isinstance(item, Blueprint):
             for key, value in item.constants.items():

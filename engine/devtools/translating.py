@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from engine.app.loading import built_in_registry, compile_game
+from engine.assets.fonts.stack import font_stack
 from engine.compiler.elements import Language
 from engine.compiler.includes import read_game
 from engine.compiler.libraries import library_of
@@ -11,8 +13,9 @@ from engine.compiler.message_templates import SourceMessages
 from engine.compiler.po_files import TranslationFile, read_translations
 from engine.compiler.program import Program
 from engine.devtools.files import reporting_write_errors
-from engine.errors import GameError, Invalid, Problem, Report
+from engine.errors import GameError, Invalid, Origin, Problem, Report
 from engine.features.input.keymap import input_texts
+from engine.schema.decorators import origin_of
 from engine.schema.messages import MessageKey
 
 
@@ -40,7 +43,7 @@ def source_messages(program: Program) -> SourceMessages:
 
 
 def _files(program: Program) -> Iterator[tuple[Language, Path, TranslationFile]]:
-    for name, language in program.declared[Language].items():
+    for name, language in program.languages.items():
         if language.file:
             yield language, language.file.path, read_translations(language.file.path, name)
 
@@ -62,7 +65,43 @@ def untranslated(program: Program) -> Iterator[Problem]:
 
 
 def check_glyphs(program: Program) -> None:
-    """Raises for each translation with a character that no font of its text has."""
+    """Raises for each message, translation and language's label that its fonts cannot draw."""
+    report, sources, own_fonts = Report(), source_messages(program), _own_fonts(program)
+    files = {language.name: file for language, _, file in _files(program)}
+
+    def check(text: str, language: str, used_at: Origin | None, origin: Origin | None) -> None:
+        fonts = own_fonts.get(used_at) or own_fonts[None]
+        stacks = (font_stack(font, program.fonts_for(language)) for font in fonts)
+        if missing := min((stack.missing(text) for stack in stacks), key=len):
+            listing = ", ".join(f"'{each}'" for each in missing[:10])
+            report.add(origin, f"No font has {listing}. Give the <language> a 'font' that does.")
+
+    for name, language in program.languages.items():
+        check(language.label, name, None, origin_of(language))
+        file = files.get(name)
+        for key, source in sources.items():
+            for origin in source.origins:
+                if not file:
+                    check(key.id + source.plural, name, origin, origin)
+                elif forms := file.translations.forms.get(key):
+                    check("".join(form.source for form in forms), name, origin, file.origins[key])
+    report.raise_any()
+
+
+def _own_fonts(program: Program) -> dict[Origin | None, set[Any]]:
+    """The `font` of the texts whose value is written at each place.
+
+    Under None are those that could show a message from somewhere else.
+    """
+    fonts: dict[Origin | None, set[Any]] = {None: {None}}
+    for definition, blueprint in program.blueprints.compiled.items():
+        if text := definition.components.get("text"):
+            font, value = blueprint.constants.get("text.font"), text.values.get("value")
+            if value and definition not in program.catalog.templates.values():
+                fonts.setdefault(value.origin, set()).add(font)
+            if not blueprint.constants.get("text.value"):
+                fonts[None].add(font)
+    return fonts
 
 
 def update_translations(game: Path) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """The functions and the action that work with a game's languages."""
 
-from engine.compiler.elements import Language
 from engine.compiler.message_templates import PluralTemplate
 from engine.compiler.syntax import split_placeholders
 from engine.errors import Invalid
@@ -48,8 +47,7 @@ def languages(scene: SceneInstance) -> list[str]:
 @function(steady=True)
 def language_label(scene: SceneInstance, name: str = "") -> str:
     """What a menu calls one of `languages()`, or else the current one."""
-    declared = scene.declared(Language) if scene.program.translations else {}
-    if not (language := declared.get(name or scene.world.translations.name)):
+    if not (language := scene.program.languages.get(name or scene.world.translations.name)):
         raise Invalid(f"There is no language '{name}'. Declare it with <language>.")
     return language.label or language.name
 

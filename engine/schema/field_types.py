@@ -169,7 +169,7 @@ class TextType(FieldType):
 
 
 class TranslatableText(TextType):
-    """Text that players see. In a game with languages, what an author writes for it is a message."""
+    """Text that players see. What an author writes for it can be translated."""
 
     label = "translatable text"
 

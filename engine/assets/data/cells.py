@@ -1,6 +1,5 @@
 """Turns a column of a spreadsheet's cells into numbers, bools or text."""
 
-import math
 import re
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -109,7 +108,7 @@ class ColumnReader:
                 f"In '{self.name}', '{cell}' could mean {min(readings, key=abs):.12g} or "
                 f'{max(readings, key=abs):.12g}. Give the <var> decimal="comma" or decimal="point".'
             )
-        if not math.fabs(readings[0]) < 1e300:
+        if not abs(readings[0]) < 1e300:
             raise Invalid(f"In '{self.name}', this number is too large.")
         return readings[0]
 

@@ -100,12 +100,12 @@ def _read_csv(
         if name
     }
     translated = _names(translate, columns) - {""}
-    types = _column_types(written_types) | dict.fromkeys(translated, "text")
+    types: dict[str, Any] = _column_types(written_types) | dict.fromkeys(translated, "text")
     _require(types, columns)
     if key is not None and not all(columns.get(key, ())):
         types[key] = "text"  # or an empty key would pass for 0, and not be reported
     with_commas = (cell for cells in columns.values() for cell in cells if "," in cell)
-    point_is_usual = separator == "," and ["comma"] not in map(possible_marks, with_commas)
+    point_is_usual = separator == "," and all(possible_marks(c) != ["comma"] for c in with_commas)
     report, tables = Report(), [dict[str, Any]() for _ in rows]
     for name, cells in columns.items():
         reader = ColumnReader(name, cells, types.get(name), decimal, point_is_usual)

@@ -150,8 +150,13 @@ def _is_invisible(character: str) -> bool:
 _cached_stack = lru_cache(maxsize=128)(FontStack)
 
 
+def listed(font: Any) -> tuple[str, ...]:
+    """The files of a `font` field, which may be absent, one file or several."""
+    return (font,) if isinstance(font, str) else tuple(font or ())
+
+
 def _faces_of(files: Any) -> Iterator[Face | None]:
-    for file in [files] if isinstance(files, str) else files or ():
+    for file in listed(files):
         yield face_at(file.path) if isinstance(file, File) else None
 
 

@@ -1,7 +1,7 @@
 """Where a text's lines lie round its entity, and the functions that measure them."""
 
 from bisect import bisect_right
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ _SIDES = {"left": 0, "start": 0, "top": 0, "center": 0.5, "right": 1, "end": 1, 
 class SceneFonts:
     def __init__(self, scene: SceneInstance) -> None:
         self._settings, self._declared = scene.program.settings, scene.program.declared[Icon]
+        self._world, self._fonts_for = scene.world, cache(scene.program.fonts_for)
 
     @cached_property
     def _icons(self) -> Icons | None:
@@ -40,7 +41,8 @@ class SceneFonts:
     ) -> tuple[FontStack, float]:
         """On the grid of pixel art, the size is rounded to one at which the font has whole pixels."""
         grid_size = size if is_on_grid else None
-        fonts = font_stack(font, self._settings.font, weight, italic, self._icons, grid_size)
+        of_game = self._fonts_for(self._world.translations.name)
+        fonts = font_stack(font, of_game, weight, italic, self._icons, grid_size)
         return fonts, fonts.grid or size
 
 
@@ -105,7 +107,8 @@ def _fields(found: Record, names: tuple[str, ...]) -> list[Any]:
     store = found.world.store(Text)
     if not store.has(found.row):
         raise Invalid(f"'{found.label}' has no <text>.")
-    return [store[name].cells[found.row] for name in names]
+    translate = found.world.translations.translate  # which changes nothing but a message
+    return [translate(store[name].cells[found.row]) for name in names]
 
 
 def _block_and_size(scene: SceneInstance, found: Record) -> tuple[Block, float]:

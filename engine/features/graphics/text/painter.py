@@ -176,6 +176,7 @@ class TextPainter(EntityPainter):
             for by_row in (self.raster_sizes, self._extras)
         )
         found: dict[object, tuple[FontStack, float]] = {}
+        translate = self.world.translations.translate
         for key, raster_size, extra in zip(
             super().mesh_keys(rows), raster_sizes, extras, strict=True
         ):
@@ -184,7 +185,7 @@ class TextPainter(EntityPainter):
             identity = id(key[0]), key[1:4], is_on_grid
             if identity not in found:
                 found[identity] = self._fonts.stack_and_size(*key[:4], is_on_grid)  # type: ignore[call-arg]
-            yield *found[identity], raster_size, extra, *key[4:]
+            yield *found[identity], raster_size, extra, *key[4:7], translate(key[7]), *key[8:]
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         fonts, size, raster_size, extras, stroke_width, shadow, shadow_offset, *fields = key
