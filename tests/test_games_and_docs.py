@@ -173,6 +173,8 @@ def test_a_pages_snippets_work(page, write):
             play("game.xml")
         elif language == "xml":
             play(write(code))
+        elif language in ("csv", "json"):  # these have no comments in which to name themselves
+            write(code, re.search(rf'file="(\S+\.{language})"', page.read_text("utf-8"))[1])
         elif language == "sh":
             for line in code.splitlines():
                 shell(line)

@@ -45,7 +45,7 @@ def update_po(path: Path, language: str, title: str, sources: SourceMessages) ->
     current = set(map(id, entries))
     old = [e for e in po if id(e) not in current and (any(texts_of(e)) or e.tcomment)]
     for entry in old:
-        entry.obsolete, entry.occurrences = True, []
+        entry.obsolete, entry.occurrences, entry.previous_msgid = True, [], None
     po[:] = [*entries, *old]
     _write(path, str(po))
     return sum(all(texts_of(entry)) and not entry.fuzzy for entry in entries)

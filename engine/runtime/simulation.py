@@ -82,8 +82,8 @@ def python_call(scene: SceneInstance, before: bool = True, after: bool = True) -
         yield
         if after:
             game.top.resource(Systems).settle()  # a restore may have replaced `scene`
-            if game.program.translations:
-                _follow_language(game)
+        if game.program.translations:
+            _follow_language(game)
     finally:
         game.is_busy = False
 

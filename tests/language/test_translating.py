@@ -1,6 +1,5 @@
 """Games in several languages: what is translated, switching, saves and replays, and the commands."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ import polib
 import pytest
 from click.testing import CliRunner
 from helpers import ROOT, pixels, tap
+from PIL import Image
 
 import engine
 from engine.app.loading import compile_game
@@ -266,7 +266,7 @@ def test_a_save_loads_in_the_players_language(menu):
 def test_a_replay_is_exact_whatever_language_is_chosen_since(menu):
     player = engine.load(menu, keep=True)
     player.vars.language = "de"
-    player.step()
+    player.save_persistent()
     driver = start(compile_game(menu), 0, record=Path("a.recording"))
     for language in ("de", "en", "de"):  # only the German button reaches this far
         driver.send("point", 150, 20)
@@ -279,6 +279,7 @@ def test_a_replay_is_exact_whatever_language_is_chosen_since(menu):
                 driver.send("set_button", key, down)
                 driver.step()
     driver.close(has_crashed=False)
+    driver.game.save_persistent()
     assert engine.load(menu, keep=True).vars.language == "en"
     replay = Replay(compile_game(menu), Path("a.recording"))
     while not replay.is_over:
@@ -308,8 +309,13 @@ def test_a_po_file_is_watched_and_packed(german):
 
 
 def test_a_language_brings_its_font_and_check_names_what_is_missing(write, german, load):
-    shutil.copy(ROOT / "games/examples/fonts/hebrew.ttf", "h.ttf")
-    content = po({"Hi": "שלום", "Bye": ""}) + '\n#, fuzzy\nmsgid "No"\nmsgstr "x"\n'
+    Image.new("RGBA", (8, 8), "white").save("h.png")
+    write(
+        'info size=8\ncommon lineHeight=8 base=8 pages=1\npage id=0 file="h.png"\n'
+        f"char id={ord('語')} x=0 y=0 width=6 height=8 xoffset=0 yoffset=0 xadvance=8 page=0\n",
+        "h.fnt",
+    )
+    content = po({"Hi": "語語", "Bye": ""}) + '\n#, fuzzy\nmsgid "No"\nmsgstr "x"\n'
     german(content, label("Hi") + label("{'Bye'}{'No'}{'New'}", "u", 'opacity="0"'))
     assert run("check", "game.xml")[0] == 1
     lines = [line for line in run("check", "game.xml")[1].splitlines() if line[0] != " "]
@@ -317,13 +323,13 @@ def test_a_language_brings_its_font_and_check_names_what_is_missing(write, germa
         "de.po:10: 'Bye' is not translated into de.",
         "de.po:14: 'No' is marked fuzzy, so its translation is not used.",
         "game.xml:1: 'New' is not in de.po. Run 'engine translate'.",
-        "de.po:7: No font has 'ש', 'ל', 'ו', 'ם'. Give the <language> a 'font' that does.",  # noqa: RUF001
+        "de.po:7: No font has '語'. Give the <language> a 'font' that does.",
         "1 mistake",
     ]
-    write(Path("game.xml").read_text().replace('"de.po"', '"de.po" font="h.ttf"'))
+    write(Path("game.xml").read_text().replace('"de.po"', '"de.po" font="h.fnt"'))
     assert run("check", "game.xml")[0] == 0
     game = engine.load("game.xml", variables={"language": "de"})
-    assert (pixels(game) == pixels(load(label("שלום", more='font="h.ttf"')))).all()
+    assert (pixels(game) == pixels(load(label("語語", more='font="h.fnt"')))).all()
 
 
 def test_updating_keeps_comments_and_never_loses_a_translation(write):

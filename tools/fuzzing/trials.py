@@ -20,6 +20,8 @@ import engine
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
 from engine.assets.fonts.stack import default_face
+from engine.devtools.po_updates import update_po
+from engine.devtools.translating import source_messages, untranslated
 from engine.features.audio.sounds import Sound
 from fuzzing import aseprite, damage, expressions, fields
 
@@ -122,6 +124,41 @@ def sheet(seed, chance):
     _show('<entity><sprite sheet="odd.json"/><animation clip="hop"/></entity>')
 
 
+def data_file(seed, chance):
+    if chance.random() < 0.3:
+        rows = [{"id": "a", "name": "Axe", "price": 1.5, "drops": [{"id": None}]}, {"id": 2}]
+        name, data = f"odd{seed}.json", json.dumps(damage.of_data(rows, chance)).encode()
+    else:
+        text = Path("wares.csv").read_text("utf-8").replace(",", chance.choice(",;\t"))
+        text = chance.choice(["", "sep=;\n", "\ufeff"]) + damage.of_text(text, chance)
+        name, data = f"odd{seed}.csv", text.encode(chance.choice(["utf-8", "utf-16"]))
+    Path(name).write_bytes(damage.of_bytes(data, chance) if chance.random() < 0.4 else data)
+    options = ['key="id"', 'translate="name"', 'types="price=number"', 'decimal="comma"']
+    written = " ".join(chance.sample(options, chance.randrange(3)))
+    _show(
+        f'<var name="d" file="{name}" {written}/><var name="copy" value="{{scene.d}}"/>'
+        '<entity><text value="{text(scene.copy)[:50]}"/></entity>'
+    )
+
+
+def translation(seed, chance):
+    text = Path("shop.ru.po").read_text("utf-8")
+    for _ in range(chance.choice([1, 2])):
+        text = damage.of_text(text, chance)
+    data = damage.of_bytes(text.encode(), chance) if chance.random() < 0.2 else text.encode()
+    Path(f"odd{seed}.po").write_bytes(data)
+    shop = (GAMES / "examples/shop.xml").read_text("utf-8")
+    game = _load(shop.replace("parts/shop.ru.po", f"odd{seed}.po"))
+    game.vars.language = "ru"
+    _exercise(game)
+    list(untranslated(game.program))
+    update_po(Path(f"odd{seed}.po"), "ru", "Shop", source_messages(game.program))
+    try:
+        engine.load("game.xml")
+    except engine.GameError as error:
+        raise AssertionError(f"The updated file is refused: {error}") from error
+
+
 def font(seed, chance):
     data = bytearray(Path("font.ttf").read_bytes())
     entry = 12 + 16 * chance.randrange(data[5])  # of a table, in the font's directory
@@ -180,7 +217,7 @@ TRIALS = {
     trial.__name__: trial
     for trial in (
         *(field, expression, game_file, drawing, image, animated_image),
-        *(sheet, font, sound, save, recording),
+        *(sheet, data_file, translation, font, sound, save, recording),
     )
 }
 
