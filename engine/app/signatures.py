@@ -16,7 +16,7 @@ LineFields = TypedDict('LineFields', {'opacity': float, 'blend': Literal['normal
 ShapeFields = TypedDict('ShapeFields', {'box': Sequence[float] | None, 'circle': float | None, 'points': Sequence[Any] | None, 'path': str | None, 'spline': Sequence[Any] | None, 'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'corner': float, 'fill': str, 'gradient': str | None, 'colors': str | None, 'stroke': str, 'stroke_width': float, 'upright': bool}, total=False)
 SpriteFields = TypedDict('SpriteFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'anchor': Sequence[float], 'normal_map': str | Path | None, 'occlusion_map': str | Path | None, 'shadow_map': str | Path | None, 'image': str | Path | None, 'region': Sequence[int] | None, 'grid': Sequence[int] | None, 'spacing': int, 'sheet': str | Path | None, 'slice': str | None, 'frame': Any, 'size': Sequence[float] | None, 'border': int | Sequence[int] | None, 'border_scale': float, 'tiled': bool, 'pivot': bool, 'tint': str, 'silhouette': str, 'swap': Sequence[str], 'palette': str | Path | None, 'palette_row': int, 'smooth': bool, 'flip_y': bool}, total=False)
 DrawingFields = TypedDict('DrawingFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'anchor': Sequence[float], 'file': str | Path, 'frame': Any | None, 'size': Sequence[float] | None, 'tint': str, 'silhouette': str, 'outline': float, 'wobble': float, 'wobble_size': float, 'wobble_speed': float}, total=False)
-TextFields = TypedDict('TextFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'value': str | float, 'size': float, 'fill': str, 'align': Literal['left', 'center', 'right'], 'span': float, 'anchor': Sequence[float] | None, 'wrap': float | None, 'line_height': float, 'tracking': float, 'weight': Literal['thin', 'light', 'regular', 'medium', 'bold', 'black'], 'italic': bool, 'font': str | Path | None}, total=False)
+TextFields = TypedDict('TextFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'value': str | float, 'size': float, 'fill': str, 'stroke': str, 'stroke_width': float, 'shadow': str, 'shadow_offset': Sequence[float], 'shown': float, 'align': Literal['left', 'center', 'right', 'start', 'end'], 'valign': Literal['top', 'center', 'bottom'], 'span': float, 'span_height': float, 'anchor': Sequence[float] | None, 'wrap': float | None, 'line_height': float, 'tracking': float, 'weight': Literal['thin', 'light', 'regular', 'medium', 'bold', 'black'], 'italic': bool, 'font': str | Path | Sequence[str | Path] | None}, total=False)
 CellFields = TypedDict('CellFields', {'column': int, 'row': int, 'solid': bool, 'turn': int, 'pivot': Sequence[float]}, total=False)
 GridFields = TypedDict('GridFields', {'size': Sequence[int] | None, 'cell': float | Sequence[float], 'glide': float}, total=False)
 AnimationFields = TypedDict('AnimationFields', {'clip': str, 'fps': float | None, 'speed': float, 'time': float}, total=False)
@@ -143,7 +143,10 @@ class Functions(Protocol):
         """The total of a list of numbers."""
 
     def text(self, value: Any) -> str:
-        """Any value as text."""
+        """Any value as plain text. Markup loses its styles."""
+
+    def markup(self, source: str, values: dict[Any, Any] | None = None) -> str:
+        """A text with its tags read. Each `{name}` in it is filled from the table `values`."""
 
     def number(self, value: Any) -> float:
         """The number that a text spells, or 1 and 0 for true and false."""
@@ -234,6 +237,12 @@ class Functions(Protocol):
 
     def text_height(self, entity: Entity | None) -> float:
         """The height of all the lines of an entity's text, before scaling."""
+
+    def text_length(self, entity: Entity | None) -> int:
+        """How many characters an entity's text has, as `shown` counts them."""
+
+    def text_point(self, entity: Entity | None, index: int) -> list[float]:
+        """Where a caret stands after `value[:index]`, as `[x, y]` from the entity, before scaling."""
 
     def text_width(self, entity: Entity | None) -> float:
         """The width of the longest line of an entity's text, before scaling."""

@@ -61,7 +61,8 @@ def source_of(text: str) -> str:
     def escaped(plain: str) -> str:
         return _TAG.sub(lambda m: "\\" * bool(m[2] or m[3] in _TAGS) + m[0], plain)
 
-    parts, start = [], 0
+    parts: list[str] = []
+    start = 0
     for at, name, value in getattr(text, "tags", ()):
         parts += escaped(text[start:at]), f"[{name}={value}]" if value else f"[{name}]"
         start = at + (name == "icon")

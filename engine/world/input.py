@@ -50,8 +50,8 @@ def _stick_buttons(stick: Hashable) -> list[Hashable]:
 @dataclass
 class Input:
     """A button is a key's name, `("pad", number, name)` or `("control", name)`. The last is a
-    virtual button, with which a test or a bot presses a control directly. `("edit", command)` is one
-    for a text field's shortcuts, whose keys differ between systems.
+    virtual button, with which a test or a bot presses a control directly. `("edit", command)` is
+    one for a text field's shortcuts, whose keys differ between systems.
 
     Devices call only `set_button`, `set_stick`, `set_axis`, `point`, `type`, `set_fullscreen`
     and `release_all`.

@@ -40,7 +40,7 @@ class Icon:
     frame: Annotated[int, WholeNumber(0)] = 0
     """The frame to show."""
     size: Annotated[float, Number(0.1, 4)] = 1
-    """Its height, as a multiple of the text's size. In pixel art, it is enlarged by a whole number."""
+    """Its height, as a multiple of the text's size. Pixel art enlarges it by whole numbers."""
     smooth: bool = True
     """False keeps its pixels square when it is enlarged."""
 

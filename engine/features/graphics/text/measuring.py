@@ -38,7 +38,7 @@ class SceneFonts:
     def stack_and_size(
         self, font: Any, weight: str, italic: bool, size: float, is_on_grid: bool
     ) -> tuple[FontStack, float]:
-        """On the grid of pixel art, the size is rounded to one at which the font has whole pixels."""
+        """In pixel art, the size is rounded to one at which the font has whole pixels."""
         grid_size = size if is_on_grid else None
         fonts = font_stack(font, self._settings.font, weight, italic, self._icons, grid_size)
         return fonts, fonts.grid or size

@@ -51,7 +51,7 @@ class MouseHandler:
         focus.move_flag("hovered", hovered, "unhover", "hover")
         if pressed := focus.widget_with("pressed"):
             self._drag(pressed, pixel)
-            if has_moved and try_get(pressed, Field):
+            if has_moved and try_get(pressed, Field) is not None:
                 FieldEditor(self.scene, pressed).point(pixel, extends=True)
         elif has_moved and hovered and focuses_on_hover(hovered) and focus.can_focus(hovered):
             is_busy = try_get(focus.widget_with("focused"), Field) or focus.widget_with("listening")
