@@ -39,7 +39,7 @@ class SceneFonts:
     def stack_and_size(
         self, font: Any, weight: str, italic: bool, size: float, is_on_grid: bool
     ) -> tuple[FontStack, float]:
-        """On the grid of pixel art, the size is rounded to one at which the font has whole pixels."""
+        """In pixel art, the size is rounded to one at which the font has whole pixels."""
         grid_size = size if is_on_grid else None
         of_game = self._fonts_for(self._world.translations.name)
         fonts = font_stack(font, of_game, weight, italic, self._icons, grid_size)
