@@ -202,6 +202,24 @@ class Functions(Protocol):
     def without(self, items: Any, item: Any) -> Any:
         """A table less one key, or a list or text less the first such item, if it is there."""
 
+    def message(self, text: str, context: str = '') -> str:
+        """A quoted text to translate, with its `{…}` filled in. Each `context` gets its own entry."""
+
+    def plural(self, count: float, one: str, other: str, context: str = '') -> str:
+        """One of two quoted texts, by a count, which `{n}` shows. A language may have more forms."""
+
+    def translated(self, text: str) -> str:
+        """A text as players now see it. The result does not follow a later change of language."""
+
+    def verbatim(self, text: str) -> str:
+        """A text that is never translated, such as the game's own name."""
+
+    def language_names(self) -> list[str]:
+        """The names of the game's languages, for `game.language`. Empty if it declares none."""
+
+    def language_label(self, name: str = '') -> str:
+        """What a menu calls one of `language_names()`, or else the current one."""
+
     def saved(self, slot: str = 'main') -> bool:
         """Whether there is a save of this name."""
 
@@ -374,6 +392,9 @@ class Actions(Protocol):
 
     def log(self, subject: Entity | Context = ..., /, *, text: str) -> None:
         """Prints a line on the terminal."""
+
+    def next_language(self, subject: Entity | Context = ..., /) -> None:
+        """Sets `game.language` to the next of the game's languages, or after the last to the first."""
 
     def save(self, subject: Entity | Context = ..., /, *, slot: str = ...) -> None:
         """Saves the whole game when the tick ends, after any change of scene that came before it."""

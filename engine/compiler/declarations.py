@@ -41,7 +41,10 @@ class DeclarationBuilder:
                     name: getattr(self._built[node], name, None) for name in written
                 }
             elif spec.target is Language and (fonts := written.get("font")):
-                self._game_fields["font"] = (*listed(self._game_fields.get("font")), *fonts.constant)
+                self._game_fields["font"] = (
+                    *listed(self._game_fields.get("font")),
+                    *fonts.constant,
+                )
         return self._built[node]
 
     def child_elements(self, node: nodes.ComponentDef) -> dict[str, Expression | None]:

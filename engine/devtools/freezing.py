@@ -17,7 +17,7 @@ _NOT_PACKED = ("cli", "devtools", "editor", "gym.py", "__main__.py")
 _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
     *("cssselect2", "lxml", "pyglet", "pymunk", "shapely", "svgelements", "tinycss2"),
-    *("freetype-py", "python-bidi", "uharfbuzz", "uniseg"),
+    *("freetype-py", "polib", "python-bidi", "uharfbuzz", "uniseg"),
 )
 # The engine's libraries can import these, but never do in a game.
 UNUSED_MODULES = (

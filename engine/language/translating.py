@@ -39,14 +39,14 @@ def verbatim(text: str) -> str:
 
 
 @function(steady=True)
-def languages(scene: SceneInstance) -> list[str]:
+def language_names(scene: SceneInstance) -> list[str]:
     """The names of the game's languages, for `game.language`. Empty if it declares none."""
     return list(scene.program.translations)
 
 
 @function(steady=True)
 def language_label(scene: SceneInstance, name: str = "") -> str:
-    """What a menu calls one of `languages()`, or else the current one."""
+    """What a menu calls one of `language_names()`, or else the current one."""
     if not (language := scene.program.languages.get(name or scene.world.translations.name)):
         raise Invalid(f"There is no language '{name}'. Declare it with <language>.")
     return language.label or language.name
@@ -57,6 +57,6 @@ class NextLanguage:
     """Sets `game.language` to the next of the game's languages, or after the last to the first."""
 
     def run(self, scene: SceneInstance, context: Context) -> None:
-        if names := languages(scene):
+        if names := language_names(scene):
             following = names[(names.index(scene.world.translations.name) + 1) % len(names)]
             scene.game.variables.set(LANGUAGE_VARIABLE, following, NO_CONTEXT)

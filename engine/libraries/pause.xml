@@ -79,9 +79,9 @@
         <rect height="38" pixel_height="14"/><text value="Full screen"/><toggle bind="game.full_screen"/>
         <on event="changed"><fullscreen on="{event.value}"/></on>
       </entity>
-      <repeat count="{(len(languages()) gt 1) * 1}"><entity extends="language_picker"><rect height="38" pixel_height="14"/></entity></repeat>
+      <repeat count="{(len(language_names()) gt 1) * 1}"><entity extends="language_picker"><rect height="38" pixel_height="14"/></entity></repeat>
       <entity extends="list">
-        <rect height="{min(len(inputs()), 5.5 - (len(languages()) gt 1)) * 38 + 8}" pixel_height="{min(len(inputs()), max((min(game.height, 180) - 108) // 16 - (len(languages()) gt 1), 1)) * 16 + 2}"/>
+        <rect height="{min(len(inputs()), 5.5 - (len(language_names()) gt 1)) * 38 + 8}" pixel_height="{min(len(inputs()), max((min(game.height, 180) - 108) // 16 - (len(language_names()) gt 1), 1)) * 16 + 2}"/>
         <repeat count="{len(inputs())}" as="i"><entity extends="rebinder"><var name="input" value="{inputs()[i]}"/></entity></repeat>
       </entity>
       <entity extends="row">

@@ -120,6 +120,8 @@ def joined(texts: Sequence[str]) -> str:
     for text in texts:
         if type(text) is Message and text.recipe == _joining(text.recipe.values):
             values += text.recipe.values
+        elif values and Message not in (type(text), type(values[-1])):
+            values[-1] = markup.joined([values[-1], text])  # so that a growing text stays simple
         else:
             values.append(text)
     return built(_joining(tuple(values)))
@@ -147,8 +149,10 @@ def slots_in_tags(source: str) -> tuple[Tag | None, ...]:
     """For each SLOT, the tag that it is in, as in `[color={c}]`. Such a value is not translated."""
     found: list[Tag | None] = []
     for piece in markup.parse(source):
-        is_tag = isinstance(piece, Tag)
-        found += [piece] * piece.value.count(SLOT) if is_tag else [None] * (piece == SLOT)  # type: ignore[list-item, union-attr]
+        if isinstance(piece, Tag):
+            found += [piece] * piece.value.count(SLOT)
+        elif piece == SLOT:
+            found.append(None)
     return tuple(found)
 
 

@@ -33,6 +33,7 @@ def _can_hide(spec: Spec, existing: Spec) -> bool:
         return False
     module = existing.target.__module__
     is_feature = module.startswith("engine.features.") and not module.startswith(_FIXED_PACKAGE)
+    is_feature |= existing.name == "language"  # the core declares it, but can do without
     return spec.role in (Role.FUNCTION, Role.ACTION) or (spec.role in _RENAMED_ROLES and is_feature)
 
 

@@ -7,7 +7,9 @@ import pytest
 
 import engine
 from engine.devtools.dependencies import find_dependencies
+from engine.runtime.snapshots import take_snapshot
 from engine.saving.restoring import switch_program
+from engine.saving.writing import to_save
 
 CLEAN = 'id,name,price,weight,rare,code\nsword,"Sword, long",1200,2.5,true,007\npie,Crème,4,0.25,false,12\nbook,1984,15000,1.125,false,100\n'
 ROWS = [
@@ -84,6 +86,7 @@ def test_columns_get_their_types(read, content, options, expected):
         ("a,b\nx,#REF!", "", "items.csv:2: '#REF!' is the error of a formula."),
         ("a,b\n1,5,x", "", "items.csv:2: 'x' is in column 3, which line 1 does not name."),
         ("My items\na;b\n1;2", "", "items.csv:2: 'b' is in column 2, which line 1 does not name."),
+        ("a,b\nx,1\ny,2\nTotal,3", "", "items.csv:4: This row adds up those above it."),
         ("a,a\n1,2", "", "items.csv:1: Two columns are called 'a'."),
         ('a,b\n1,2\n"x,3\n4,5', "", "items.csv:3: A quote in this row is not closed"),
         ("a,b\nx,1\nx,2", 'key="a"', "items.csv:3: The key 'x' is on line 2 too."),
@@ -192,9 +195,6 @@ def test_a_save_holds_no_table_and_takes_an_edited_one(write, load):
 
 
 def test_a_live_edit_reaches_what_was_worked_out_from_the_table(write, load):
-    from engine.runtime.snapshots import take_snapshot
-    from engine.saving.writing import to_save
-
     write(CLEAN, "items.csv")
     scene, top = '<entity name="e" x="{game.items.pie.price}"/>', ITEMS + '<var name="n" value="{len(game.items)}"/>'  # fmt: skip
     game = load(scene, top)

@@ -233,6 +233,20 @@ def test_the_pause_menu_switches_covered_scenes_at_once_and_the_choice_is_kept(m
     assert engine.load(menu, keep=True).vars.language == "en"
 
 
+def test_a_plugin_or_a_game_can_keep_its_own_language(write, load):
+    write(
+        "import engine\n@engine.declaration\nclass Language:\n    name: str\n    hello: str",
+        "own.py",
+    )
+    top = (
+        '<plugin file="own.py"/><language name="de" hello="Hallo"/><var name="language" value="2"/>'
+    )
+    game = load(top=PAUSE + top)
+    tap(game, "escape")
+    click(game, "Settings")
+    assert (game.vars.language, game.all("language_picker")) == (2, [])
+
+
 def test_an_unknown_language_is_refused(menu):
     with pytest.raises(engine.GameError, match="'fr' is not a known choice"):
         engine.load(menu).vars.language = "fr"

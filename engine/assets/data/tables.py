@@ -1,5 +1,6 @@
 """Reads a CSV or JSON file as the value of a variable."""
 
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from engine.schema.messages import Message
 from engine.schema.values import MAX_LENGTH, MAX_LIST_DEPTH, size_of, to_literal, too_large
 
 _NO_CHARACTER = re.compile("[\0\ud800-\udfff]")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|somme|totale|итого):?", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -118,8 +120,19 @@ def _read_csv(
                     report.add(row.origin, str(error))
             table[name] = known.get(cell)
     report.raise_any()
+    if tables and _is_totals(tables[-1], tables[:-1]):
+        raise Invalid("This row adds up those above it. Leave it out.").at(rows[-1].origin)
     data.keys.update(columns)
     return tables, [row.origin for row in rows]
+
+
+def _is_totals(row: dict[str, Any], above: list[dict[str, Any]]) -> bool:
+    """It says so, and has the sum of a column."""
+    is_named = any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in row.values())
+    return is_named and any(
+        type(cell) is float and cell and math.isclose(cell, sum(each[name] for each in above))
+        for name, cell in row.items()
+    )
 
 
 def _read_json(
