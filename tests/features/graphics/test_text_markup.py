@@ -24,14 +24,7 @@ def has(picture, color):
 
 @pytest.mark.parametrize(
     "text",
-    [
-        "[Space] to jump",
-        "Press [b]",
-        "[i] Inventory [b] Bag",
-        "[[1, 2]]",
-        "[x=1] [/] [/help]",
-        "a\\b [icon]",
-    ],
+    ["[Space] to jump", "Press [b]", "[i] Inventory [b] Bag", "[[1, 2]]", "[x=1] [/] [/help]", "a\\b [icon]"],
 )
 def test_brackets_that_are_no_tags_stay(load, text):
     value = load(label(f'value="{text}"'))["e"].text.value
@@ -176,9 +169,7 @@ def test_only_what_is_tagged_moves(load, tag):
 def test_vertical_alignment(load, valign, side, height):
     words = 'value="H&#10;H"'
     rect = f'<rect height="{height}"/>' * bool(height)
-    centred, aligned = (
-        ink(pixels(load(label(f"{words} {v}", rect)))) for v in ("", f'valign="{valign}"')
-    )
+    centred, aligned = (ink(pixels(load(label(f"{words} {v}", rect)))) for v in ("", f'valign="{valign}"'))
     assert aligned[1] - centred[1] == side * (height - 100) / 2
 
 

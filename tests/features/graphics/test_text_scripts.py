@@ -38,9 +38,7 @@ def points(game):
 
 def lines(game):
     text, ys = game["e"].text.value, points(game)[:-1, 1]
-    return [
-        "".join(c for c, y in zip(text, ys, strict=True) if y == row) for row in sorted(set(ys))
-    ]
+    return ["".join(c for c, y in zip(text, ys, strict=True) if y == row) for row in sorted(set(ys))]
 
 
 @pytest.mark.skipif(not features.check("raqm"), reason="Pillow needs FriBiDi to shape text")
@@ -58,9 +56,7 @@ def test_a_script_looks_as_raqm_draws_it(load, font, text):
     ImageDraw.Draw(reference).text((50, 50), text, "white", ImageFont.truetype(FONTS / font, 40))
     ours, theirs = cropped(pixels(load(label(text, f'font="{font}"')))), cropped(reference)
     assert ours.shape == pytest.approx(theirs.shape, abs=2)
-    coarse = (
-        np.asarray(Image.fromarray(p.astype(np.uint8)).resize((50, 10))) for p in (ours, theirs)
-    )
+    coarse = (np.asarray(Image.fromarray(p.astype(np.uint8)).resize((50, 10))) for p in (ours, theirs))
     assert np.corrcoef([each.ravel() for each in coarse])[0, 1] > 0.95
 
 
@@ -152,9 +148,7 @@ def binary_fnt():
         struct.pack("<hB", -8, 0) + bytes(12),
         struct.pack("<HH", 10, 8) + bytes(11),
         b"my page.png\0",
-        struct.pack(
-            "<" + "IHHHHhhhBB" * 2, 72, 0, 0, 4, 6, 0, 2, 6, 0, 15, 73, 4, 0, 2, 6, 1, 2, 4, 0, 15
-        ),
+        struct.pack("<" + "IHHHHhhhBB" * 2, 72, 0, 0, 4, 6, 0, 2, 6, 0, 15, 73, 4, 0, 2, 6, 1, 2, 4, 0, 15),
         struct.pack("<IIh", 72, 73, -1),
     ]
     return b"BMF\3" + b"".join(struct.pack("<BI", n, len(b)) + b for n, b in enumerate(blocks, 1))
@@ -181,11 +175,7 @@ def test_a_bitmap_font(load, write, tmp_path, content, root):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [
-        (FNT, "no file 'my page.png'"),
-        ("hello", "not a BMFont"),
-        (binary_fnt()[:-3], "not a BMFont"),
-    ],
+    [(FNT, "no file 'my page.png'"), ("hello", "not a BMFont"), (binary_fnt()[:-3], "not a BMFont")],
     ids=["page", "text", "binary"],
 )
 def test_a_broken_bitmap_font(mistakes, write, content, message):
