@@ -98,7 +98,7 @@
       </entity>
     </entity>
     <on id="show" event="look">
-      <set name="line.text.value" to="text(self.field.value)"/>
+      <set name="line.text.value" to="text(verbatim(self.field.value))"/>
       <let name="left" to="-line.text.span / 2"/>
       <let name="at" to="round(text_point(line, self.field.caret * self.widget.focused)[0] - left)"/>
       <let name="to" to="round(text_point(line, self.field.caret + self.field.selected)[0] - left)"/>

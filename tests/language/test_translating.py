@@ -115,7 +115,7 @@ def test_what_a_player_types_is_never_translated(german):
         label("Hi, {game.who}") + '<entity name="f" extends="field"><rect anchor="top" width="400"/><field bind="game.who"/></entity>',
         '<include library="interface"/><var name="who" value="Hero"/>',
     )  # fmt: skip
-    assert shown(game) == "Hallo, Held"
+    assert (shown(game), shown(game, "line")) == ("Hallo, Held", "Hero")
     game.click(game["f"])
     game.step()
     tap(game, "end", "backspace")
