@@ -98,6 +98,8 @@ class ExpressionCompiler:
                 terms.append(_per_entity(ValueType.TEXT, "formatted({}, {})", value, format_spec))
             else:
                 terms.append(_per_entity(ValueType.TEXT, "to_text({})", self.source(piece.source)))
+        if len(terms) == 1:
+            return terms[0]
         literals = [piece if isinstance(piece, str) else SLOT for piece in pieces]
         if as_markup and has_markup("".join(literals)):
             return self._marked_up(literals, terms)

@@ -89,10 +89,12 @@ class MeshPool:
             if len(quads):  # all the quads of a mesh use the same shader features
                 blend_index = BLENDS.index("opaque" if is_opaque and blend == "normal" else blend)
                 all_features = _header_features(*quads[0, 0].tolist()) | int(features)
-                self.states[start : self.size] = 0, blend_index, all_features
-                quad_pages = self.states[start : self.size, StateField.PAGE]
-                quad_pages[:] = pages
-                self.starts_page[start + 1 : self.size] = quad_pages[1:] != quad_pages[:-1]
+                page = pages if isinstance(pages, int) else None
+                self.states[start : self.size] = page or 0, blend_index, all_features
+                if page is None:
+                    quad_pages = self.states[start : self.size, StateField.PAGE]
+                    quad_pages[:] = pages
+                    self.starts_page[start + 1 : self.size] = quad_pages[1:] != quad_pages[:-1]
             self._spans[key] = start, len(quads) if draw_count is None else draw_count
         return self._spans[key]
 

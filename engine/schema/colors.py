@@ -9,15 +9,19 @@ import numpy as np
 from engine.errors import Invalid, suggest
 from engine.schema.values import comma_hint, parse_number
 
+# The colours that fields default to. Pillow knows the other names, but is slow to import.
+_DEFAULTS = {"white": "#ffffff", "black": "#000000", "grey": "#808080"}
+_DEFAULTS |= dict.fromkeys(("none", "transparent"), "#00000000")
+
 
 @lru_cache(maxsize=4096)
 def pack_color(text: str) -> int:
     """A CSS colour as red, green, blue and alpha bytes, red lowest."""
+    name = text.strip().lower()
+    if digits := re.fullmatch("#((?:[0-9a-f]{2}){3,4})", _DEFAULTS.get(name, name)):
+        return int.from_bytes(bytes.fromhex(digits[1].ljust(8, "f")), "little")
     from PIL import ImageColor
 
-    name = text.strip().lower()
-    if name in ("none", "transparent"):
-        return 0
     alpha = None
     if call := re.fullmatch(r"(rgb|hsl)a?\((.*)\)", name):
         # Pillow takes only commas, and would read CSS's 0 to 1 alpha as 0 to 255.

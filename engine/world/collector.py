@@ -10,7 +10,7 @@ from itertools import compress
 
 # These have a `__del__`, but nothing is lost if it is not called as Python exits.
 _HARMLESS_TYPES = io.BytesIO, io.StringIO
-_HARMLESS_PACKAGES = "engine", "moderngl"
+_HARMLESS_PACKAGES = "engine", "freetype", "moderngl"
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-<!-- Markup, a typewriter, outlines and five scripts. -->
+<!-- Markup, a typewriter, outlines and five scripts. A model wrote the translations. -->
 <game title="Text" size="960 600" background="#10142a"
       font="built-in, fonts/arabic.ttf, fonts/hebrew.ttf, fonts/devanagari.ttf, fonts/japanese.otf">
   <include library="interface"/>

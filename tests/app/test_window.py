@@ -254,3 +254,20 @@ def test_a_game_that_is_slow_to_draw_lowers_its_world_and_keeps_its_hud(screen, 
         eventually(
             lambda: screen.shows(sharp[:100]) and abs(screen.grab()[:300, :400] - sharp).max() > 60
         )
+
+
+def test_a_field_copies_and_pastes_and_the_replay_needs_no_clipboard(screen, write, tmp_path):
+    field = """<entity extends="menu"><entity extends="field"><field value="ab"/>
+      <on event="changed"><log text="({event.value})"/></on><on event="submit"><quit/></on>
+    </entity></entity>"""
+    top = '<include library="interface"/>'
+    game = write(BOARD.replace('<scene name="main">', f'{top}<scene name="main">{field}'))
+    recording = tmp_path / "typed.recording"
+    with screen.running("Board", game, "--record", recording) as process:
+        screen.xdotool("key", "ctrl+a", "ctrl+x")
+        assert process.stdout.readline() == "()\n"
+        screen.xdotool("key", "ctrl+v", "ctrl+v", "Return")
+        assert process.wait(30) == 0
+        assert process.stdout.read() == "(ab)\n(abab)\n"
+    replayed = command("run", game, "--headless", "--replay", recording)
+    assert "(abab)" in str(replayed)

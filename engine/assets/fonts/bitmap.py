@@ -76,7 +76,8 @@ class BitmapFace(Face):
             (self._glyph(glyph).advance + self._kerning.get(glyph + following, 0)) / self.em
             for glyph, following in pairwise([*glyphs, ""])
         ]
-        return glyphs, [start for _, start in shown], advances, [0j] * len(glyphs)
+        offsets = [0.0] * len(glyphs)
+        return glyphs, [start for _, start in shown], advances, offsets, offsets
 
     def _glyph(self, character: str) -> BitmapGlyph:
         glyph = self.find(character)

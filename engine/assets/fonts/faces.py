@@ -11,8 +11,8 @@ import numpy as np
 from engine.assets.fonts.unicode import JOINED_SCRIPT
 
 # Glyphs from left to right; the index of the character that each stands for; their advances; and
-# their offsets from the pen, as complex numbers. Lengths are in ems.
-RawShape = tuple[list[Any], list[int], list[float], list[complex]]
+# their offsets from the pen, across and down. Lengths are in ems.
+RawShape = tuple[list[Any], list[int], list[float], list[float], list[float]]
 
 
 class Shaped(NamedTuple):
@@ -21,7 +21,8 @@ class Shaped(NamedTuple):
     glyphs: list[Any]
     clusters: list[int]
     advances: list[float]
-    positions: list[complex]
+    xs: list[float]
+    ys: list[float]
     width: float
     tracking: float  # how much of `width` is the extra space after the last letter
 
@@ -45,7 +46,7 @@ class Face:
     is_italic = False
 
     def __init__(self) -> None:
-        self.shape = lru_cache(maxsize=2048)(self._shape_and_space)
+        self.shape = lru_cache(maxsize=512)(self._shape_and_space)
 
     def covers(self, characters: str) -> bool:
         raise NotImplementedError
@@ -84,8 +85,8 @@ class Face:
     def _shape_and_space(self, word: str, is_rtl: bool, tracking: float) -> Shaped:
         if word == "\t":
             width = self.shape("    ", False, tracking).width
-            return Shaped(self.shape(" ", False, 0).glyphs, [0], [width], [0j], width, tracking)
-        glyphs, clusters, advances, offsets = self.raw_shape(word, is_rtl)
+            return Shaped(self.shape(" ", False, 0).glyphs, [0], [width], [0], [0], width, tracking)
+        glyphs, clusters, advances, xs, ys = self.raw_shape(word, is_rtl)
         if tracking and JOINED_SCRIPT.search(word):
             tracking = 0
         if tracking:
@@ -94,4 +95,4 @@ class Face:
                 each + tracking * is_end for each, is_end in zip(advances, ends, strict=True)
             ]
         pens = [0.0, *accumulate(advances)]
-        return Shaped(glyphs, clusters, advances, list(map(add, pens, offsets)), pens[-1], tracking)
+        return Shaped(glyphs, clusters, advances, list(map(add, pens, xs)), ys, pens[-1], tracking)

@@ -6,9 +6,9 @@ is shaped on its own, so a word that was seen before costs little.
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
 from engine.assets.fonts import unicode
@@ -18,7 +18,7 @@ from engine.assets.fonts.unicode import SOFT_HYPHEN
 from engine.schema.markup import Markup
 
 _LINE_END = re.compile("(\r\n|[\r\n\u2028\u2029])")
-_WORD = re.compile(r" +|\t|[^ \t]+")
+_WORD = re.compile(r"[^ \t]+ *| +|\t")
 _TOLERANCE = 1e-9  # so that text fits in its own measured width
 
 
@@ -33,6 +33,9 @@ class Style(NamedTuple):
     shake: bool = False
 
 
+PLAIN = Style()
+
+
 class Run(NamedTuple):
     start: int  # indices into the whole text
     end: int
@@ -43,6 +46,8 @@ class Run(NamedTuple):
 
     def widths(self) -> list[float]:
         """Of each character. Of several that make one glyph, the first has all the width."""
+        if self.shaped.clusters == list(range(self.end - self.start)):
+            return self.shaped.advances
         widths = [0.0] * (self.end - self.start)
         for cluster, advance in zip(self.shaped.clusters, self.shaped.advances, strict=True):
             widths[cluster] += advance
@@ -59,7 +64,7 @@ class Line(NamedTuple):
     def carets(self) -> list[float]:
         """Where a caret stands before each character, and then after the last."""
         carets = [0.0]
-        for run in sorted(self.runs, key=lambda run: run.start):
+        for run in sorted(self.runs):
             width = run.shaped.width
             along = accumulate(run.widths(), initial=0.0)
             carets[-1:] = [run.x + (width - each if run.is_rtl else each) for each in along]
@@ -73,7 +78,7 @@ def styles_of(text: Markup) -> list[Style]:
     opened: list[tuple[str, str]] = []
 
     def current() -> Style:
-        return Style._make({**Style()._asdict(), **{k: v or True for k, v in opened}}.values())
+        return Style._make({**PLAIN._asdict(), **{k: v or True for k, v in opened}}.values())
 
     for at, name, value in text.tags:
         styles += [current()] * (min(at, len(text)) - len(styles))
@@ -88,43 +93,43 @@ def styles_of(text: Markup) -> list[Style]:
 
 def _pieces(
     fonts: FontStack, text: str, styles: Sequence[Style] | None, levels: Sequence[int] | None
-) -> Iterator[tuple[str, Face, int]]:
+) -> list[tuple[str, Face, int]]:
     """Cuts a line into the texts of its runs, each with its face and embedding level."""
     if not styles and not levels and text.isascii() and fonts.first.covers(text):
-        for word in _WORD.findall(text):
-            yield word, fonts.first, 0
-        return
+        return [(word, fonts.first, 0) for word in _WORD.findall(text)]
     script, graphemes = None, []
     for start, end in pairwise(unicode.grapheme_bounds(text)):
-        grapheme, style = text[start:end], styles[start] if styles else Style()
+        grapheme, style = text[start:end], styles[start] if styles else PLAIN
         script = unicode.script_of(grapheme[0]) or script
         face = fonts.face_for(grapheme, style.b, style.i, style.icon)
         graphemes.append((grapheme, (face, levels[start] if levels else 0, script)))
-    for (face, level, _), alike in groupby(graphemes, key=lambda each: each[1]):
-        for word in _WORD.findall("".join(grapheme for grapheme, _ in alike)):
-            yield word, face, level
+    return [
+        (word, face, level)
+        for (face, level, _), alike in groupby(graphemes, key=lambda each: each[1])
+        for word in _WORD.findall("".join(grapheme for grapheme, _ in alike))
+    ]
 
 
-class _Paragraph(NamedTuple):
-    fonts: FontStack
-    text: str
-    first: int  # its index in the whole text
-    styles: Sequence[Style] | None
-    levels: Sequence[int] | None
-    tracking: float
+class _Paragraph:
+    def __init__(
+        self, fonts: FontStack, text: str, first: int, styles: list[Style] | None, tracking: float
+    ) -> None:
+        """`first` is its index in the whole text, all of which `styles` covers."""
+        self.fonts, self.text, self.first, self.tracking = fonts, text, first, tracking
+        self.styles = styles and styles[first : first + len(text)]
+        self.levels = None if text.isascii() else unicode.embedding_levels(text)
 
     def line(self, start: int, end: int, is_wrapped: bool = False) -> Line:
-        fonts, whole, first, styles, levels, tracking = self
-        text = whole[start:end]
+        text, first, styles, levels = self.text[start:end], self.first, self.styles, self.levels
         if is_wrapped:
             text = text.rstrip(" ")
             text = text[:-1] + "-" if text.endswith(SOFT_HYPHEN) else text
-        pieces = list(
-            _pieces(fonts, text, styles and styles[start:end], levels and levels[start:end])
+        pieces = _pieces(
+            self.fonts, text, styles and styles[start:end], levels and levels[start:end]
         )
         runs, at, x = [], first + start, 0.0
         for word, face, level in pieces:
-            shaped = face.shape(word, level & 1 == 1, tracking)
+            shaped = face.shape(word, level & 1 == 1, self.tracking)
             runs.append(Run(at, at := at + len(word), x, face, shaped, level & 1 == 1))
             x += shaped.width
         if levels:
@@ -132,14 +137,14 @@ class _Paragraph(NamedTuple):
             lefts = accumulate((run.shaped.width for run in runs), initial=0.0)
             runs = [run._replace(x=left) for run, left in zip(runs, lefts, strict=False)]
         width = x - runs[-1].shaped.tracking if runs else 0.0
-        return Line(first + start, at, runs, width, bool(levels) and unicode.is_rtl(whole))
+        return Line(first + start, at, runs, width, bool(levels) and unicode.is_rtl(self.text))
 
     def wrapped(self, width: float | None) -> list[Line]:
         text, whole = self.text, self.line(0, len(self.text))
         if width is None or whole.width <= width + _TOLERANCE:
             return [whole]
-        runs = sorted(whole.runs, key=lambda run: run.start)
-        offsets = [0.0, *accumulate(each for run in runs for each in run.widths())]
+        runs = sorted(whole.runs)  # into reading order
+        offsets = [0.0, *accumulate(chain.from_iterable(map(Run.widths, runs)))]
         offsets[-1] = max(whole.width, offsets[-2])
         lines, start = [], 0
         while (end := self._break(offsets, start, offsets[start] + width + _TOLERANCE)) < len(text):
@@ -174,11 +179,9 @@ class _Paragraph(NamedTuple):
 def lay_out(fonts: FontStack, text: str, width: float | None, tracking: float) -> list[Line]:
     """Breaks text into lines, and wraps them at `width` if there is one."""
     styles = styles_of(text) if type(text) is Markup else None
-    lines, first, tracking = [], 0, fonts.snapped(tracking)
+    lines, first, tracking = [], 0, tracking and fonts.snapped(tracking)
     for number, part in enumerate(_LINE_END.split(str(text))):
         if not number % 2:
-            own = styles and styles[first : first + len(part)]
-            levels = unicode.embedding_levels(part)
-            lines += _Paragraph(fonts, part, first, own, levels, tracking).wrapped(width)
+            lines += _Paragraph(fonts, part, first, styles, tracking).wrapped(width)
         first += len(part)
     return lines

@@ -80,16 +80,19 @@ class OutlineFace(Face):
         self._harfbuzz.shape(
             self._font, buffer, _LATIN_FEATURES if buffer.script == "Latn" else None
         )
-        infos, positions = buffer.glyph_infos, buffer.glyph_positions
-        glyphs = [info.codepoint for info in infos]
-        advances = [each.x_advance / em for each in positions]
-        offsets = [complex(each.x_offset, -each.y_offset) / em for each in positions]
+        glyphs, clusters, advances, xs, ys = [], [], [], [], []
+        for info, position in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
+            glyphs.append(info.codepoint)
+            clusters.append(info.cluster)
+            advances.append(position.x_advance / em)
+            xs.append(position.x_offset / em)
+            ys.append(position.y_offset / -em)
         if self._grid:
             advances = list(map(self._whole_advance, glyphs, advances))
         if self._thickens:
             extra = self._thickening(self._grid) / self._grid if self._grid else _EMBOLDENING
             advances = [each and each + extra for each in advances]
-        return glyphs, [info.cluster for info in infos], advances, offsets
+        return glyphs, clusters, advances, xs, ys
 
     def _whole_advance(self, glyph: int, advance: float) -> float:
         """The hinted glyph's own advance, plus any kerning."""
@@ -168,6 +171,29 @@ class OutlineFace(Face):
             alpha = np.unpackbits(alpha, axis=1) * np.uint8(255)
         (left, x), (top, y) = divmod(rendered.left + phase, scale), divmod(-rendered.top, scale)
         return Bitmap(white(_reduced(alpha[:, : bitmap.width], x, y, scale)), left, top)
+
+
+class UnkernedFace(OutlineFace):
+    """A font in which no ASCII character affects its neighbour, so each is shaped only once."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._glyphs: dict[str, int] = {}
+        self._advances: dict[str, float] = {}
+
+    def raw_shape(self, word: str, is_rtl: bool) -> RawShape:
+        if is_rtl or not word.isascii():
+            return super().raw_shape(word, is_rtl)
+        for character in word:
+            if character not in self._glyphs:
+                glyphs, _, advances, _, _ = super().raw_shape(character, False)
+                self._glyphs[character], self._advances[character] = glyphs[0], advances[0]
+        glyphs, advances = (
+            [*map(self._glyphs.__getitem__, word)],
+            [*map(self._advances.__getitem__, word)],
+        )
+        offsets = [0.0] * len(word)
+        return glyphs, [*range(len(word))], advances, offsets, offsets
 
 
 def _reduced(alpha: Any, x: int, y: int, scale: int) -> Any:

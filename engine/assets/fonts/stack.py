@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from engine.assets.fonts.bitmap import BitmapFace
 from engine.assets.fonts.faces import Face
-from engine.assets.fonts.outline import OutlineFace
+from engine.assets.fonts.outline import OutlineFace, UnkernedFace
 from engine.assets.fonts.pixel import BUILT_IN_SIZE, pixel_face
 from engine.assets.fonts.unicode import grapheme_bounds
 from engine.errors import Invalid
@@ -36,7 +36,7 @@ def face_at(path: Path) -> Face:
 @cache
 def default_face(weight: str, italic: bool) -> OutlineFace:
     style = f"{weight.title()}Italic".removeprefix("Regular") if italic else weight.title()
-    return OutlineFace(_FOLDER / f"Roboto-{style}.ttf")
+    return UnkernedFace(_FOLDER / f"Roboto-{style}.ttf")
 
 
 @cache

@@ -4,7 +4,7 @@ from helpers import pixels
 from PIL import Image
 
 import engine
-from engine.features.graphics.text import painter
+from engine.features.graphics.text import meshes
 
 NASTY = "[b]x[/b] [color=red] [icon=none] \\[/i]"
 WHO = f'<var name="who" type="text" value="{NASTY}"/>'
@@ -24,7 +24,14 @@ def has(picture, color):
 
 @pytest.mark.parametrize(
     "text",
-    ["[Space] to jump", "Press [b]", "[i] Inventory [b] Bag", "[[1, 2]]", "[x=1] [/] [/help]", "a\\b [icon]"],
+    [
+        "[Space] to jump",
+        "Press [b]",
+        "[i] Inventory [b] Bag",
+        "[[1, 2]]",
+        "[x=1] [/] [/help]",
+        "a\\b [icon]",
+    ],
 )
 def test_brackets_that_are_no_tags_stay(load, text):
     value = load(label(f'value="{text}"'))["e"].text.value
@@ -87,7 +94,7 @@ def test_markup_travels_and_values_stay_text(load, action):
     expected = pixels(load(label('value="a [color=red]{game.who}[/color]"'), WHO))
     assert str(game["e"].text.value) == f"a {NASTY}"
     assert has(expected, (255, 0, 0)) and np.array_equal(pixels(game), expected)
-    game.load("middle")
+    game.restore("middle")
     game.step(10)
     assert np.array_equal(pixels(game), expected)
 
@@ -142,7 +149,7 @@ def test_a_typewriter_shows_graphemes_in_place_and_builds_no_mesh(load, monkeypa
     assert game.eval("text_length(e)") == 13
     game["e"].text.shown = 0
     assert not pixels(game).any()
-    monkeypatch.setattr(painter, "block_of", None)
+    monkeypatch.setattr(meshes, "block_of", None)
     inked = []
     for count in range(14):
         game["e"].text.shown = count + 0.5
@@ -169,7 +176,9 @@ def test_only_what_is_tagged_moves(load, tag):
 def test_vertical_alignment(load, valign, side, height):
     words = 'value="H&#10;H"'
     rect = f'<rect height="{height}"/>' * bool(height)
-    centred, aligned = (ink(pixels(load(label(f"{words} {v}", rect)))) for v in ("", f'valign="{valign}"'))
+    centred, aligned = (
+        ink(pixels(load(label(f"{words} {v}", rect)))) for v in ("", f'valign="{valign}"')
+    )
     assert aligned[1] - centred[1] == side * (height - 100) / 2
 
 

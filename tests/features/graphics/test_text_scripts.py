@@ -11,6 +11,7 @@ from uniseg.graphemecluster import grapheme_cluster_boundaries
 from uniseg.linebreak import line_break_boundaries
 
 from engine.assets.fonts import unicode
+from engine.assets.fonts.outline import OutlineFace
 from engine.assets.fonts.stack import default_face
 
 FONTS = Path(__file__).parents[3] / "games/examples/fonts"
@@ -38,7 +39,9 @@ def points(game):
 
 def lines(game):
     text, ys = game["e"].text.value, points(game)[:-1, 1]
-    return ["".join(c for c, y in zip(text, ys, strict=True) if y == row) for row in sorted(set(ys))]
+    return [
+        "".join(c for c, y in zip(text, ys, strict=True) if y == row) for row in sorted(set(ys))
+    ]
 
 
 @pytest.mark.skipif(not features.check("raqm"), reason="Pillow needs FriBiDi to shape text")
@@ -56,7 +59,9 @@ def test_a_script_looks_as_raqm_draws_it(load, font, text):
     ImageDraw.Draw(reference).text((50, 50), text, "white", ImageFont.truetype(FONTS / font, 40))
     ours, theirs = cropped(pixels(load(label(text, f'font="{font}"')))), cropped(reference)
     assert ours.shape == pytest.approx(theirs.shape, abs=2)
-    coarse = (np.asarray(Image.fromarray(p.astype(np.uint8)).resize((50, 10))) for p in (ours, theirs))
+    coarse = (
+        np.asarray(Image.fromarray(p.astype(np.uint8)).resize((50, 10))) for p in (ours, theirs)
+    )
     assert np.corrcoef([each.ravel() for each in coarse])[0, 1] > 0.95
 
 
@@ -115,7 +120,7 @@ def test_fonts_fall_back_to_the_games_and_then_the_built_in_one(load, mistakes):
     listed = load(label("ש洞A←♥★✓", 'font="hebrew.ttf, japanese.otf, built-in"'))
     assert np.array_equal(pixels(game), pixels(listed))
     listed.save("slot")
-    listed.load("slot")
+    listed.restore("slot")
     assert listed["e"].text.font == ("hebrew.ttf", "japanese.otf", "built-in")
     assert game["e"].text.font.path.name == "hebrew.ttf"
     (message,) = mistakes(label("ש洞", 'font="hebrew.ttf"'))
@@ -148,7 +153,9 @@ def binary_fnt():
         struct.pack("<hB", -8, 0) + bytes(12),
         struct.pack("<HH", 10, 8) + bytes(11),
         b"my page.png\0",
-        struct.pack("<" + "IHHHHhhhBB" * 2, 72, 0, 0, 4, 6, 0, 2, 6, 0, 15, 73, 4, 0, 2, 6, 1, 2, 4, 0, 15),
+        struct.pack(
+            "<" + "IHHHHhhhBB" * 2, 72, 0, 0, 4, 6, 0, 2, 6, 0, 15, 73, 4, 0, 2, 6, 1, 2, 4, 0, 15
+        ),
         struct.pack("<IIh", 72, 73, -1),
     ]
     return b"BMF\3" + b"".join(struct.pack("<BI", n, len(b)) + b for n, b in enumerate(blocks, 1))
@@ -175,10 +182,20 @@ def test_a_bitmap_font(load, write, tmp_path, content, root):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(FNT, "no file 'my page.png'"), ("hello", "not a BMFont"), (binary_fnt()[:-3], "not a BMFont")],
+    [
+        (FNT, "no file 'my page.png'"),
+        ("hello", "not a BMFont"),
+        (binary_fnt()[:-3], "not a BMFont"),
+    ],
     ids=["page", "text", "binary"],
 )
 def test_a_broken_bitmap_font(mistakes, write, content, message):
     write(content, "a.fnt")
     (found,) = mistakes(label("H", 'font="a.fnt"'))
     assert message in found and "a.fnt" in found and "game.xml:1" in found
+
+
+def test_the_built_in_font_shapes_ascii_as_harfbuzz_does():
+    face = default_face("regular", False)
+    text = "".join(chr(a) + chr(b) for a in range(32, 127) for b in range(32, 127))
+    assert face.raw_shape(text, False) == OutlineFace(face.path).raw_shape(text, False)
