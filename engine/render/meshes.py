@@ -43,6 +43,7 @@ class QuadMode(IntEnum):
     FACE = 11  # face: its corners have height
     LINE = 12  # line: a proxy for one segment in the vertex table
     TRIANGLE = 13  # vertices: a proxy for one triangle there
+    TILE = 14  # tile: a proxy for a picture in a tile layer
 
 
 class ImageHeader(NamedTuple):
@@ -117,6 +118,8 @@ class ShaderFeature(IntFlag):
     LINES = auto()
     TRIANGLES = auto()
     RICH_TEXT = auto()  # glyphs with their own colours, with motion, or that can be hidden
+    TILES = auto()  # without IMAGES, their pictures are read with no filter, which is quicker
+    RASTERS = auto()  # a gradient that is a `RasterPaint`
 
 
 class Mesh(NamedTuple):
@@ -139,6 +142,17 @@ class Paint(NamedTuple):
         return ShaderFeature(
             ShaderFeature.GRADIENTS | ShaderFeature.GRADIENT_ROWS * (len(self.colors) > 1)
         )
+
+
+class RasterPaint(NamedTuple):
+    """A paint that comes from the `RasterCache`. The shader treats it as a kind of gradient."""
+
+    window: int
+    matrix: Any  # (2, 3): from the polygon's coordinates to the raster's page
+
+    @property
+    def features(self) -> ShaderFeature:
+        return ShaderFeature.GRADIENTS | ShaderFeature.RASTERS
 
 
 def image_quads(header: Sequence[float], area: Any, texels: Any) -> Any:

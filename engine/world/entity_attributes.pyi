@@ -11,6 +11,7 @@ import engine.features.gameplay.navigation.navigator
 import engine.features.gameplay.sight.vision
 import engine.features.graphics.animation.animation
 import engine.features.graphics.camera
+import engine.features.graphics.drawings.artwork
 import engine.features.graphics.drawings.drawing
 import engine.features.graphics.effects.builtin
 import engine.features.graphics.effects.custom
@@ -30,6 +31,7 @@ import engine.features.physics.platformer
 import engine.features.physics.topdown
 import engine.features.terrain.decals
 import engine.features.terrain.terrain_map
+import engine.features.tiles.tiles
 import engine.features.ui.interface.rects
 import engine.features.ui.interface.widgets
 import engine.world.components
@@ -62,6 +64,7 @@ class EntityAttributes(EntityBase):
     visible: bool
     """Whether it and its children are drawn."""
     animation: engine.features.graphics.animation.animation.Animation | Any
+    artwork: engine.features.graphics.drawings.artwork.Artwork | Any
     bar: engine.features.ui.interface.widgets.Bar | Any
     block: engine.features.graphics.height.blocks.Block | Any
     bloom: engine.features.graphics.effects.builtin.Bloom | Any
@@ -108,6 +111,7 @@ class EntityAttributes(EntityBase):
     sun: engine.features.graphics.lighting.components.Sun | Any
     terrain: engine.features.terrain.terrain_map.Terrain | Any
     text: engine.features.graphics.text.text.Text | Any
+    tiles: engine.features.tiles.tiles.Tiles | Any
     toggle: engine.features.ui.interface.widgets.Toggle | Any
     tonemap: engine.features.graphics.effects.builtin.Tonemap | Any
     topdown: engine.features.physics.topdown.Topdown | Any

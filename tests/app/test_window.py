@@ -270,4 +270,4 @@ def test_a_field_copies_and_pastes_and_the_replay_needs_no_clipboard(screen, wri
         assert process.wait(30) == 0
         assert process.stdout.read() == "(ab)\n(abab)\n"
     replayed = command("run", game, "--headless", "--replay", recording)
-    assert "(abab)" in str(replayed)
+    assert replayed.returncode == 0 and "(abab)" in replayed.stdout

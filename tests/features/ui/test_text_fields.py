@@ -32,6 +32,13 @@ def holding(game, modifiers, *keys):
             tap(game, *keys)
 
 
+def shortcut(game, *commands):
+    for command in commands:
+        for down in (True, False):
+            game.input.set_button(("edit", command), down)
+    game.step()
+
+
 def typed(game, text):
     game.type(text)
     game.step()
@@ -56,11 +63,11 @@ def test_keys_select_and_typing_replaces(field):
 
 def test_copy_cut_and_a_paste_that_is_too_long(field):
     game = field("abcd", most=4)
-    tap(game, ("edit", "select_all"), ("edit", "copy"))
+    shortcut(game, "select_all", "copy")
     assert (game.input.copied, game.eval("game.who")) == ("abcd", "abcd")
     assert typed(game, "wxye\u0301") == "wxy"
     holding(game, "shift", "left")
-    tap(game, ("edit", "cut"))
+    shortcut(game, "cut")
     assert (game.input.copied, game.eval("game.who")) == ("y", "wx")
 
 
