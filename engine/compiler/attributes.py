@@ -32,6 +32,7 @@ from engine.schema.field_types import (
     TranslatableText,
     non_optional,
 )
+from engine.schema.frozen_arrays import FrozenArray
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import ValueType
 from engine.world.variables import read_only
@@ -123,7 +124,10 @@ def _is_shown(catalog: Catalog, value: Value, field_type: FieldType) -> bool:
 
 
 def _parse(catalog: Catalog, value: Value, field_type: FieldType) -> Any:
-    stored = field_type.parse(value.text, catalog.value_context(value.origin))
+    context = catalog.value_context(value.origin)
+    if isinstance(value.text, FrozenArray):
+        return field_type.accept(value.text.array, context)
+    stored = field_type.parse(value.text, context)
     if not _is_shown(catalog, value, field_type):
         return stored
     return catalog.message(value.text, value.origin, isinstance(field_type, MarkupText))

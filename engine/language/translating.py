@@ -2,7 +2,7 @@
 
 from engine.compiler.message_templates import PluralTemplate
 from engine.compiler.syntax import split_placeholders
-from engine.errors import Invalid
+from engine.errors import unknown
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema import messages
@@ -47,9 +47,10 @@ def language_names(scene: SceneInstance) -> list[str]:
 @function(steady=True)
 def language_label(scene: SceneInstance, name: str = "") -> str:
     """What a menu calls one of `language_names()`, or else the current one."""
-    if not (language := scene.program.languages.get(name or scene.world.translations.name)):
-        raise Invalid(f"There is no language '{name}'. Declare it with <language>.")
-    return language.label or language.name
+    languages, name = scene.program.languages, name or scene.world.translations.name
+    if name and name not in languages:
+        raise unknown("language", name, languages)
+    return name and (languages[name].label or name)
 
 
 @action

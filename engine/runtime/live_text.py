@@ -79,7 +79,8 @@ class _TextBinding:
             return
         except Exception as error:
             raise run.located_error(error, self.expression.origin) from error
-        if text != (shown := self.column.cells[row]) or not is_same_text(text, shown):
+        shown = self.column.cells[row]
+        if text != shown or not (type(text) is type(shown) is str or is_same_text(text, shown)):
             self.column.put(row, text)
 
 

@@ -19,6 +19,7 @@ from engine.errors import Invalid
 from engine.schema import messages
 from engine.schema.colors import ColorText
 from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext
+from engine.schema.frozen_arrays import FrozenArray
 from engine.schema.markup import Markup, checked_tag
 from engine.schema.packages import from_portable_path, portable_path
 from engine.schema.spec import ChildElements
@@ -140,6 +141,8 @@ class Packer:
         """Packs a column's cell or a variable, given in stored form."""
         if isinstance(stored, np.ndarray):
             return stored.copy()
+        if isinstance(stored, FrozenArray):
+            return {"frozen": self.value(stored.packed)}
         if not isinstance(field_type, ChildElements):
             return None if stored is None else self.value(field_type.to_expression(stored))
         return [
@@ -219,6 +222,8 @@ class Unpacker:
                 description, shape, data = content
                 dtype = descr_to_dtype(self.value(description))
                 return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
+            case "frozen":
+                return FrozenArray.unpack(*self.value(content))
             case "bytes":
                 return base64.b64decode(content)
             case "complex":

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from engine.assets.fonts.bitmap import BitmapFace
 from engine.assets.fonts.faces import Face
-from engine.assets.fonts.outline import OutlineFace
+from engine.assets.fonts.outline import OutlineFace, UnkernedFace
 from engine.assets.fonts.pixel import BUILT_IN_SIZE, pixel_face
 from engine.assets.fonts.unicode import grapheme_bounds
 from engine.errors import Invalid
@@ -21,7 +21,7 @@ from engine.schema.values import ValueType
 BUILT_IN = "built-in"  # stands for the built-in font in a list
 WEIGHTS = {"thin": 100, "light": 300, "regular": 400, "medium": 500, "bold": 700, "black": 900}
 MAX_PPEM = 768  # pixels per em; larger text is stretched
-_FOLDER = Path(__file__).with_name("built_in")
+BUILT_IN_FOLDER = Path(__file__).with_name("built_in")
 
 
 @file_reader
@@ -36,12 +36,12 @@ def face_at(path: Path) -> Face:
 @cache
 def default_face(weight: str, italic: bool) -> OutlineFace:
     style = f"{weight.title()}Italic".removeprefix("Regular") if italic else weight.title()
-    return OutlineFace(_FOLDER / f"Roboto-{style}.ttf")
+    return UnkernedFace(BUILT_IN_FOLDER / f"Roboto-{style}.ttf")
 
 
 @cache
 def _symbols() -> Face:
-    return OutlineFace(_FOLDER / "Symbols.ttf")
+    return OutlineFace(BUILT_IN_FOLDER / "Symbols.ttf")
 
 
 @lru_cache(maxsize=64)

@@ -114,9 +114,11 @@ class DecalPainter(EntityPainter):
             return None
         self._bounds[:, row] = area.bounds
         parts, wkb = [], area.wkb
-        for cell in self.terrain_map.cells_over(area.bounds):
+        for cell in self.terrain_map.placed_cells_over(area.bounds):
             pieces = [
-                each for each in cell.fragments if each.layer == layer.name and each.is_visible
+                each
+                for each in cell.fragments
+                if each.layer == layer.name and each.is_visible and not each.is_overlay
             ]
             if pieces:
                 parts.append(_overlap(union_of(*map(cell.fragments.get, pieces)), wkb))
