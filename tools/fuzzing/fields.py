@@ -93,6 +93,7 @@ USUAL = {
     "material": {"name": "stuff", "carvable": "true"},
     "particles": {"name": "dust"},
     "layer": {"name": "back"},
+    "language": {"name": "en"},
     "group": {"name": "team"},
     "sound": {"name": "beep"},
     "control": {"name": "jump", "keys": "space"},
