@@ -66,9 +66,9 @@ def test_a_script_looks_as_raqm_draws_it(load, font, text):
 
 
 def test_directions_mix(load):
-    text = "של abc 12 ום!"
+    text = "של abc 12 עם!"
     xs = points(load(label(text, 'font="hebrew.ttf"')))[:, 0]
-    assert "".join(text[at] for at in np.argsort(xs[:-1]) if text[at] != " ") == "!םוabc12לש"
+    assert "".join(text[at] for at in np.argsort(xs[:-1]) if text[at] != " ") == "!םעabc12לש"
 
 
 def test_a_colour_does_not_break_joins_and_tracking_leaves_them(load):

@@ -75,8 +75,8 @@ def test_the_pointer_places_the_caret_and_drags_a_selection(field):
     game = field("one two three")
 
     def point_at(index):
-        x, y = game.eval(f"text_point(f.line, {index})")
-        game.point(game.eval("world_x(f.line)") + x + 1, game.eval("world_y(f.line)") + y)
+        x, y = game.eval(f"text_point(line, {index})")
+        game.point(game.eval("world_x(line)") + x + 1, game.eval("world_y(line)") + y)
 
     for index, down in ((4, True), (7, True), (7, False)):
         point_at(index)
@@ -93,9 +93,9 @@ def test_keys_go_by_graphemes_and_follow_the_direction(field):
     tap(game, "end", "backspace")
     assert game.eval("game.who") == "a"
     game = field("של")
-    x = game.eval("world_x(f.caret)")
+    x = game.eval("world_x(caret)")
     tap(game, "left")
-    assert game.eval("world_x(f.caret)") < x and typed(game, "ו") == "שול"
+    assert game.eval("world_x(caret)") < x and typed(game, "ם") == "שםל"
 
 
 def test_a_long_text_scrolls_to_keep_the_caret_in_view(field):
@@ -103,6 +103,6 @@ def test_a_long_text_scrolls_to_keep_the_caret_in_view(field):
     xs = []
     for key in ("end", "left", "home"):
         tap(game, key)
-        xs.append(game.eval("world_x(f.caret) - world_x(f.well)"))
-    assert np.abs(xs).max() < game.eval("f.well.rect.actual_width") / 2
+        xs.append(game.eval("world_x(caret) - world_x(well)"))
+    assert np.abs(xs).max() < game.eval("well.rect.actual_width") / 2
     assert xs[0] > xs[1] > 0 > xs[2]
