@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, chain, groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from engine.assets.fonts import unicode
@@ -44,14 +44,15 @@ class Run(NamedTuple):
     shaped: Shaped
     is_rtl: bool
 
-    def widths(self) -> list[float]:
-        """Of each character. Of several that make one glyph, the first has all the width."""
-        if self.shaped.clusters == list(range(self.end - self.start)):
-            return self.shaped.advances
-        widths = [0.0] * (self.end - self.start)
-        for cluster, advance in zip(self.shaped.clusters, self.shaped.advances, strict=True):
-            widths[cluster] += advance
-        return widths
+
+def _widths(shaped: Shaped, count: int) -> list[float]:
+    """Of each character. Of several that make one glyph, the first has all the width."""
+    if shaped.clusters == list(range(count)):
+        return shaped.advances
+    widths = [0.0] * count
+    for cluster, advance in zip(shaped.clusters, shaped.advances, strict=True):
+        widths[cluster] += advance
+    return widths
 
 
 class Line(NamedTuple):
@@ -66,7 +67,7 @@ class Line(NamedTuple):
         carets = [0.0]
         for run in sorted(self.runs):
             width = run.shaped.width
-            along = accumulate(run.widths(), initial=0.0)
+            along = accumulate(_widths(run.shaped, run.end - run.start), initial=0.0)
             carets[-1:] = [run.x + (width - each if run.is_rtl else each) for each in along]
         return carets
 
@@ -140,12 +141,15 @@ class _Paragraph:
         return Line(first + start, at, runs, width, bool(levels) and unicode.is_rtl(self.text))
 
     def wrapped(self, width: float | None) -> list[Line]:
-        text, whole = self.text, self.line(0, len(self.text))
-        if width is None or whole.width <= width + _TOLERANCE:
-            return [whole]
-        runs = sorted(whole.runs)  # into reading order
-        offsets = [0.0, *accumulate(chain.from_iterable(map(Run.widths, runs)))]
-        offsets[-1] = max(whole.width, offsets[-2])
+        text = self.text
+        if width is None or not text:
+            return [self.line(0, len(text))]
+        widths = []
+        for word, face, level in _pieces(self.fonts, text, self.styles, self.levels):
+            shaped = face.shape(word, level & 1 == 1, self.tracking)
+            widths += _widths(shaped, len(word))
+        widths[-1] = max(widths[-1] - shaped.tracking, 0)
+        offsets = [0.0, *accumulate(widths)]
         lines, start = [], 0
         while (end := self._break(offsets, start, offsets[start] + width + _TOLERANCE)) < len(text):
             lines.append(self.line(start, end, is_wrapped=True))

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from helpers import pixels, tap
 
+from engine.world.entities import pose_of, record
+
 FONTS = Path(__file__).parents[3] / "games/examples/fonts"
 
 
@@ -37,6 +39,10 @@ def shortcut(game, *commands):
         for down in (True, False):
             game.input.set_button(("edit", command), down)
     game.step()
+
+
+def pose(game, name):
+    return pose_of(record(game[name]))
 
 
 def typed(game, text):
@@ -76,7 +82,7 @@ def test_the_pointer_places_the_caret_and_drags_a_selection(field):
 
     def point_at(index):
         x, y = game.eval(f"text_point(line, {index})")
-        game.point(game.eval("world_x(line)") + x + 1, game.eval("world_y(line)") + y)
+        game.point(pose(game, "line").x + x + 1, pose(game, "line").y + y)
 
     for index, down in ((4, True), (7, True), (7, False)):
         point_at(index)
@@ -93,9 +99,10 @@ def test_keys_go_by_graphemes_and_follow_the_direction(field):
     tap(game, "end", "backspace")
     assert game.eval("game.who") == "a"
     game = field("של")
-    x = game.eval("world_x(caret)")
+    tap(game, "home")
+    x = pose(game, "caret").x
     tap(game, "left")
-    assert game.eval("world_x(caret)") < x and typed(game, "ם") == "שםל"
+    assert pose(game, "caret").x < x and typed(game, "ם") == "שםל"
 
 
 def test_a_long_text_scrolls_to_keep_the_caret_in_view(field):
@@ -103,6 +110,6 @@ def test_a_long_text_scrolls_to_keep_the_caret_in_view(field):
     xs = []
     for key in ("end", "left", "home"):
         tap(game, key)
-        xs.append(game.eval("world_x(caret) - world_x(well)"))
+        xs.append(pose(game, "caret").x - pose(game, "well").x)
     assert np.abs(xs).max() < game.eval("well.rect.actual_width") / 2
     assert xs[0] > xs[1] > 0 > xs[2]

@@ -63,7 +63,7 @@ class FocusManager:
 
     def set_focus(self, record: Record | None, reveal: bool = True) -> None:
         if (field := try_get(record, Field)) and record is not self.widget_with("focused"):
-            field.caret = len(field.value)
+            field.caret, field.selected = len(field.value), 0
         self.move_flag("focused", record, "unfocus", "focus")
         if record and (menu := closest_with(record, Menu)):
             get(menu, Menu).place = reading_order(record)
