@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.assets.fonts.unicode import grapheme_beside, is_rtl
 from engine.features.graphics.text import Text, index_at
-from engine.features.ui.interface.hits import to_local
+from engine.features.ui.interface.hits import is_clipped, to_local
 from engine.features.ui.interface.rects import get, try_get, update
 from engine.features.ui.interface.values import ValueBinder
 from engine.features.ui.interface.widgets import Field
@@ -56,7 +56,8 @@ class FieldEditor:
     def point(self, pixel: complex, extends: bool) -> None:
         """Moves the caret to the pointer."""
         lines = (self.record.named_descendants or {}).get("line", ())
-        if line := next((each for each in lines if try_get(each, Text)), None):
+        line = next((each for each in lines if try_get(each, Text)), None)
+        if line and (extends or not is_clipped(self.scene, line, pixel)):  # as a caption is
             x = to_local(self.scene, np.array([line.row]), pixel)[0].real
             self._move(min(index_at(self.scene, line, x), len(self.value)), extends)
 

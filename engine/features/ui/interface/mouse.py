@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from engine.features.ui.interface.dragging import Dragging
 from engine.features.ui.interface.editing import FieldEditor
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.hits import extent_within, hit_test, to_local
 from engine.features.ui.interface.layout import size_of
+from engine.features.ui.interface.popups import Popups
 from engine.features.ui.interface.rects import Rect, Scroll, closest_with, get, try_get
 from engine.features.ui.interface.values import ValueBinder
 from engine.features.ui.interface.widgets import Field, Menu, Slider, Toggle, Widget
@@ -42,6 +44,7 @@ def focuses_on_hover(record: Record) -> bool:
 class MouseHandler:
     def __init__(self, scene: SceneInstance) -> None:
         self.scene, self.focus = scene, scene.resource(FocusManager)
+        self.dragging = scene.resource(Dragging)
 
     def hover(self, pixel: complex, has_moved: bool) -> Record | None:
         """Updates hovering and dragging, and returns the rectangle under the pointer."""
@@ -49,7 +52,9 @@ class MouseHandler:
         widget = try_get(under, Widget)
         hovered = under if widget and widget.enabled else None
         focus.move_flag("hovered", hovered, "unhover", "hover")
+        self.scene.resource(Popups).point_at(under, has_moved)
         if pressed := focus.widget_with("pressed"):
+            self.dragging.move(pressed, pixel)
             self._drag(pressed, pixel)
             if has_moved and try_get(pressed, Field) is not None:
                 FieldEditor(self.scene, pressed).point(pixel, extends=True)
@@ -63,6 +68,10 @@ class MouseHandler:
         """Returns whether the interface consumed the event."""
         focus, pixel = self.focus, complex(*event.pointer)
         under, hovered = self.hover(pixel, has_moved=False), focus.widget_with("hovered")
+        if event.button == "mouse_left" and self.dragging.handle_button(event.down, under, pixel):
+            return event.down
+        if event.button == "mouse_right" and event.down and self.dragging.cancel():
+            return True
         if not event.down:
             if event.button == "mouse_left" and (pressed := focus.widget_with("pressed")):
                 focus.move_flag("pressed", None)
