@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from helpers import pixels, tap
 
+from engine.world.entities import pose_of, record
+
 FONTS = Path(__file__).parents[3] / "games/examples/fonts"
 
 
@@ -37,6 +39,10 @@ def shortcut(game, *commands):
         for down in (True, False):
             game.input.set_button(("edit", command), down)
     game.step()
+
+
+def pose(game, name):
+    return pose_of(record(game[name]))
 
 
 def typed(game, text):
@@ -75,8 +81,8 @@ def test_the_pointer_places_the_caret_and_drags_a_selection(field):
     game = field("one two three")
 
     def point_at(index):
-        x, y = game.eval(f"text_point(f.line, {index})")
-        game.point(game.eval("world_x(f.line)") + x + 1, game.eval("world_y(f.line)") + y)
+        x, y = game.eval(f"text_point(line, {index})")
+        game.point(pose(game, "line").x + x + 1, pose(game, "line").y + y)
 
     for index, down in ((4, True), (7, True), (7, False)):
         point_at(index)
@@ -93,9 +99,10 @@ def test_keys_go_by_graphemes_and_follow_the_direction(field):
     tap(game, "end", "backspace")
     assert game.eval("game.who") == "a"
     game = field("של")
-    x = game.eval("world_x(f.caret)")
+    tap(game, "home")
+    x = pose(game, "caret").x
     tap(game, "left")
-    assert game.eval("world_x(f.caret)") < x and typed(game, "ו") == "שול"
+    assert pose(game, "caret").x < x and typed(game, "ם") == "שםל"
 
 
 def test_a_long_text_scrolls_to_keep_the_caret_in_view(field):
@@ -103,6 +110,6 @@ def test_a_long_text_scrolls_to_keep_the_caret_in_view(field):
     xs = []
     for key in ("end", "left", "home"):
         tap(game, key)
-        xs.append(game.eval("world_x(f.caret) - world_x(f.well)"))
-    assert np.abs(xs).max() < game.eval("f.well.rect.actual_width") / 2
+        xs.append(pose(game, "caret").x - pose(game, "well").x)
+    assert np.abs(xs).max() < game.eval("well.rect.actual_width") / 2
     assert xs[0] > xs[1] > 0 > xs[2]
