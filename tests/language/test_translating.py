@@ -247,6 +247,22 @@ def test_a_plugin_or_a_game_can_keep_its_own_language(write, load):
     assert (game.vars.language, game.all("language_picker")) == (2, [])
 
 
+def test_a_kept_room_and_a_new_game_follow_the_language(write):
+    write(po(MENU_WORDS), "de.po")
+    write("n\n3", "n.csv")
+    room = f'<scene name="main" keep="true"><var name="t" file="n.csv"/>{MENU}</scene><scene name="hall"/>'
+    write(f"<game>{GERMAN}{MENU_TOP}{room}</game>")
+    game, fresh = engine.load("game.xml"), engine.load("game.xml", variables={"language": "de"})
+    game.goto("hall")
+    game.step()
+    game.vars.language = "de"
+    game.restore(game.snapshot())
+    for go_back in (lambda: game.goto("main"), game.actions.new_game):
+        go_back()
+        game.step()
+        assert (game["next"].x, game.scene_vars.t) == (fresh["next"].x, [{"n": 3}])
+
+
 def test_an_unknown_language_is_refused(menu):
     with pytest.raises(engine.GameError, match="'fr' is not a known choice"):
         engine.load(menu).vars.language = "fr"
