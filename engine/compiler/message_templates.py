@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 from engine.compiler.syntax import Placeholder
@@ -17,12 +16,12 @@ Pieces = Sequence[str | Placeholder]
 COUNT = "n"  # in a plural, the placeholder for the number
 
 
-@dataclass
 class SourceMessage:
     """What a .po file says about a message, besides its key."""
 
-    plural: str = ""
-    origins: dict[Origin, None] = field(default_factory=dict)  # an ordered set
+    def __init__(self) -> None:
+        self.plural = ""
+        self.origins: dict[Origin, None] = {}  # an ordered set
 
 
 class SourceMessages(dict[MessageKey, SourceMessage]):

@@ -93,8 +93,8 @@ class TranslationFile:
 def read_translations(path: Path, language: str) -> TranslationFile:
     """Entries that are fuzzy, obsolete or not filled in are left out, as gettext leaves them."""
     po, report = parse_po(path), Report()
-    rule, forms = po.plural_rule(), dict[MessageKey, list[Pattern]]()
-    file = TranslationFile(Translations(language, forms), {}, set())
+    file = TranslationFile(Translations(language), {}, set())
+    rule, forms = po.plural_rule(), file.translations.forms
     if rule:
         file.translations.plural_form = rule[1]
     for entry in (each for each in po.entries if not each.obsolete):

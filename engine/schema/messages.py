@@ -6,8 +6,7 @@ translate it, however long ago it was stored. Any other text, such as a player's
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -168,13 +167,13 @@ def restored(fields: Iterable[Any]) -> str:
     return built(Recipe(source, (*values,), (*names,), key, bool(reads_tags), count, format_spec))
 
 
-@dataclass(eq=False)
 class Translations:
     """One language's translations, each as a list of its plural forms."""
 
-    name: str = ""
-    forms: Mapping[MessageKey, list[Pattern]] = field(default_factory=dict)
-    plural_form: Callable[[int], int] = lambda count: int(count != 1)
+    def __init__(self, name: str = "") -> None:
+        self.name = name
+        self.forms: dict[MessageKey, list[Pattern]] = {}
+        self.plural_form: Callable[[int], int] = lambda count: int(count != 1)
 
     def translate(self, text: str) -> str:
         """The result is no message. What has no translation stays as the author wrote it."""
