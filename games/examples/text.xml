@@ -67,4 +67,9 @@
       <spawn extends="damage" x="{random(75, 165)}" y="{random(190, 220)}"/>
     </on>
   </scene>
+
+  <test name="a typed name is never markup">
+    <click text="Your name"/><type text="[b]!"/><wait seconds="12.5"/>
+    <expect that="'Robin[b]!' in speech.text.value and 0 lt speech.text.shown lt text_length(speech)"/>
+  </test>
 </game>
