@@ -77,6 +77,7 @@ ACTS_ON = {
     **dict.fromkeys(["set_tile", "tileset", "tile_at", "tile_in", "touched_tiles"], "tiles"),
 }
 USUAL = {
+    "icon": {"name": "gem", "image": "coin.png"},
     "sprite": {"image": "coin.png"},
     "text": {"value": "Some words"},
     "landscape": {"size": "200 200"},
