@@ -95,7 +95,6 @@ USUAL = {
     "particles": {"name": "dust"},
     "layer": {"name": "back"},
     "language": {"name": "en"},
-    "icon": {"name": "coin"},
     "group": {"name": "team"},
     "sound": {"name": "beep"},
     "control": {"name": "jump", "keys": "space"},
