@@ -17,7 +17,7 @@ ShapeFields = TypedDict('ShapeFields', {'box': Sequence[float] | None, 'circle':
 SpriteFields = TypedDict('SpriteFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'anchor': Sequence[float], 'normal_map': str | Path | None, 'occlusion_map': str | Path | None, 'shadow_map': str | Path | None, 'image': str | Path | None, 'region': Sequence[int] | None, 'grid': Sequence[int] | None, 'spacing': int, 'sheet': str | Path | None, 'slice': str | None, 'frame': Any, 'size': Sequence[float] | None, 'border': int | Sequence[int] | None, 'border_scale': float, 'tiled': bool, 'pivot': bool, 'tint': str, 'silhouette': str, 'swap': Sequence[str], 'palette': str | Path | None, 'palette_row': int, 'smooth': bool, 'flip_y': bool}, total=False)
 ArtworkFields = TypedDict('ArtworkFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'key': str, 'tint': str}, total=False)
 DrawingFields = TypedDict('DrawingFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'anchor': Sequence[float], 'file': str | Path, 'frame': Any | None, 'size': Sequence[float] | None, 'tint': str, 'silhouette': str, 'outline': float, 'wobble': float, 'wobble_size': float, 'wobble_speed': float}, total=False)
-TextFields = TypedDict('TextFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'value': str | float, 'size': float, 'fill': str, 'align': Literal['left', 'center', 'right'], 'span': float, 'anchor': Sequence[float] | None, 'wrap': float | None, 'line_height': float, 'tracking': float, 'weight': Literal['thin', 'light', 'regular', 'medium', 'bold', 'black'], 'italic': bool, 'font': str | Path | None}, total=False)
+TextFields = TypedDict('TextFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'value': str | float, 'size': float, 'fill': str, 'stroke': str, 'stroke_width': float, 'shadow': str, 'shadow_offset': Sequence[float], 'shown': float, 'align': Literal['left', 'center', 'right', 'start', 'end'], 'valign': Literal['top', 'center', 'bottom'], 'span': float, 'span_height': float, 'anchor': Sequence[float] | None, 'wrap': float | None, 'line_height': float, 'tracking': float, 'weight': Literal['thin', 'light', 'regular', 'medium', 'bold', 'black'], 'italic': bool, 'font': str | Path | Sequence[str | Path] | None}, total=False)
 CellFields = TypedDict('CellFields', {'column': int, 'row': int, 'solid': bool, 'turn': int, 'pivot': Sequence[float]}, total=False)
 GridFields = TypedDict('GridFields', {'size': Sequence[int] | None, 'cell': float | Sequence[float], 'glide': float}, total=False)
 AnimationFields = TypedDict('AnimationFields', {'clip': str, 'fps': float | None, 'speed': float, 'time': float}, total=False)
@@ -148,7 +148,10 @@ class Functions(Protocol):
         """The total of a list of numbers."""
 
     def text(self, value: Any) -> str:
-        """Any value as text."""
+        """Any value as plain text. Markup loses its styles."""
+
+    def markup(self, source: str, values: dict[Any, Any] | None = None) -> str:
+        """A text with its tags read. Each `{name}` in it is filled from the table `values`."""
 
     def number(self, value: Any) -> float:
         """The number that a text spells, or 1 and 0 for true and false."""
@@ -204,6 +207,24 @@ class Functions(Protocol):
     def without(self, items: Any, item: Any) -> Any:
         """A table less one key, or a list or text less the first such item, if it is there."""
 
+    def message(self, text: str, context: str = '') -> str:
+        """A quoted text to translate, with its `{…}` filled in. Each `context` gets its own entry."""
+
+    def plural(self, count: float, one: str, other: str, context: str = '') -> str:
+        """One of two quoted texts, by a count, which `{n}` shows. A language may have more forms."""
+
+    def translated(self, text: str) -> str:
+        """A text as players now see it. The result does not follow a later change of language."""
+
+    def verbatim(self, text: str) -> str:
+        """A text that is never translated, such as the game's own name."""
+
+    def language_names(self) -> list[str]:
+        """The names of the game's languages, for `game.language`. Empty if it declares none."""
+
+    def language_label(self, name: str = '') -> str:
+        """What a menu calls one of `language_names()`, or else the current one."""
+
     def saved(self, slot: str = 'main') -> bool:
         """Whether there is a save of this name."""
 
@@ -239,6 +260,12 @@ class Functions(Protocol):
 
     def text_height(self, entity: Entity | None) -> float:
         """The height of all the lines of an entity's text, before scaling."""
+
+    def text_length(self, entity: Entity | None) -> int:
+        """How many characters an entity's text has, as `shown` counts them."""
+
+    def text_point(self, entity: Entity | None, index: int) -> list[float]:
+        """Where a caret stands after `value[:index]`, as `[x, y]` from the entity, before scaling."""
 
     def text_width(self, entity: Entity | None) -> float:
         """The width of the longest line of an entity's text, before scaling."""
@@ -388,6 +415,9 @@ class Actions(Protocol):
 
     def log(self, subject: Entity | Context = ..., /, *, text: str) -> None:
         """Prints a line on the terminal."""
+
+    def next_language(self, subject: Entity | Context = ..., /) -> None:
+        """Sets `game.language` to the next of the game's languages, or after the last to the first."""
 
     def save(self, subject: Entity | Context = ..., /, *, slot: str = ...) -> None:
         """Saves the whole game when the tick ends, after any change of scene that came before it."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+from engine.assets.fonts.stack import Fonts
 from engine.errors import Invalid
 from engine.schema.decorators import declaration, element, event, scene_settings
 from engine.schema.field_types import (
@@ -52,6 +53,8 @@ class GameElement:
     """Draws the picture at that size, with hard edges, and enlarges it by a whole number."""
     background: Color = "black"
     """The colour behind everything, unless a scene sets its own."""
+    font: Fonts | None = None
+    """Font files for all text, separated by commas. They follow those that a `<text>` names."""
     rate: Annotated[float, Number(1, 1000)] = 60
     """Simulation ticks a second."""
     start: SceneName | None = None
@@ -99,12 +102,24 @@ class Var:
     value: str | None = None
     """A number, `true`, `false`, `none`, text, a `[list]`, a `['key': value]` table or an
     `{expression}`."""
-    type: Literal["number", "bool", "text", "list", "table", "entity"] | None = None
-    """Its type, where the value alone would suggest another."""
+    type: Literal["number", "bool", "text", "markup", "list", "table", "entity"] | None = None
+    """Its type, where the value alone would suggest another. `markup` is text with tags."""
     persist: bool = False
     """Keeps a variable of the game from one run to the next: for high scores and settings."""
     remove: bool = False
     """Drops the inherited variable of this name."""
+    file: Annotated[File, FileType()] | None = None
+    """A CSV or JSON file, in place of `value`, for the game or a scene. Rules cannot change it."""
+    key: str | None = None
+    """The file's column by which rows are looked up. When absent, the rows are a list."""
+    types: str = ""
+    """The types of a CSV file's columns, where the cells would suggest others: `code=text`."""
+    decimal: Literal["point", "comma"] | None = None
+    """A CSV file's decimal mark, where a number such as 1,234 could mean two things."""
+    encoding: str | None = None
+    """The file's encoding, such as `cp1252`, if it is not UTF-8 or UTF-16."""
+    translate: str = ""
+    """The file's columns, or JSON keys, whose text is translated. `*` is all of a JSON file."""
 
 
 @element
@@ -207,6 +222,20 @@ class Layer:
     @property
     def takes_light(self) -> bool:
         return self.lit and self.space == "world"
+
+
+@declaration
+class Language:
+    """A language that the game can be played in. `game.language` holds the current one's name."""
+
+    name: str
+    """Its code, such as `de` or `pt_BR`. The game starts in the first, until a player chooses."""
+    label: str = ""
+    """What a menu calls it, in the language itself."""
+    file: Annotated[File, FileType()] | None = None
+    """A gettext `.po` file. Absent for the language that the game is written in."""
+    font: Fonts | None = None
+    """Font files for its script. They come before the game's `font` while it is in use."""
 
 
 @element

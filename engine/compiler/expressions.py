@@ -19,6 +19,7 @@ from engine.compiler.codegen import (
     slots,
 )
 from engine.compiler.elements import GLOBAL_NAMES
+from engine.compiler.message_templates import PluralTemplate, TextTemplate
 from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.paths import Paths
 from engine.compiler.syntax import (
@@ -33,6 +34,7 @@ from engine.compiler.syntax import (
 from engine.errors import Invalid, Origin, unknown
 from engine.schema import field_types
 from engine.schema.field_types import FieldType, ValueContext
+from engine.schema.markup import SLOT, has_markup, marked_up, parse
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
 from engine.schema.values import NUMBER_PATTERN, ValueType, to_literal, with_plain_minus
 
@@ -72,20 +74,34 @@ class ExpressionCompiler:
         self.origin = origin
         self.traits = traits or Traits()
         self._base = base
+        self._shown: set[ast.expr] = set()  # the quoted texts that become messages
         self.paths = Paths(self)
 
-    def source(self, text: str, as_condition: bool = False) -> Term:
-        """Compiles an expression from its text."""
+    def source(
+        self,
+        text: str,
+        as_condition: bool = False,
+        as_markup: bool = False,
+        is_shown: bool | None = None,
+    ) -> Term:
+        """Compiles an expression from its text. It is shown if its attribute is, by default."""
         try:
             node = parse_expression(text)
+            if shown := self.catalog.shown:
+                is_shown = self.origin in shown.origins if is_shown is None else is_shown
+                self._shown |= shown.literals_in(node, is_shown)
             # Needed for an expression from Python, which the parser has not seen.
             self.catalog.game_def.table_keys.update(keys_in(text))
-            return self.condition(node) if as_condition else _metered(self.term(node))
+            if as_condition:
+                return self.condition(node)
+            return _metered(self.markup(node) if as_markup else self.term(node))
         except (RecursionError, MemoryError):
             raise Invalid(TOO_DEEP) from None
 
-    def interpolated(self, pieces: list[str | Placeholder]) -> Term:
+    def interpolated(self, pieces: list[str | Placeholder], as_markup: bool = False) -> Term:
         """Compiles text with `{…}` placeholders."""
+        if self.catalog.is_shown(self.origin):
+            return self.message(TextTemplate(pieces, as_markup))
         terms = []
         for piece in pieces:
             if isinstance(piece, str):
@@ -95,7 +111,73 @@ class ExpressionCompiler:
                 terms.append(_per_entity(ValueType.TEXT, "formatted({}, {})", value, format_spec))
             else:
                 terms.append(_per_entity(ValueType.TEXT, "to_text({})", self.source(piece.source)))
-        return _per_entity(ValueType.TEXT, f"''.join([{slots(terms)}])", *terms)
+        if len(terms) == 1:
+            return terms[0]
+        literals = [piece if isinstance(piece, str) else SLOT for piece in pieces]
+        if as_markup and has_markup("".join(literals)):
+            return self._marked_up(literals, terms)
+        return _per_entity(ValueType.TEXT, f"joined([{slots(terms)}])", *terms)
+
+    def markup(self, node: ast.expr) -> Term:
+        """An expression for a field that takes markup. Tags count in the quoted texts that it
+        gives, whether alone, joined by `+` or chosen by `if`."""
+        if isinstance(node, ast.IfExp):
+            return self.conditional(node, self.markup)
+        operands = _joined_operands(node)
+        quoted = (each.value if isinstance(each, ast.Constant) else None for each in operands)
+        literals = [text if isinstance(text, str) else SLOT for text in quoted]
+        if has_markup("".join(literals)) and self.catalog.is_shown(self.origin):
+            named = zip(literals, map(Placeholder, map(as_written, operands)), strict=True)
+            pieces = [placeholder if text == SLOT else text for text, placeholder in named]
+            return self.message(TextTemplate(pieces, reads_tags=True))
+        term = self.term(node)
+        if has_markup("".join(literals)):
+            return self._marked_up(literals, [_as_text(self.term(each)) for each in operands])
+        return term
+
+    def _marked_up(self, literals: list[str], terms: list[Term]) -> Term:
+        """`literals` has what the author wrote for each term, or SLOT for one that is computed."""
+        source = "".join(literals)
+        field_types.check_tags(parse(source), self.context())
+        values = [term for term, text in zip(terms, literals, strict=True) if text == SLOT]
+        if not values:
+            return self.linker.constant(marked_up(source))
+        code = f"marked_up({{}}, [{slots(values)}])"
+        return _per_entity(ValueType.TEXT, code, self.linker.constant(source), *values)
+
+    def conditional(self, node: ast.IfExp, compile_branch: Callable[[ast.expr], Term]) -> Term:
+        yes, no = compile_branch(node.body), compile_branch(node.orelse)
+        result = yes.type if yes.type is no.type else ValueType.ANY
+        return _conditional(result, yes, self.condition(node.test), no)
+
+    def text(self, text: str, is_shown: bool, as_markup: bool = False) -> Term:
+        if is_shown:
+            return self.linker.constant(self.catalog.message(text, self.origin, as_markup))
+        return self.linker.constant(marked_up(text) if as_markup else text)
+
+    def message(self, template: TextTemplate | PluralTemplate, *count: Term) -> Term:
+        self.catalog.messages.add(template.key, self.origin, template.plural_id)
+        for source in template.marked_up_sources:
+            field_types.check_tags(parse(source), self.context())
+        values = [
+            self.source(each.source, is_shown=each not in template.hidden)
+            for each in template.computed
+        ]
+        code = f"{self.linker.name_for(template)}({'{}, ' * len(count)}[{slots(values)}])"
+        return _per_entity(ValueType.TEXT, code, *count, *values)
+
+    def marked_message(self, name: str, arguments: list[Term]) -> Term:
+        """`message(text, context)` or `plural(count, one, other, context)`."""
+        count = [_as_number(arguments[0])] if name == "plural" else []
+        texts = [term.constant for term in arguments[len(count) :]]
+        if not (all(isinstance(text, str) for text in texts) and texts[0]):
+            raise Invalid(f"{name}() needs its texts written out in quotes, for translators.")
+        if not count:
+            text, context, *_ = *texts, ""
+            return self.message(TextTemplate(split_placeholders(text), True, context))
+        one, other, context, *_ = *texts, ""
+        template = PluralTemplate(split_placeholders(one), split_placeholders(other), context)
+        return self.message(template, *count)
 
     def base(self) -> Term:
         if self._base is None:
@@ -106,7 +188,9 @@ class ExpressionCompiler:
         match node:
             case ast.Constant(str(text)) if re.search("[\0\ud800-\udfff]", text):
                 raise Invalid(f"{text!a} holds a code that is no character.")
-            case ast.Constant(bool() | str() | None as value):
+            case ast.Constant(str(text)):
+                return self.text(text, node in self._shown)
+            case ast.Constant(bool() | None as value):
                 return self.linker.constant(value)
             case ast.Constant(int() | float() as value):
                 if not abs(value) < 1e300:
@@ -146,10 +230,8 @@ class ExpressionCompiler:
                 return _boolean_chain(operator, list(map(self.term, operands)))
             case ast.Compare():
                 return self.comparison(node)
-            case ast.IfExp(test, body, orelse):
-                yes, no = self.term(body), self.term(orelse)
-                result = yes.type if yes.type is no.type else ValueType.ANY
-                return _conditional(result, yes, self.condition(test), no)
+            case ast.IfExp():
+                return self.conditional(node, self.term)
             case ast.Call(ast.Name(name), arguments, []):
                 return self.call(name, list(map(self.term, arguments)))
         hint = _UNSUPPORTED_HINTS.get(type(node.op if isinstance(node, ast.BinOp) else node), "")
@@ -199,6 +281,7 @@ class ExpressionCompiler:
         was_used = name in self.traits.locals
         scope = self.scope.with_local(name, ValueType.ANY)
         inner = ExpressionCompiler(self.catalog, scope, self.origin, self.traits, self._base)
+        inner._shown = self._shown
         items_term = inner.comprehension(element, loops[1:])
         for test in reversed(loop.ifs):
             nothing = Term(ValueType.LIST, "[]")
@@ -310,6 +393,8 @@ class ExpressionCompiler:
             signature = f"{name}({', '.join(spec.fields)}{'…' * options['variadic']})"
             raise Invalid(f"{signature} cannot take {len(arguments)} argument(s).")
         fields += fields[-1:] * (len(arguments) - len(fields))
+        if options.get("of_templates"):
+            return self.marked_message(name, arguments)
         if options.get("of_positions"):
             self.traits.reads_world_pose = True
             arguments = list(map(_as_pose, arguments))
@@ -454,6 +539,12 @@ class ExpressionCompiler:
             return ValueType.NUMBER
         words = {"true": ValueType.BOOL, "false": ValueType.BOOL, "none": ValueType.ENTITY}
         return words.get(text.lower(), ValueType.TEXT)
+
+
+def _joined_operands(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        return [*_joined_operands(node.left), node.right]
+    return [node]
 
 
 def _is_selector(field: FieldSpec) -> bool:

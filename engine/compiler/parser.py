@@ -14,6 +14,7 @@ from engine.compiler.element_reader import TOP_LEVEL, ElementReader
 from engine.compiler.elements import GLOBAL_NAMES, MAX_DEPTH
 from engine.compiler.expansions import Loader, Template, expand
 from engine.compiler.inheritance import Resolver
+from engine.compiler.languages import declare_languages, has_languages
 from engine.compiler.libraries import library_of
 from engine.compiler.nodes import Scope, Value
 from engine.compiler.routines import Routines
@@ -69,6 +70,8 @@ class Parser(ElementReader):
                 case _:
                     self.declaration(child)
         game_def.routines = self.routines.as_rules(game_def.rules)
+        if has_languages(game_def):
+            declare_languages(game_def, self.report)
         if not game_def.scenes:
             self.report.add(root.origin, 'A game needs a scene. Add <scene name="main">.')
         return game_def
@@ -226,7 +229,7 @@ class Parser(ElementReader):
                 if owner.tag == "scene":
                     settings, may_hide = self.registry.scene_fields, core_settings()
                     taken = [name for name in settings if settings[name] is not may_hide.get(name)]
-                self.variable(element, owner.variables, scope, taken)
+                self.variable(element, owner.variables, scope, taken, not is_entity)
             case "on":
                 self.rule(element, owner, scope.of_spawned or scope)
             case "state":

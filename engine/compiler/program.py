@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from engine.assets.fonts.stack import BUILT_IN, listed
 from engine.compiler import nodes
 from engine.compiler.attributes import (
     compile_literal,
@@ -18,14 +19,16 @@ from engine.compiler.blueprints import Blueprint, BlueprintCompiler
 from engine.compiler.catalog import VARIABLE_TYPES, Catalog, variable_key
 from engine.compiler.codegen import NOT_CONSTANT, Expression, Linker
 from engine.compiler.declarations import DeclarationBuilder
-from engine.compiler.elements import GameElement, Layer
+from engine.compiler.elements import GameElement, Language, Layer
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.inheritance import Definition
+from engine.compiler.languages import load_translations
 from engine.compiler.nesting import verify_nesting
 from engine.compiler.rules import Rule
 from engine.compiler.spawns import Spawns
 from engine.errors import Invalid, Report
-from engine.schema.field_types import FieldType
+from engine.schema.field_types import Choice, FieldType
+from engine.schema.messages import LANGUAGE_VARIABLE
 from engine.schema.spec import REQUIRED, FieldSpec, Role
 from engine.schema.values import ValueType
 from engine.world.world import WorldLayout
@@ -37,6 +40,7 @@ class CompiledScene:
 
     blueprint: Blueprint
     variables: dict[str, tuple[FieldType, Expression]]
+    data: dict[str, Any]  # the variables that are read from files, which are no part of the state
 
 
 @dataclass(eq=False)
@@ -76,6 +80,8 @@ class Program:
             spec.target: {name: build(node) for name, node in game_def.declarations[tag].items()}
             for tag, spec in self.registry[Role.DECLARATION].items()
         }
+        self.languages: dict[str, Language] = self.declared[Language] if catalog.shown else {}
+        self.translations = load_translations(self.languages, report)
         self.listeners: dict[str, list[Rule]] = defaultdict(list)
         for node, rule in self.rules.items():
             compile_rule(self, rule, node)
@@ -83,6 +89,9 @@ class Program:
         self.tests = [self._compile_test(test, compile_rule) for test in game_def.tests]
         self.routines = {name: self.rules[node] for name, node in game_def.routines.items()}
         self.game = self._compile_scene(catalog.game, {})
+        if self.translations and LANGUAGE_VARIABLE in self.game.variables:
+            first = self.game.variables[LANGUAGE_VARIABLE][1]
+            self.game.variables[LANGUAGE_VARIABLE] = Choice(*self.translations), first
         self.persistent = [
             name for name, variable in catalog.game.variables.items() if variable.persists
         ]
@@ -133,6 +142,12 @@ class Program:
 
         return sorted(layers, key=key)
 
+    def fonts_for(self, language: str) -> tuple[str, ...]:
+        """The fonts behind each text's own. Other languages' come last, for a menu of them."""
+        fonts = {name: listed(each.font) for name, each in self.languages.items()}
+        others = (file for files in fonts.values() for file in files)
+        return (*fonts.get(language, ()), *listed(self.settings.font), BUILT_IN, *others)
+
     @cached_property
     def world_layout(self) -> WorldLayout:
         compiler = ExpressionCompiler(self.catalog, nodes.Scope(), None)
@@ -181,7 +196,10 @@ class Program:
             expression = self.blueprints.value(value, declared) if value else None
             expression = expression or constant_expression(default, declared.field_type, None)
             variables[name] = declared.field_type, expression
+        data = {name: each.data.value for name, each in definition.variables.items() if each.data}
         for name, variable in definition.variables.items():
+            if name in data:
+                continue
             with self.catalog.report.catching((variable.value or variable).origin):
                 field_type = variable_field(self.catalog, variable).field_type
                 variables[name] = field_type, compile_variable(self.catalog, variable)
@@ -199,4 +217,4 @@ class Program:
                 message = f"'{used}' does not exist yet when this is worked out."
                 self.catalog.report.add(expression.origin, f"{message} Set it in a 'start' rule.")
             unset.discard(f"{owner}.{name}")
-        return CompiledScene(self.blueprints.compile(definition), variables)
+        return CompiledScene(self.blueprints.compile(definition), variables, data)

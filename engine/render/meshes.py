@@ -117,6 +117,7 @@ class ShaderFeature(IntFlag):
     FACES = auto()
     LINES = auto()
     TRIANGLES = auto()
+    RICH_TEXT = auto()  # glyphs with their own colours, with motion, or that can be hidden
     TILES = auto()  # without IMAGES, their pictures are read with no filter, which is quicker
     RASTERS = auto()  # a gradient that is a `RasterPaint`
 

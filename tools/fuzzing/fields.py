@@ -21,7 +21,7 @@ WORDS = {
     "SVG file": ["jellyfish.svg", "balloon.svg"],
     "GLSL file": ["plain.glsl"],
     "sound file": ["a440.wav"],
-    "font file": ["font.ttf"],
+    "font files": ["font.ttf", "built-in, font.ttf"],
     "material's name": ["stuff"],
     "particles's name": ["dust"],
     "layer's name": ["back", "main", "hud"],
@@ -77,6 +77,7 @@ ACTS_ON = {
     **dict.fromkeys(["set_tile", "tileset", "tile_at", "tile_in", "touched_tiles"], "tiles"),
 }
 USUAL = {
+    "icon": {"name": "gem", "image": "coin.png"},
     "sprite": {"image": "coin.png"},
     "text": {"value": "Some words"},
     "landscape": {"size": "200 200"},
@@ -93,6 +94,7 @@ USUAL = {
     "material": {"name": "stuff", "carvable": "true"},
     "particles": {"name": "dust"},
     "layer": {"name": "back"},
+    "language": {"name": "en"},
     "group": {"name": "team"},
     "sound": {"name": "beep"},
     "control": {"name": "jump", "keys": "space"},

@@ -8,7 +8,8 @@ from typing import Any
 from lxml import etree
 
 from engine.assets.extraction import extract
-from engine.assets.fonts import default_face, face_at
+from engine.assets.fonts.layout import lay_out
+from engine.assets.fonts.stack import BUILT_IN_FOLDER, face_at, font_stack
 from engine.assets.svg.coords import length
 from engine.assets.svg.styles import Style
 from engine.document import Element
@@ -27,10 +28,10 @@ def fonts_for(texts: list[Element], content: str) -> tuple[str, ...]:
     files = sorted([*folder.glob("*.[otOT][tT][fF]"), *folder.glob("fonts/*.[otOT][tT][fF]")])
     named = " ".join(re.findall(r'font(?:-family)?(?::[^;"]*|="[^"]*)', content)).lower()
     own = [path for path in files if (family := _family(path)) and family in named]
-    faces = [*map(face_at, own), default_face("regular", False)]
+    faces = list(map(face_at, own))
     for node in texts:
-        for character in dict.fromkeys(node.text):
-            if character.isprintable() and all(face.lacks(character) for face in faces):
+        for character in font_stack().missing(node.text):
+            if not any(face.covers(character) for face in faces):
                 advice = (
                     "Put the text's font file beside the drawing, or use Path > Object to Path."
                 )
@@ -40,9 +41,7 @@ def fonts_for(texts: list[Element], content: str) -> tuple[str, ...]:
 
 @cache
 def _built_in() -> tuple[str, ...]:
-    import font_roboto
-
-    paths = sorted(Path(font_roboto.font_directory).glob("*.ttf"))
+    paths = sorted(BUILT_IN_FOLDER.glob("*.ttf"))
     return tuple(extract(path.read_bytes()).name for path in paths)
 
 
@@ -75,7 +74,7 @@ def unflow(root: Any, style: Style) -> None:
         size = max(float(own_size[1] if own_size else style["font-size"]), 1e-3)
         anchor = re.findall(r"text-anchor:(\w+)", f"{root.get('style')};{written}")[-1:]
         start = x + width * {"middle": 0.5, "end": 1}.get("".join(anchor), 0)
-        for line in default_face("regular", False).lay_out(paragraph, width / size or None, 0):
+        for line in lay_out(font_stack(), paragraph, width / size or None, 0):
             place = {"x": str(start), "y": str(y + size * _ASCENT), "style": written}
-            etree.SubElement(root, "tspan", place).text = line.characters
+            etree.SubElement(root, "tspan", place).text = paragraph[line.start : line.end]
             y += size * _LINE_HEIGHT
