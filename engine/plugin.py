@@ -3,10 +3,13 @@
 Built-in features that are written as plugins import from here, since `engine` imports them.
 """
 
+from engine.assets.documents import embedded_image, image_size, linked_file, read_json, read_xml
 from engine.assets.images import ImageFile
+from engine.assets.svg.labels import Label, LabelValue, merge_labels, value_of
 from engine.compiler.elements import Targets
 from engine.compiler.expansions import Loader, Template
 from engine.document import Element
+from engine.document.json_reading import JsonObject
 from engine.errors import GameError, Invalid, Origin, Report, suggest, unknown
 from engine.file_cache import file_reader, reuse
 from engine.geometry.outline import OUTLINE_FIELDS
@@ -37,6 +40,7 @@ from engine.schema.field_types import (
     Number,
     Pair,
     Selector,
+    Translatable,
 )
 from engine.schema.spec import INTERNAL, OneOf
 from engine.world.column_access import EntityColumns
@@ -63,6 +67,9 @@ __all__ = [
     "GameError",
     "ImageFile",
     "Invalid",
+    "JsonObject",
+    "Label",
+    "LabelValue",
     "Loader",
     "Number",
     "OneOf",
@@ -76,13 +83,20 @@ __all__ = [
     "Targets",
     "Template",
     "Transform",
+    "Translatable",
     "action",
     "component",
     "declaration",
+    "embedded_image",
     "event",
     "expansion",
     "file_reader",
     "function",
+    "image_size",
+    "linked_file",
+    "merge_labels",
+    "read_json",
+    "read_xml",
     "render_pass",
     "reuse",
     "saved",
@@ -90,5 +104,6 @@ __all__ = [
     "suggest",
     "system",
     "unknown",
+    "value_of",
     "world_point",
 ]

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
@@ -19,22 +20,31 @@ from engine.compiler.codegen import (
 from engine.compiler.expressions import ExpressionCompiler
 from engine.compiler.item_paths import DotStep
 from engine.compiler.nodes import Scope, Value, VariableDef
-from engine.compiler.syntax import Placeholder, parse_expression, split_placeholders
+from engine.compiler.syntax import (
+    Placeholder,
+    is_plain_data,
+    parse_expression,
+    plain_value,
+    split_placeholders,
+)
 from engine.errors import Invalid, Origin
 from engine.schema.field_types import (
     SELECTOR,
     Binding,
     ColorType,
     FieldType,
+    MarkupText,
     Reference,
     TextType,
-    ValueContext,
+    TranslatableText,
     non_optional,
 )
 from engine.schema.frozen_arrays import FrozenArray
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import ValueType
+from engine.world.variables import read_only
 
+_MARKUP = MarkupText()
 _GLOBAL_HOLDERS = {f"r.world.{owner}_variables": owner for owner in ("game", "scene")}
 
 
@@ -59,7 +69,7 @@ def compile_value(
         catalog.value_context(value.origin),
     )
     if not bare and _is_literal(value, field_type):
-        return constant_expression(_parse(value, field_type, context), field_type, value.origin)
+        return constant_expression(_parse(catalog, value, field_type), field_type, value.origin)
     traits = Traits()
     term = _value_term(catalog, value, field, traits, bare)
     if term.constant is not NOT_CONSTANT:
@@ -74,6 +84,10 @@ def compile_value(
 def compile_literal(catalog: Catalog, value: Value, field: FieldSpec) -> Any:
     expression = compile_value(catalog, value, field)
     if expression.constant is NOT_CONSTANT:
+        if expression.traits == NO_TRAITS and is_plain_data(value.text):  # a list or a table
+            with suppress(KeyError):
+                context = catalog.value_context(value.origin)
+                return field.field_type.accept(plain_value(value.text), context)
         raise Invalid(f"'{field.name}' is fixed when the game loads, so it cannot be computed.")
     return expression.constant
 
@@ -89,12 +103,12 @@ def variable_field(catalog: Catalog, variable: VariableDef) -> FieldSpec:
     """A variable's name and type, as a field."""
     cached = catalog.variable_types.get(variable.first or variable)
     value_type = cached or ExpressionCompiler(catalog, Scope(), None).type_of_variable(variable)
-    return _field(variable.name, value_type)
+    return _field(variable.name, value_type, (variable.first or variable).is_markup)
 
 
 @lru_cache(maxsize=4096)
-def _field(name: str, value_type: ValueType) -> FieldSpec:
-    return FieldSpec(name, name, VARIABLE_TYPES[value_type], REQUIRED)
+def _field(name: str, value_type: ValueType, is_markup: bool) -> FieldSpec:
+    return FieldSpec(name, name, _MARKUP if is_markup else VARIABLE_TYPES[value_type], REQUIRED)
 
 
 def compile_variable(catalog: Catalog, variable: VariableDef) -> Expression:
@@ -113,10 +127,21 @@ def _is_literal(value: Value, field_type: FieldType) -> bool:
     return not (_is_bracketed(value, field_type) or "{" in value.text or "}" in value.text)
 
 
-def _parse(value: Value, field_type: FieldType, context: ValueContext) -> Any:
+def _is_shown(catalog: Catalog, value: Value, field_type: FieldType) -> bool:
+    if not catalog.is_shown(value.origin):
+        return False
+    inner = non_optional(field_type)
+    return type(inner) in (TextType, FieldType) or isinstance(inner, TranslatableText)
+
+
+def _parse(catalog: Catalog, value: Value, field_type: FieldType) -> Any:
+    context = catalog.value_context(value.origin)
     if isinstance(value.text, FrozenArray):
         return field_type.accept(value.text.array, context)
-    return field_type.parse(value.text, context)
+    stored = field_type.parse(value.text, context)
+    if not _is_shown(catalog, value, field_type):
+        return stored
+    return catalog.message(value.text, value.origin, isinstance(field_type, MarkupText))
 
 
 def _value_term(
@@ -134,21 +159,22 @@ def _value_term(
 
     text = value.text
     if not bare and _is_literal(value, field_type):
-        stored = _parse(value, field_type, catalog.value_context(value.origin))
-        return catalog.linker.constant(field_type.to_expression(stored))
+        return catalog.linker.constant(field_type.to_expression(_parse(catalog, value, field_type)))
     compiler = ExpressionCompiler(catalog, value.scope, value.origin, traits, base)
+    is_markup = isinstance(field_type, MarkupText)
     if bare or _is_bracketed(value, field_type):
-        term = compiler.source(text)
+        term = compiler.source(text, as_markup=is_markup)
     else:
         match split_placeholders(text if field_type.type is ValueType.TEXT else text.strip()):
             case [Placeholder(source, "")]:
                 term = compiler.source(source)
-                if type(field_type) is TextType:
+                if type(field_type) in (TextType, TranslatableText, MarkupText):
                     term = combine(ValueType.TEXT, "to_text({})", term, columns=None)
             case pieces if all(isinstance(piece, str) for piece in pieces):
-                term = catalog.linker.constant("".join(map(str, pieces)))
+                literal = "".join(map(str, pieces))
+                term = compiler.text(literal, _is_shown(catalog, value, field_type), is_markup)
             case pieces:
-                term = compiler.interpolated(pieces)
+                term = compiler.interpolated(pieces, is_markup)
                 if not field_type.takes(ValueType.TEXT):
                     parser = catalog.linker.name_for(field_type)
                     code = f"{parser}.parse({{}}, {compiler.context_code()})"
@@ -217,9 +243,12 @@ def compile_assignment(
     if location is None or not (location.holder_code or location.may_reach_entity):
         hint = " No braces are needed here." if "{" in name.text else ""
         raise Invalid(f"'{name.text}' is not something that can be set.{hint}")
+    if location.file_keys is not None:
+        raise read_only(location.name)
     try:
         value_compiler = ExpressionCompiler(catalog, value.scope, value.origin, compiler.traits)
-        result = term = value_compiler.source(value.text)
+        is_markup = isinstance(location.field_type, MarkupText)
+        result = term = value_compiler.source(value.text, as_markup=is_markup)
         if add and not location.path:
             result = compiler.arithmetic(ast.Add(), location.read, term)
         if location.field_type:

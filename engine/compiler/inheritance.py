@@ -201,6 +201,7 @@ class Resolver:
             else:
                 with self.report.catching(node.tags.origin):
                     into.tags[Identifier().accept(tag, NO_CONTEXT)] = node.tags.origin
+        into.values = node.defaults | into.values
         for name, value in node.values.items():
             into.values[name] = value.overriding(into.values.get(name))
         for name, component in node.components.items():
@@ -259,7 +260,7 @@ def _merged_component(inherited: ComponentDef | None, component: ComponentDef) -
 
 
 def _merged_variable(inherited: VariableDef | None, variable: VariableDef) -> VariableDef:
-    if inherited is None:
+    if inherited is None or variable.data:
         return variable
     value = variable.value.overriding(inherited.value) if variable.value else inherited.value
     first = None if variable.type else inherited.first or inherited

@@ -202,7 +202,10 @@ class View:
         elif self.projection == "isometric":  # a backdrop scrolls the way that the ground seems to
             offset *= _EIGHTH_TURN
             offset = complex(offset.real, offset.imag / 2)
-        centre = middle + offset * layer.parallax
+        origin = complex(*layer.parallax_origin) if layer.parallax_origin else middle
+        offset += middle - origin
+        across, down = layer.parallaxes
+        centre = origin + complex(offset.real * across, offset.imag * down)
         if steps := self.subpixels:  # the layer's origin goes on a corner of a pixel
             corner = whole((self.to_picture(layer, centre, rewind) - extent / 2) * steps) / steps
             centre = self.from_picture(layer, corner + extent / 2, rewind)
@@ -245,7 +248,7 @@ class View:
         points = self.unproject(layer, size, corners, heights).ravel()
         x, y = points.real.tolist(), points.imag.tolist()
         travel = math.hypot(*self.last_move) + self.rounding_slack
-        margin = min(travel * abs(layer.parallax), _LONGEST_STEP) + 2 / self.zoom
+        margin = min(travel * max(map(abs, layer.parallaxes)), _LONGEST_STEP) + 2 / self.zoom
         return np.array([min(x) - margin, min(y) - margin, max(x) + margin, max(y) + margin])
 
 

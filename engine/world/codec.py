@@ -16,9 +16,11 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from engine.errors import Invalid
+from engine.schema import messages
 from engine.schema.colors import ColorText
 from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext
 from engine.schema.frozen_arrays import FrozenArray
+from engine.schema.markup import Markup, checked_tag
 from engine.schema.packages import from_portable_path, portable_path
 from engine.schema.spec import ChildElements
 from engine.world.components import REMOVED_ROW
@@ -90,6 +92,10 @@ class Packer:
                 if value.path_text not in self._paths:
                     self._paths[value.path_text] = portable_path(self.folder, value.path)
                 return {"file": [str(value), self._paths[value.path_text]]}
+            case messages.Message():
+                return {"message": self.value(list(value.recipe))}
+            case Markup():
+                return {"markup": [str(value), list(map(list, value.tags))]}
             case ColorText():
                 return {"color": str(value)}
             case np.generic():
@@ -205,6 +211,11 @@ class Unpacker:
                 if not file.path.is_file():
                     raise Invalid(f"There is no file '{file}'.")
                 return file
+            case "message":
+                return messages.restored(self.value(content))
+            case "markup":
+                tags = (checked_tag(int(at), name, str(value)) for at, name, value in content[1])
+                return Markup(content[0], tags)
             case "color":
                 return ColorText(content)
             case "array":

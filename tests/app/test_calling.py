@@ -79,6 +79,14 @@ BY_NAME |= {
     "high": 9,
 }
 FUNCTIONS = {
+    "message": ["Open", "door"],
+    "plural": [2, "{n} coin", "{n} coins"],
+    "translated": ["Open"],
+    "verbatim": ["Open"],
+    "markup": ["[b]Open[/b]"],
+    "text_length": [Named("sign")],
+    "text_point": [Named("sign"), 1],
+    "language_label": [""],
     "mix": ["red", "blue", 0.5],
     "distance": [HERO, [0, 0]],
     "direction": [HERO, CRATE],
@@ -127,6 +135,7 @@ ACTIONS = {
     "steer": (None, {"axis": "move", "to": 0.5}),
     "point": (None, {"x": 1, "y": 2}),
     "fullscreen": (None, {"on": True}),
+    "next_language": (None, {}),
     "rebind": (None, {"to": []}),
     "collapse": (BOARD, {"rows": [3]}),
     "move": (PIECE, {"rows": 1}),

@@ -23,6 +23,7 @@ LOOKS = {
     "silhouette": '<sprite image="a.png" silhouette="#ffffff80" flip_y="true"/>',
     "panel": '<sprite image="a.png" border="4" size="50 40"/>',
     "text": '<text value="Hi 5" size="30" fill="gold"/>',
+    "styled text": '<text value="H[color=red]i[/color] 57" shown="4" size="30" stroke="blue" stroke_width="2" shadow="#0008"/>',
     "drawing": '<drawing file="a.svg" size="60 45"/>',
     "line": '<line points="-20 -10, 0 15, 25 -5" width="6" color="lime"/>',
     "additive": '<shape circle="20" fill="#480" blend="add"/>',
@@ -47,7 +48,7 @@ def test_a_stamp_looks_as_its_entity_does(load, name, pose):
     game.destroy(it)
     ink = abs(drawn - BACK).sum()
     assert ink > 20_000
-    assert abs(pixels(game) - drawn).sum() < ink * (0.2 if name == "text" else 0.06)
+    assert abs(pixels(game) - drawn).sum() < ink * (0.2 if "text" in name else 0.06)
 
 
 @pytest.mark.parametrize(

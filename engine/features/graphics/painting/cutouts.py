@@ -17,7 +17,7 @@ from engine.geometry.outline import triangles
 from engine.render.atlas import Atlas, AtlasPosition, Planes
 from engine.render.canvas_inputs import Pixels
 from engine.render.canvas_parts import LinePart, MeshPart, VertexField
-from engine.render.meshes import HeaderField, Mesh, Paint, QuadMode
+from engine.render.meshes import HeaderField, Mesh, Paint, QuadMode, ShaderFeature
 
 WHITE = 0xFFFFFFFF
 _MOST_SAMPLES = 2048  # along the side of one picture; a larger one is drawn coarser
@@ -31,6 +31,7 @@ class Cutout(NamedTuple):
     is_smooth: bool
     color: int = WHITE  # packed; it multiplies the image
     is_stroke: bool = False  # it takes its component's second colour, and not the first
+    keeps_color: bool = False  # it takes only the alpha of its component's colour
     is_in_world: bool = False
 
     @classmethod
@@ -43,6 +44,11 @@ def unpacked(color: int) -> Any:
     rgba = np.frombuffer(int(color).to_bytes(4, "little"), np.uint8) / np.float32(255)
     rgba[:3] *= rgba[3]
     return rgba
+
+
+def _header_tint(tint: float, mode: float) -> int:
+    """A packed colour, from what `packed_tints` put in a quad's header."""
+    return 0xFFFFFF - int(tint) | round((1 - mode % 1 * 2) * 255) << 24
 
 
 class MemoryAtlas(Atlas):
@@ -61,21 +67,29 @@ class MemoryAtlas(Atlas):
         return self._packed[key]  # type: ignore[no-any-return]
 
 
-def image_cutouts(mesh: Mesh, atlas: Atlas, density: float) -> Iterator[Cutout]:
-    """One for each quad of a sprite or a text."""
+def image_cutouts(mesh: Mesh, atlas: Atlas, density: float, shown: float = -1) -> Iterator[Cutout]:
+    """One for each quad of a sprite or a text. `shown` is a text's."""
     pages = np.broadcast_to(mesh.pages, len(mesh.quads))
     for at in range(len(mesh.quads) if mesh.draw_count is None else mesh.draw_count):
         quad = at
         if mesh.quads[at, 0, HeaderField.MODE] // 1 == QuadMode.FRAMED:  # a piece of a panel
             quad += 1 + int(mesh.quads[at, 0, -1])
-        mode, texels_per_unit, last_level, _ = mesh.quads[quad, 0]
-        if mode // 1 != QuadMode.GLYPH:  # as in quads/image.vert
+        mode, texels_per_unit, last_level, flags = mesh.quads[quad, 0]
+        style: dict[str, Any] = {}
+        if mesh.features & ShaderFeature.RICH_TEXT:  # as in quads/glyph.vert
+            if 0 <= shown < flags // 4:
+                continue
+            code = mesh.quads[quad, 0, 2]
+            style = {"is_stroke": code < 0, "keeps_color": code > 0}
+            style["color"] = _header_tint(code - 1, mode) if code > 0 else WHITE
+        elif mode // 1 != QuadMode.GLYPH:  # as in quads/image.vert
             quad += int(min(max(math.log2(texels_per_unit / density) + 0.3, 0), last_level))
         first, opposite = mesh.quads[quad, [1, 3]]
         (left, top), (right, bottom) = np.rint([first[2:], opposite[2:]]).astype(int)
         pixels = atlas.pages[pages[at]]["colors"][top:bottom, left:right]
         if pixels.size:
-            yield Cutout.of(pixels, (*first[:2], *opposite[:2]), mode // 1 != QuadMode.PIXELS)
+            box, is_smooth = (*first[:2], *opposite[:2]), mode // 1 != QuadMode.PIXELS
+            yield Cutout.of(pixels, box, is_smooth)._replace(**style)
 
 
 class Picture:
@@ -192,8 +206,7 @@ def polygon_cutout(quads: Any, shades: Sequence[Any], density: float, is_smooth:
     fields = [HeaderField.MODE, HeaderField.TINT, HeaderField.TEXTURE]
     for (mode, tint, texture), run in groupby(quads, lambda quad: quad[0, fields].tolist()):
         if mode // 1 == QuadMode.SOLID:
-            # The reverse of `packed_tints`.
-            color = unpacked(0xFFFFFF - int(max(tint, 0)) | 0xFF000000) * (1 - mode % 1 * 2)
+            color = unpacked(_header_tint(max(tint, 0), mode))
             shade = shades[int(texture)] if texture >= 0 else None
             picture.fill(np.array(list(run))[:, 1:, :2], color, shade)
     return picture.cutout()

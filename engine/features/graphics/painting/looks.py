@@ -70,7 +70,8 @@ class Looks:
             return
         colors = [store[name].cells[row] for name in tints if name in store.by_name] or [WHITE]
         for cutout in cutouts:
-            yield cutout, colors[-1] if cutout.is_stroke else colors[0]
+            color = colors[-1] if cutout.is_stroke else colors[0]
+            yield cutout, color | 0xFFFFFF if cutout.keeps_color else color
 
     def _cached(self, key: Hashable, make: Callable[[], Iterable[Cutout]]) -> list[Cutout]:
         if key not in self._cache:
@@ -123,14 +124,15 @@ class Looks:
         painter = self.scene.resource(TextPainter)
         painter.update_view(_FlatPlacement(self.scene, density))
         [key] = painter.mesh_keys(np.array([row]))
+        shown = store["shown"].cells[row]
 
         def make() -> list[Cutout]:
             atlas = MemoryAtlas()
             mesh = painter.build_mesh(atlas, *key)
             painter.invalidate()  # or its cache would keep this atlas
-            return list(image_cutouts(mesh, atlas, density))
+            return list(image_cutouts(mesh, atlas, density, shown))
 
-        return self._cached((Text, *key), make)
+        return self._cached((Text, shown, *key), make)
 
     def _drawing(self, store: ComponentStore, row: int, density: float) -> Iterable[Cutout]:
         from engine.features.graphics.drawings.parts import page_size_of

@@ -44,12 +44,14 @@ class Focus_:
 
 
 def find_by_text(scene: SceneInstance, text: str) -> Record:
-    """The frontmost visible entity that shows this text. Widgets are preferred."""
+    """The frontmost visible entity that shows this text, or its translation. Widgets come first."""
     texts = scene.world.store(Text)
     rows = visible(scene, texts.group.rows)
-    shown = texts["value"].array[rows]
-    if not (found := front_to_back(scene, rows[shown == text])):
-        is_hidden = text in texts["value"].array[texts.group.rows].tolist()
+    shown = np.array(list(map(str, texts["value"].array[rows])), object)  # without markup
+    translate = scene.world.translations.translate
+    translated = np.array([str(translate(each)) for each in texts["value"].array[rows]], object)
+    if not (found := front_to_back(scene, rows[(shown == text) | (translated == text)])):
+        is_hidden = text in map(str, texts["value"].array[texts.group.rows])
         cause = " It is hidden." if is_hidden else suggest(text, filter(None, shown.tolist()))
         raise Invalid(f"Nothing in the scene '{scene.name}' shows the text '{text}'.{cause}")
     return next((each for each in found if closest_with(each, Widget)), found[0])
@@ -90,7 +92,7 @@ class Click_:
     target: Targets | None = None
     """One entity."""
     text: str | None = None
-    """The text that the entity shows, in place of `target`."""
+    """The text that the entity shows, as written or as translated, in place of `target`."""
     at: Pair = (0.5, 0.5)
     """Where to click, as fractions of the entity's rectangle."""
 
