@@ -91,7 +91,7 @@ class Program:
             if field_type and field_type.type is ValueType.ENTITY:
                 message = "An entity does not outlive the game, so it cannot persist."
                 report.add(catalog.game.variables[name].origin, message)
-        fields = self.registry.scene_fields
+        fields = catalog.scene_fields
         self.scenes = {name: self._compile_scene(d, fields) for name, d in catalog.scenes.items()}
         for template in catalog.templates.values():
             self.blueprints.compile(template)
@@ -125,7 +125,13 @@ class Program:
         layers += [Layer(name="hud", space="screen")] * ("hud" not in declared)
         for layer in layers:
             layer.space = "screen" if layer.sharp else layer.space
-        return sorted(layers, key=lambda layer: (layer.space == "screen", layer.sharp))
+        places = {layer.name: at for at, layer in enumerate(layers)}
+
+        def key(layer: Layer) -> tuple[bool, bool, int, int]:
+            place = places["main" if layer.order else layer.name]
+            return layer.space == "screen", layer.sharp, place, layer.order
+
+        return sorted(layers, key=key)
 
     @cached_property
     def world_layout(self) -> WorldLayout:

@@ -7,10 +7,10 @@ from typing import Any
 
 from lxml import etree
 
+from engine.assets.extraction import extract
 from engine.assets.fonts.layout import lay_out
 from engine.assets.fonts.stack import BUILT_IN_FOLDER, face_at, font_stack
 from engine.assets.svg.coords import length
-from engine.assets.svg.pictures import extract
 from engine.assets.svg.styles import Style
 from engine.document import Element
 from engine.errors import GameError, Problem

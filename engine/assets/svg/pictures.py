@@ -1,18 +1,16 @@
 """Reads SVG's `<image>` elements: the file of each, the region that shows, and where it is."""
 
 import base64
-import hashlib
 import io
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import unquote, unquote_to_bytes, urlsplit
 from urllib.request import url2pathname
 
 import numpy as np
 import shapely
 
+from engine.assets.extraction import extract, is_extracted_image
 from engine.assets.images import Region, read_image
 from engine.assets.svg.coords import Area, Matrix, Viewport, fit_matrix, pose_matrix, transform_area
 from engine.document import Element
@@ -104,26 +102,3 @@ def _readable_copy(path: Path) -> str:
         image.convert("RGBA").save(file := io.BytesIO(), "PNG", compress_level=1)
         data = file.getvalue()
     return extract(data, ".png" if data.startswith(b"\x89PNG") else ".jpg").name
-
-
-@cache
-def _temp_folder() -> TemporaryDirectory[str]:
-    """Sprites and resvg read files, so what they need is written here until the process ends."""
-    return TemporaryDirectory(prefix="engine-")
-
-
-def is_extracted_image(path: Path) -> bool:
-    """Whether a file is the temporary copy of an image that is embedded in an SVG file."""
-    return path.parent == Path(_temp_folder().name)
-
-
-def extracted(name: str) -> Path:
-    return Path(_temp_folder().name, name)
-
-
-def extract(data: bytes, suffix: str = "") -> Path:
-    """Writes a temporary file, which is named by its content."""
-    path = extracted(hashlib.sha256(data).hexdigest()[:24] + suffix)
-    if not path.exists():
-        path.write_bytes(data)
-    return path
