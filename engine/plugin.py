@@ -40,6 +40,7 @@ from engine.schema.field_types import (
     Number,
     Pair,
     Selector,
+    Translatable,
 )
 from engine.schema.spec import INTERNAL, OneOf
 from engine.world.column_access import EntityColumns
@@ -82,6 +83,7 @@ __all__ = [
     "Targets",
     "Template",
     "Transform",
+    "Translatable",
     "action",
     "component",
     "declaration",

@@ -36,13 +36,13 @@ from engine.schema.field_types import (
     MarkupText,
     Reference,
     TextType,
-    ValueContext,
+    TranslatableText,
     non_optional,
 )
 from engine.schema.frozen_arrays import FrozenArray
-from engine.schema.markup import marked_up
 from engine.schema.spec import REQUIRED, FieldSpec
 from engine.schema.values import ValueType
+from engine.world.variables import read_only
 
 _MARKUP = MarkupText()
 _GLOBAL_HOLDERS = {f"r.world.{owner}_variables": owner for owner in ("game", "scene")}
@@ -69,7 +69,7 @@ def compile_value(
         catalog.value_context(value.origin),
     )
     if not bare and _is_literal(value, field_type):
-        return constant_expression(_parse(value, field_type, context), field_type, value.origin)
+        return constant_expression(_parse(catalog, value, field_type), field_type, value.origin)
     traits = Traits()
     term = _value_term(catalog, value, field, traits, bare)
     if term.constant is not NOT_CONSTANT:
@@ -127,10 +127,21 @@ def _is_literal(value: Value, field_type: FieldType) -> bool:
     return not (_is_bracketed(value, field_type) or "{" in value.text or "}" in value.text)
 
 
-def _parse(value: Value, field_type: FieldType, context: ValueContext) -> Any:
+def _is_shown(catalog: Catalog, value: Value, field_type: FieldType) -> bool:
+    if not catalog.is_shown(value.origin):
+        return False
+    inner = non_optional(field_type)
+    return type(inner) in (TextType, FieldType) or isinstance(inner, TranslatableText)
+
+
+def _parse(catalog: Catalog, value: Value, field_type: FieldType) -> Any:
+    context = catalog.value_context(value.origin)
     if isinstance(value.text, FrozenArray):
         return field_type.accept(value.text.array, context)
-    return field_type.parse(value.text, context)
+    stored = field_type.parse(value.text, context)
+    if not _is_shown(catalog, value, field_type):
+        return stored
+    return catalog.message(value.text, value.origin, isinstance(field_type, MarkupText))
 
 
 def _value_term(
@@ -148,8 +159,7 @@ def _value_term(
 
     text = value.text
     if not bare and _is_literal(value, field_type):
-        stored = _parse(value, field_type, catalog.value_context(value.origin))
-        return catalog.linker.constant(field_type.to_expression(stored))
+        return catalog.linker.constant(field_type.to_expression(_parse(catalog, value, field_type)))
     compiler = ExpressionCompiler(catalog, value.scope, value.origin, traits, base)
     is_markup = isinstance(field_type, MarkupText)
     if bare or _is_bracketed(value, field_type):
@@ -158,11 +168,11 @@ def _value_term(
         match split_placeholders(text if field_type.type is ValueType.TEXT else text.strip()):
             case [Placeholder(source, "")]:
                 term = compiler.source(source)
-                if type(field_type) in (TextType, MarkupText):
+                if type(field_type) in (TextType, TranslatableText, MarkupText):
                     term = combine(ValueType.TEXT, "to_text({})", term, columns=None)
             case pieces if all(isinstance(piece, str) for piece in pieces):
                 literal = "".join(map(str, pieces))
-                term = catalog.linker.constant(marked_up(literal) if is_markup else literal)
+                term = compiler.text(literal, _is_shown(catalog, value, field_type), is_markup)
             case pieces:
                 term = compiler.interpolated(pieces, is_markup)
                 if not field_type.takes(ValueType.TEXT):
@@ -233,6 +243,8 @@ def compile_assignment(
     if location is None or not (location.holder_code or location.may_reach_entity):
         hint = " No braces are needed here." if "{" in name.text else ""
         raise Invalid(f"'{name.text}' is not something that can be set.{hint}")
+    if location.file_keys is not None:
+        raise read_only(location.name)
     try:
         value_compiler = ExpressionCompiler(catalog, value.scope, value.origin, compiler.traits)
         is_markup = isinstance(location.field_type, MarkupText)

@@ -108,6 +108,18 @@ class Var:
     """Keeps a variable of the game from one run to the next: for high scores and settings."""
     remove: bool = False
     """Drops the inherited variable of this name."""
+    file: Annotated[File, FileType()] | None = None
+    """A CSV or JSON file, in place of `value`, for the game or a scene. Rules cannot change it."""
+    key: str | None = None
+    """The file's column by which rows are looked up. When absent, the rows are a list."""
+    types: str = ""
+    """The types of a CSV file's columns, where the cells would suggest others: `code=text`."""
+    decimal: Literal["point", "comma"] | None = None
+    """A CSV file's decimal mark, where a number such as 1,234 could mean two things."""
+    encoding: str | None = None
+    """The file's encoding, such as `cp1252`, if it is not UTF-8 or UTF-16."""
+    translate: str = ""
+    """The file's columns, or JSON keys, whose text is translated. `*` is all of a JSON file."""
 
 
 @element
@@ -210,6 +222,20 @@ class Layer:
     @property
     def takes_light(self) -> bool:
         return self.lit and self.space == "world"
+
+
+@declaration
+class Language:
+    """A language that the game can be played in. `game.language` holds the current one's name."""
+
+    name: str
+    """Its code, such as `de` or `pt_BR`. The game starts in the first, until a player chooses."""
+    label: str = ""
+    """What a menu calls it, in the language itself."""
+    file: Annotated[File, FileType()] | None = None
+    """A gettext `.po` file. Absent for the language that the game is written in."""
+    font: Fonts | None = None
+    """Font files for its script. They come before the game's `font` while it is in use."""
 
 
 @element

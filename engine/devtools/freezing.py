@@ -25,7 +25,7 @@ else:
 _NOT_PACKED = ("cli", "devtools", "editor", "gym.py", "__main__.py")
 _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
-    *("freetype-py", "python-bidi", "uharfbuzz", "uniseg"),
+    *("freetype-py", "polib", "python-bidi", "uharfbuzz", "uniseg"),
     *("cssselect2", "lxml", "pyglet", "pymunk", "resvg_py", "shapely", "svgelements", "tinycss2"),
     *["backports.zstd"] * (sys.version_info < (3, 14)),
 )

@@ -7,7 +7,7 @@ from typing import Any
 from engine.errors import Invalid
 from engine.schema.decorators import function
 from engine.schema.field_types import Whole
-from engine.schema.markup import joined
+from engine.schema.messages import joined
 from engine.schema.values import MAX_LENGTH, as_key, to_text
 from engine.world.operations import contains, sequence, table_of
 

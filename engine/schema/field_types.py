@@ -169,7 +169,13 @@ class TextType(FieldType):
         return value
 
 
-class MarkupText(TextType):
+class TranslatableText(TextType):
+    """Text that players see. What an author writes for it can be translated."""
+
+    label = "translatable text"
+
+
+class MarkupText(TranslatableText):
     """Text in which the tags that an author writes are read. A computed value is taken as it is."""
 
     label = "markup"
@@ -178,7 +184,7 @@ class MarkupText(TextType):
         return self.accept(marked_up(text), context)
 
     def accept(self, value: Any, context: ValueContext) -> Any:
-        if type(value) is Markup:
+        if isinstance(value, Markup):
             check_tags(value.tags, context)
         return super().accept(value, context)
 
@@ -531,5 +537,6 @@ Whole = Annotated[float, WholeNumber()]  # a result that Python gets as an int
 Amount = Annotated[float, Number(0)]
 Fraction = Annotated[float, Number(0, 1)]
 Name = Annotated[str, Identifier()]
+Translatable = Annotated[str, TranslatableText()]
 Selector = Annotated[str, Reference(SELECTOR)]
 EntityRef = Annotated[Any, EntityRefType()]

@@ -94,7 +94,7 @@ def to_text(value: object) -> str:
     if isinstance(value, dict):
         pairs = (f"{to_literal(key)}: {to_literal(item)}" for key, item in value.items())
         return f"[{', '.join(pairs) or ':'}]"
-    return "none" if value is None else value if type(value) is Markup else str(value)
+    return "none" if value is None else value if isinstance(value, Markup) else str(value)
 
 
 def to_literal(value: object) -> str:

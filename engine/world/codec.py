@@ -16,6 +16,7 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from engine.errors import Invalid
+from engine.schema import messages
 from engine.schema.colors import ColorText
 from engine.schema.field_types import NO_CONTEXT, FieldType, File, ValueContext
 from engine.schema.frozen_arrays import FrozenArray
@@ -91,6 +92,8 @@ class Packer:
                 if value.path_text not in self._paths:
                     self._paths[value.path_text] = portable_path(self.folder, value.path)
                 return {"file": [str(value), self._paths[value.path_text]]}
+            case messages.Message():
+                return {"message": self.value(list(value.recipe))}
             case Markup():
                 return {"markup": [str(value), list(map(list, value.tags))]}
             case ColorText():
@@ -208,6 +211,8 @@ class Unpacker:
                 if not file.path.is_file():
                     raise Invalid(f"There is no file '{file}'.")
                 return file
+            case "message":
+                return messages.restored(self.value(content))
             case "markup":
                 tags = (checked_tag(int(at), name, str(value)) for at, name, value in content[1])
                 return Markup(content[0], tags)

@@ -108,7 +108,8 @@ class TextPainter(EntityPainter):
         rest = (store[name].array[rows].tolist() for name in _LOOK_FIELDS + BLOCK_FIELDS[1:])
         stacks = map(found.__getitem__, wanted)
         brushes = map(self._brush, stacks, raster_sizes.tolist(), extras.tolist(), *rest)
-        return zip(brushes, store["value"].array[rows].tolist(), strict=True)
+        texts = map(self.world.translations.translate, store["value"].array[rows].tolist())
+        return zip(brushes, texts, strict=True)
 
     def build_mesh(self, atlas: Atlas, *key: Any) -> Mesh:
         brush, text = key
