@@ -26,7 +26,7 @@ CORE = (
         for name in ("variables", "flow", "tween", "entities", "changes", "events")
     ),
     *("runtime.live_text", "runtime.scheduler", "runtime.tweens", "runtime.systems"),
-    *("runtime.clock", "saving.slots"),
+    *("runtime.clock", "runtime.travel", "saving.slots"),
 )
 FEATURES = (
     "input.controls",

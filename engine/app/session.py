@@ -9,6 +9,7 @@ from engine.app.windowless import WindowlessGame
 from engine.errors import GameError
 from engine.render.renderer import Renderer
 from engine.render.view import Letterbox
+from engine.runtime.scene import SceneChange
 
 DEVICE_CALLS = (
     *("set_button", "set_stick", "set_axis", "point"),
@@ -29,7 +30,7 @@ class GameDriver:
         if call in DEVICE_CALLS:
             getattr(self.game.input, call)(*arguments)
         elif call == "restart":
-            self.game.goto(self.game.state.scenes[0].name)
+            self.game.state.defer(SceneChange("restart"))
         elif call == "snapshot":
             self.game.snapshot()  # it rebuilds pymunk's space, so a replay must take it too
         elif call == "amend":

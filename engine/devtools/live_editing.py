@@ -99,7 +99,7 @@ class LiveEditor:
         _finish_failed_tick(game)
         with game.acting(before=False):
             game.state.commands.clear()
-            change_scene(game.state, SceneChange("goto", game.state.scenes[0].name))
+            change_scene(game.state, SceneChange("restart"))
         self.saved, self._last_good = _as_save(game), None
 
     @property

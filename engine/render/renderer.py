@@ -80,6 +80,7 @@ class Renderer:
         self.quality: Quality = "medium"
         self.show: str | None = None  # a target to display in place of the frame
         self.rewind = 0.0  # how far the frame is behind the last tick, from 0 to 1 tick
+        self.real_time = 0.0  # at this frame, for screen layers: see `Clock.real_time`
         # Passes set these afresh for each frame.
         self.light_map: Target | None = None
         self.wants_headroom = False  # the world needs colours brighter than white
@@ -251,7 +252,9 @@ class Renderer:
 
     def draw(self, progress: float) -> None:
         """`progress` is how much of the last tick's motion to show, from 0 to 1."""
-        self.rewind, self._small_world = self.scene.resource(Clock).rewind(progress), None
+        clock = self.scene.resource(Clock)
+        self.rewind, self._small_world = clock.rewind(progress), None
+        self.real_time = clock.real_time - (1 - progress) * self.scene.dt
         with self.scene.program.registry.locating_plugin_errors():
             pictures = self._draw_subviews() if self.placement.subviews else []
             self._draw_world()
@@ -524,6 +527,7 @@ class Renderer:
             "layer_index": number,
             "is_level": layer.moves_with_world,
             "is_sharp": self.placement.is_sharp.item(number),
+            "is_screen": layer.space == "screen",
         }
         uniforms |= {"copies": (*first, *counts), "period": layer.repeat}
         draw_list, is_lit, repeats = self.draw_lists[number], layer.takes_light, math.prod(counts)
@@ -532,7 +536,8 @@ class Renderer:
         )
 
     def repeats_of(self, layer: Layer) -> LayerRepeats:
-        repeats = LayerRepeats.of(layer, self.view_of(layer), self.size, self.scene.time - self.lag)
+        time = self.real_time if layer.space == "screen" else self.scene.time - self.lag
+        repeats = LayerRepeats.of(layer, self.view_of(layer), self.size, time)
         if steps := self.view.subpixels:  # a layer drifts by whole steps too
             first = whole(complex(*repeats.first) * steps) / steps
             return repeats._replace(first=(first.real, first.imag))
@@ -615,7 +620,8 @@ class Renderer:
         uniforms |= {"quads": self.pool.table, "positions": self._positions}
         uniforms["vertices"] = self.pool.vertices.table
         uniforms |= {"rotations_scales": placement.rotations_scales, "heights": placement.heights}
-        uniforms["gain"], uniforms["now"] = 1 / target.headroom, self.scene.time - self.lag
+        uniforms["gain"] = 1 / target.headroom
+        uniforms["times"] = self.scene.time - self.lag, self.real_time
         uniforms["frame_texel"] = 1 / frame_size[0], 1 / frame_size[1]
         if light:
             is_stretched = self.shows_height or light.size != (

@@ -20,6 +20,7 @@ class Stacking:
         self.layers = scene.program.layers
         self.numbers = {layer.name: number for number, layer in enumerate(self.layers)}
         self.is_level = np.array([layer.moves_with_world for layer in self.layers])
+        self.is_screen = np.array([layer.space == "screen" for layer in self.layers])
         self._layer_numbers: Any = np.zeros(0, np.int16)
         self._cache = IndexCache()
         self.order_columns = [self.world.columns[key] for key in ("layer", "z", "visible")]

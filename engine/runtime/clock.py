@@ -30,6 +30,7 @@ class Clock:
         self.is_scalable = "time_scale" in scene.program.catalog.core_settings
         self.lead = 0.0  # how far the scene is ahead of its scaled time, from 0 up to 1 step
         self.pace = 1.0  # the steps of scaled time that the last tick covered
+        self.skipped = 0  # the scene's ticks so far, less its steps
         self.real_rows: Any = None  # by row, whether it keeps real time; see `find_real_rows`
         self._on_screen: Any = None
         self._version: object = None
@@ -37,6 +38,11 @@ class Clock:
     @property
     def scale(self) -> float:
         return self.world.scene_variables.stored["time_scale"] if self.is_scalable else 1.0
+
+    @property
+    def real_time(self) -> float:
+        """The scene's `time` as it would be with no scale."""
+        return self.world.time + self.skipped * self.world.dt
 
     def advance(self) -> int:
         """Moves on by a tick. Returns how many steps the scene must take in it."""
@@ -94,10 +100,12 @@ class Clock:
 
     @property
     def state(self) -> list[float] | None:
-        return None if (self.lead, self.pace) == (0, 1) else [self.lead, self.pace]
+        state = [self.lead, self.pace, self.skipped]
+        return None if state == [0, 1, 0] else state
 
     def restore(self, state: list[float]) -> None:
-        lead, pace = state
+        lead, pace, skipped = state
+        self.skipped = int(Number().accept(skipped, NO_CONTEXT))
         if self.is_scalable:
             self.lead = Number(0, 1).accept(lead, NO_CONTEXT) % 1
             self.pace = Number(0).accept(pace, NO_CONTEXT)

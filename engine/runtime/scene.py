@@ -34,7 +34,7 @@ class Transition(NamedTuple):
 
 
 class SceneChange(NamedTuple):
-    kind: Literal["goto", "push", "pop", "forget", "new_game"]
+    kind: Literal["goto", "push", "pop", "forget", "new_game", "restart"]
     scene: str = ""
     transition: TransitionName | None = None
     seconds: float = 0.0

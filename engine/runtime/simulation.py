@@ -107,6 +107,7 @@ def _run_scaled(scene: SceneInstance, clock: Clock) -> None:
 def _run_one_clock(scene: SceneInstance, clock: str) -> None:
     scene.world.clock, shift = clock, -1 if clock == "real" else 1
     scene.resource(Clock).find_real_rows()
+    scene.resource(Clock).skipped -= shift
     scene.resource(Scheduler).shift_real_time(shift)
     scene.resource(Tweens).shift_real_time(shift)
     _run_systems(scene)

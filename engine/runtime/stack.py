@@ -15,7 +15,7 @@ from engine.runtime.runs import Run
 from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.systems import Systems
-from engine.runtime.travel import Travel
+from engine.runtime.travel import Travel, Visitors
 from engine.runtime.tweens import Tweens
 from engine.schema.spec import Role, spec_of
 from engine.schema.values import copy_if_mutable
@@ -51,6 +51,10 @@ def change_scene(game: GameState, change: SceneChange) -> None:
     is_on_stack = any(scene.name == change.scene for scene in game.scenes)
     if change.kind == "goto":
         _goto(game, change)
+    elif change.kind == "restart":
+        bottom = game.scenes[0]
+        travellers = bottom.resource(Visitors).send_back()
+        _goto(game, change._replace(scene=bottom.name, travellers=travellers))
     elif change.kind == "forget":
         _forget(game, change.scene)
     elif change.kind == "new_game":
@@ -99,7 +103,9 @@ def _release(scene: SceneInstance, controls: list[str], records: list[Record]) -
 def _change_room(game: GameState, change: SceneChange, released: list[str]) -> None:
     """Replaces the bottom instance with a new or a kept one."""
     old, name = game.top, change.scene
-    is_kept, travel = _is_kept(old), Travel(old, change.travellers, change.entrance)
+    is_restart = change.kind == "restart"
+    is_kept = _is_kept(old) and not is_restart
+    travel = Travel(old, change.travellers, change.entrance, replaces_namesakes=not is_restart)
     if is_kept and name == old.name:
         travel.stay()
         return
@@ -216,7 +222,7 @@ def build(scene: SceneInstance, name: str, travel: Travel | None = None) -> None
     world, compiled, systems = scene.world, scene.program.scenes[name], scene.resource(Systems)
     name_top_scene(scene.game, name)
     world.scene_start, world.time, world.is_restored = world.tick, 0.0, False
-    world.scene_variables = Variables("scene")
+    world.scene_variables, scene.resource(Clock).skipped = Variables("scene"), 0
     owner = world.allocate(compiled.blueprint, 1, None)[0]
     _start_owner(scene, owner, compiled, world.scene_variables, overlay_defaults(scene))
     factory = scene.resource(Factory)

@@ -21,6 +21,8 @@ from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.systems import Systems
 from engine.runtime.tweens import Tweens
+from engine.schema.decorators import saved
+from engine.schema.field_types import NO_CONTEXT, Number
 from engine.world.entities import Entity, Record, pose_of
 from engine.world.world import by_age
 
@@ -34,11 +36,39 @@ class Arrival:
     old_records: Sequence[Record] = ()  # those that the travellers had there
 
 
+@saved
+class Visitors:
+    """The travellers that have come to a scene, and where each arrived, for a restart."""
+
+    def __init__(self) -> None:
+        self.arrived_at: dict[Record, Sequence[float]] = {}
+
+    def send_back(self) -> tuple[Record, ...]:
+        """Puts those that are still here where they arrived, and returns them."""
+        for record, *point in self.state:
+            _put_at(record, point)
+        return tuple(record for record, *_ in self.state)
+
+    @property
+    def state(self) -> list[tuple[Record, float, float]]:
+        return [(record, x, y) for record, (x, y) in self.arrived_at.items() if record.alive]
+
+    def restore(self, state: list[tuple[Record | None, float, float]]) -> None:
+        for record, *point in state:
+            if isinstance(record, Record):
+                self.arrived_at[record] = [Number().accept(each, NO_CONTEXT) for each in point]
+
+
 class Travel:
     def __init__(
-        self, origin: SceneInstance, wanted: Sequence[Record], entrance: str | None
+        self,
+        origin: SceneInstance,
+        wanted: Sequence[Record],
+        entrance: str | None,
+        replaces_namesakes: bool = True,
     ) -> None:
-        self.origin, self.entrance = origin, entrance
+        """Without `replaces_namesakes`, a traveller that the new scene declares is left behind."""
+        self.origin, self.entrance, self._replaces = origin, entrance, replaces_namesakes
         alive = dict.fromkeys(record for record in wanted if record.alive)
         self.roots = [
             r for r in alive if sum(each in alive for each in r.self_and_ancestors()) == 1
@@ -97,6 +127,9 @@ class Travel:
             is_namesake = blueprint.name and blueprint.name == root.archetype.name
             is_itself = blueprint is root.archetype and copy == indices[root.row]
             if root not in self._moved and (is_itself or (is_namesake and not copy)):
+                if not self._replaces:
+                    self.roots.remove(root)
+                    return False
                 new = self._copy_tree(scene, root)
                 x, y = (
                     run.for_entity(new).evaluate(blueprint.initial[key])
@@ -164,6 +197,9 @@ class Travel:
             for root, pose in self._poses.items():
                 scene.resource(Tweens).stop(self._moved[root], "x", "y")
                 _put_at(self._moved[root], (door.x + pose.x - first.x, door.y + pose.y - first.y))
+        visitors = scene.resource(Visitors)
+        visitors.arrived_at = {r: at for r, at in visitors.arrived_at.items() if r.alive}
+        visitors.arrived_at |= {self._moved[r]: pose_of(self._moved[r])[:2] for r in self.roots}
         arrival.travellers, arrival.entrance = travellers, found[0] if found else None
         arrival.origin, arrival.old_records = self.origin, list(self._moved)
         scene.resource(Systems).run_stage("arrival")

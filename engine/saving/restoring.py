@@ -182,6 +182,6 @@ class _SaveRestorer(Restorer):
                 seconds=field_type_of(Amount).accept(change.seconds, NO_CONTEXT),
             )
             for change in super().scene_changes()
-            if change.kind in ("pop", "forget")
+            if change.kind in ("pop", "forget", "restart")
             or (change.kind in ("goto", "push", "new_game") and change.scene in scenes)
         ]

@@ -269,3 +269,60 @@ def test_a_recording_with_hit_stops_replays(write):
     recorded = command("run", "game.xml", "--headless", "--ticks", 130, "--record", "r")
     replayed = command("run", "game.xml", "--headless", "--replay", "r")
     assert (recorded.returncode, replayed.returncode, replayed.stderr) == (0, 0, "")
+
+
+SPARKS = '<particles name="sparks" life="0.5" speed="80" size="6"/>'
+LIVELY = {
+    "wave": '<text value="[wave]Hello[/wave]"/>',
+    "shake": '<text value="[shake]Hello[/shake]"/>',
+    "masked": '<mask box="60 60"/><entity><text value="[wave]Hello[/wave]"/></entity>',
+    "emitter": '<emitter particles="sparks" rate="60"/>',
+    "burst": '<on event="timer" every="0.2"><burst particles="sparks"/></on>',
+}
+
+
+@pytest.mark.parametrize("scale", [0, 0.3, 3])
+@pytest.mark.parametrize("what", LIVELY)
+def test_letters_and_particles_on_a_screen_layer_keep_real_time(load, what, scale):
+    scene = f'<entity layer="hud" x="50" y="50">{LIVELY[what]}</entity>'
+    plain, scaled = (
+        load(scene, SPARKS, 'size="100 100"', f'time_scale="{each}"') for each in (1, scale)
+    )
+    frames = []
+    for _ in range(3):
+        for game in plain, scaled:
+            game.step(17)
+        scaled.restore(scaled.snapshot())
+        frames.append(pixels(plain, progress=0.5))
+        assert abs(pixels(scaled, progress=0.5) - frames[-1]).max() <= 2
+    assert (frames[0] != frames[1]).any()
+
+
+def test_particles_in_the_world_freeze_while_those_on_the_hud_go_on(load):
+    scene = "".join(
+        f'<entity layer="{layer}" x="{x}" y="50">{LIVELY["emitter"]}</entity>'
+        for layer, x in (("main", 50), ("hud", 150))
+    )
+    game = load(scene, SPARKS, 'size="200 100"')
+    game.step(30)
+    game.scene_vars.time_scale = 0
+    game.step()
+    before = pixels(game)
+    game.step(100)
+    after = pixels(game)
+    assert (before == after)[:, :100].all() and (before != after)[:, 100:].any()
+    assert after[:, :100].max() == after[:, 100:].max() == 255
+
+
+def test_the_camera_shakes_through_a_hit_stop(load):
+    scene = '<entity name="eye"><shape box="20 20"/><camera shake="20"/></entity>'
+    plain, frozen = (load(scene, "", 'size="100 100"', f'time_scale="{n}"') for n in (1, 0))
+    frames = set()
+    for _ in range(4):
+        for game in plain, frozen:
+            game.step()
+        assert (pixels(frozen) == pixels(plain)).all()
+        frames.add(pixels(frozen).tobytes())
+    assert len(frames) == 4
+    frozen.step(60)
+    assert frozen["eye"].camera.shake == 0

@@ -6,6 +6,7 @@ import weakref
 import pytest
 
 import engine
+from engine.app.session import GameDriver
 from engine.devtools.live_editing import LiveEditor
 from tests.helpers import pixels, tap
 
@@ -291,3 +292,39 @@ def test_a_trailing_camera_cuts_to_the_door(load):
     game.actions.goto(scene="main", with_="hero", at="mat")
     game.step(2)
     assert game["eye"].camera.center == (900, 0)
+
+
+@pytest.mark.parametrize("keep", ["true", "false"])
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_restart_keeps_a_traveller_that_the_room_does_not_declare(load, keep, at_once):
+    cave = f"""<scene name="cave" keep="{keep}">
+        <entity name="door" x="70"/><entity name="bat" vx="60"/><entity name="dog" y="9"/></scene>"""
+    game = load('<entity name="hero"><entity name="hat"/></entity><entity name="dog"/>', cave)
+    game.actions.goto(scene="cave", with_=[game["hero"], game["dog"]], at="door")
+    for _ in range(2):
+        game.step(30)
+        game["hero"].x = game["dog"].angle = 300
+        game.save("save")
+        game.restore("save")
+        if at_once:
+            LiveEditor(game).restart()
+        else:
+            GameDriver(game).send("restart")
+            game.step()
+        assert (game["hero"].x, game["bat"].x, game["hat"].parent) == (70, 0, game["hero"])
+        assert [(dog.y, dog.angle) for dog in game.all("dog")] == [(9, 0)]
+
+
+@pytest.mark.parametrize("joint", ['<joint to="{hero}"/>', '<joint type="rope" end="0 -40"/>'])
+@pytest.mark.parametrize("restores", [False, True])
+def test_a_joint_to_a_traveller_breaks(load, joint, restores):
+    body = '<shape circle="5"/><collider/><body/>'
+    room = f'<entity name="hero">{body}</entity><entity name="ball" y="40">{body}{joint}</entity>'
+    game = load(room, '<scene name="b"/>', settings='keep="true"')
+    for scene in "b", "main":
+        game.step(2)
+        game.actions.goto(scene=scene, with_="hero")
+        game.step(2)
+        if restores and scene == "b":
+            game.restore(game.snapshot())
+    assert game["ball"].joint.broken

@@ -17,6 +17,7 @@ from engine.geometry.pose import Pose
 from engine.render.stacking import Stacking
 from engine.render.view import CameraTarget, Projection, Subviews, View, Viewport, clamp_to_bounds
 from engine.runtime.batches import Batch
+from engine.runtime.clock import Clock
 from engine.runtime.scene import SceneInstance
 from engine.runtime.transactions import ANY_FIELD
 from engine.runtime.travel import Arrival
@@ -296,8 +297,10 @@ def view_of(scene: SceneInstance, row: int | None, shaken: bool = False) -> View
         now, before = (_target_point(scene, row, followed, rewind) for rewind in (0, 1))
         step = now[0] - before[0], now[1] - before[1]
     if shaken and camera.shake:
-        amplitude, tick = camera.shake / camera.zoom, scene.world.tick
-        shake, last = (_shake_offset(scene, amplitude, tick - ago) for ago in (0, 1))
+        clock = scene.resource(Clock)
+        amplitude, tick = camera.shake / camera.zoom, scene.world.tick + clock.skipped
+        # It keeps real time, so it can share the scene's interpolation only at full speed.
+        shake, last = (_shake_offset(scene, amplitude, tick - ago) for ago in (0, clock.pace == 1))
         before = now[0] - step[0] + last[0], now[1] - step[1] + last[1]
         before = _clamp_to_bounds(scene, row, before, rewind=1)
         now = _clamp_to_bounds(scene, row, (now[0] + shake[0], now[1] + shake[1]))
@@ -321,7 +324,7 @@ def view_of(scene: SceneInstance, row: int | None, shaken: bool = False) -> View
 
 @system(stage="late", needs=Camera)
 class UpdateCameras(esper.Processor):
-    """Moves each camera to the entity that it follows, decays its shake, and applies smoothing."""
+    """Moves each camera to the entity that it follows, and applies smoothing."""
 
     def process(self, scene: SceneInstance) -> None:
         world = scene.world
@@ -335,9 +338,6 @@ class UpdateCameras(esper.Processor):
                 x, y = parent.apply_inverse(target.x - parent.x, target.y - parent.y)
                 world.columns["x"].put(row, x)
                 world.columns["y"].put(row, y)
-            if camera.shake:
-                decayed = camera.shake * 0.5 ** (scene.dt / _SHAKE_HALF_LIFE)
-                camera.shake = decayed if decayed > 0.05 else 0
             if _lags(camera):
                 self._move_center(scene, row, followed, target)
             elif camera.center:
@@ -357,6 +357,16 @@ class UpdateCameras(esper.Processor):
         eased = before[0] + (x - before[0]) * fraction, before[1] + (y - before[1]) * fraction
         now = _clamp_to_bounds(scene, row, eased)
         camera.center, camera.moved = now, (now[0] - before[0], now[1] - before[1])
+
+
+@system(stage="late", needs=Camera, clock="real")
+class DecayShake(esper.Processor):
+    def process(self, scene: SceneInstance) -> None:
+        store = scene.world.store(Camera)
+        for row in store.group.tolist():
+            if shake := store["shake"].cells[row]:
+                decayed = shake * 0.5 ** (scene.dt / _SHAKE_HALF_LIFE)
+                store["shake"].put(row, decayed if decayed > 0.05 else 0.0)
 
 
 @system(stage="arrival", needs=Camera)

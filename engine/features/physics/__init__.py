@@ -23,6 +23,7 @@ from engine.features.physics.platformer import Drop, Jump, Jumped, Ladder, Lande
 from engine.features.physics.platformer_control import BufferJumps, PlatformerControl
 from engine.features.physics.queries import mass, overlapping, ray, ray_hit, sleeping, solid, within
 from engine.features.physics.systems import (
+    BreakJointsToTravellers,
     BuildTerrain,
     ContactEnd,
     DropRepeatedConstraints,
@@ -42,6 +43,7 @@ from engine.features.physics.world import PhysicsWorld
 
 __all__ = [
     "Body",
+    "BreakJointsToTravellers",
     "BufferJumps",
     "BuildTerrain",
     "Collide",

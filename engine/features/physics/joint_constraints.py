@@ -127,7 +127,7 @@ class JointConstraints:
         joint: Joint = self.store.views[record.row]
         named = [None if end is None else end._record for end in (joint.from_, joint.to)]
         if any(end and end.alive and end.world is not self.world for end in named):
-            joint.broken = True  # that end has travelled to another room
+            joint.broken = True  # that end is in another room
             return
         definition = record, joint.type, *named, joint.at, joint.end
         if link is None or link.definition != definition:

@@ -9,6 +9,7 @@ from engine.features.motion import Motion
 from engine.features.physics.components import Body, Collider
 from engine.features.physics.contacts import Contacts
 from engine.features.physics.crowd_members import NO_CROWD, find_members
+from engine.features.physics.joints import Joint
 from engine.features.physics.mover_step import MoverStep, predicted_poses
 from engine.features.physics.placement import resolve_placements
 from engine.features.physics.platformer import start_on_ground, update_ground
@@ -177,6 +178,24 @@ class EnterRoom(esper.Processor):
         for pair in product(arrival.travellers, doors):
             if all(store.has(record.row) for record in pair) and pair[1] not in arrival.travellers:
                 scene.resource(Contacts).silence(*pair)
+
+
+@system(stage="arrival")
+class BreakJointsToTravellers(esper.Processor):
+    """A joint in the room that was left breaks now, or it would join again on their return."""
+
+    def process(self, scene: SceneInstance) -> None:
+        arrival = scene.resource(Arrival)
+        if (origin := arrival.origin) is None or origin is scene:
+            return
+        store, physics = origin.world.store(Joint), origin.resources.get(PhysicsWorld)
+        links = physics.bodies.joints.links if physics and physics.bodies else {}
+        gone = {*arrival.travellers, *arrival.old_records}
+        for row in store.group.tolist():
+            joint, link = store.views[row], links.get(row)
+            ends = [end._record for end in (joint.from_, joint.to) if end is not None]
+            if not gone.isdisjoint([*ends, link.first, link.second] if link else ends):
+                store["broken"].put(row, True)
 
 
 @system(stage="snapshot")

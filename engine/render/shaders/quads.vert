@@ -33,6 +33,7 @@ void main() {
 #endif
     Entry entry = read_entry(entry_index);
     Layer layer = read_layer(entry);
+    now = layer.is_screen ? times.y : times.x;
     Vertex v = start_vertex(entry, gl_VertexID & 3);
     fill = unpack_color(entry.fill);
 

@@ -146,7 +146,7 @@ class Masking(Pass):
         records = [  # as Layer in quads/layer.vert
             (
                 *renderer.view_of(layer),
-                layer.takes_light,
+                -1 if layer.space == "screen" else layer.takes_light,
                 2 if is_sharp else layer.moves_with_world,
                 *layer.repeat,
                 *shift,

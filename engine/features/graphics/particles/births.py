@@ -18,6 +18,7 @@ from engine.geometry.outline import Box, Outline, Polygon, triangles
 from engine.geometry.pose import IDENTITY
 from engine.render.outlines import OUTLINE_FIELDS, Outlined, given_outline, outline_of
 from engine.render.stacking import Stacking
+from engine.runtime.clock import Clock
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers
@@ -52,7 +53,7 @@ class Sources(NamedTuple):
     height: Any
 
 
-_KIND = Sources._fields.index("kind")
+_KIND, _LAYER = map(Sources._fields.index, ("kind", "layer"))
 _MOTION = slice(Sources._fields.index("x"), Sources._fields.index("scale") + 1)
 
 
@@ -63,7 +64,7 @@ def _motion(now: Sequence[Any], before: Sequence[Any]) -> tuple[Any, ...]:
 
 
 class LogEntry(NamedTuple):
-    """The births of one burst, or of all emitters in one tick."""
+    """The births of one burst, or of all emitters in one tick that keep one clock."""
 
     number: int
     expiry: float  # the time at which its last particle dies
@@ -104,39 +105,55 @@ def _extents(outlines: list[Outline | None]) -> tuple[Any, dict[int, Polygon]]:
 
 @saved
 class Births:
-    """The log of the births of particles that may still be alive."""
+    """The births of particles that may still be alive.
+
+    There is a log for each clock: the scene's, and then real time, which screen layers keep.
+    """
 
     is_cosmetic = True
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.layers = scene.world, scene.resource(Stacking).numbers
+        self._clock = scene.resource(Clock)
+        self.clock_of: list[bool] = scene.resource(Stacking).is_screen.tolist()  # by layer
         self.kinds = list(scene.declared(Particles).values())
         self.kind_indices = {kind.name: number for number, kind in enumerate(self.kinds)}
         self.lifetimes = np.array([max(kind.life) for kind in self.kinds])
         self._lifetime_of: dict[float, float] = dict(enumerate(self.lifetimes.tolist()))
-        self._log: deque[LogEntry] = deque()
+        self._logs = deque[LogEntry](), deque[LogEntry]()
         self._scene_variables = scene.world.scene_variables
         self._count = 0
 
     @property
-    def log(self) -> deque[LogEntry]:
+    def times(self) -> tuple[float, float]:
+        return self.world.time, self._clock.real_time
+
+    def log(self, clock: int) -> deque[LogEntry]:
         """The unexpired entries, oldest first. Entering a scene clears them."""
-        world, log = self.world, self._log
-        if self._scene_variables is not world.scene_variables:
-            self._scene_variables, self._count = world.scene_variables, 0
-            log.clear()
-        while log and log[0].expiry < world.time - world.dt:
+        if self._scene_variables is not self.world.scene_variables:
+            self._scene_variables, self._count = self.world.scene_variables, 0
+            self._logs = deque(), deque()
+        log, earliest = self._logs[clock], self.times[clock] - self.world.dt
+        while log and log[0].expiry < earliest:
             log.popleft()
         return log
 
     def add(self, sources: Any, polygons: dict[int, Polygon]) -> None:
-        log, lifetime = self.log, max(map(self._lifetime_of.__getitem__, sources[_KIND].tolist()))
+        """Logs sources that keep one clock, and sets their `time`."""
+        clock = self.clock_of[int(sources[_LAYER, 0])]
+        log, sources[0] = self.log(clock), self.times[clock]
+        lifetime = max(map(self._lifetime_of.__getitem__, sources[_KIND].tolist()))
         self._count += 1
-        log.append(LogEntry(self._count, self.world.time + lifetime, sources, polygons))
+        log.append(LogEntry(self._count, sources.item(0) + lifetime, sources, polygons))
 
     @property
     def state(self) -> dict[str, Any] | None:
-        log = [entry for entry in self.log if entry.expiry >= self.world.time - self.world.dt]
+        log = [
+            entry
+            for clock, now in enumerate(self.times)
+            for entry in self.log(clock)
+            if entry.expiry >= now - self.world.dt
+        ]
         if not self._count:
             return None
         sources = np.hstack([np.zeros((len(Sources._fields), 0)), *(e.sources for e in log)])
@@ -174,7 +191,8 @@ class Births:
             expiry = (sources.time[span] + self.lifetimes[sources.kind[span].astype(int)]).max()
             for polygon in polygons.values():
                 spawn_points(polygon)  # raises now if the polygon is damaged, not when drawn
-            self._log.append(LogEntry(int(number), expiry, table[:, span], polygons))
+            log = self._logs[self.clock_of[int(sources.layer[span][0])]]
+            log.append(LogEntry(int(number), expiry, table[:, span], polygons))
 
 
 @saved
@@ -214,6 +232,8 @@ class Emitters:
         sources.tint[:] = store["tint"].array[rows]
         sources.elevation[:] = stacking.heights(rows, None)
         sources.width[:], sources.height[:] = self._sizes
+        self._is_real = stacking.is_screen[sources.layer.astype(int)]
+        self._has_both_clocks = len(set(self._is_real.tolist())) > 1
         self._rates = store["rate"].array[rows] * visible
         if len(self._remainders) < store.capacity:
             self._remainders = np.pad(self._remainders, (0, store.capacity - len(self._remainders)))
@@ -243,11 +263,14 @@ class Emitters:
             self._rebuild_sources()
         is_prewarming = None if seconds == self._planned_seconds else self._plan(seconds)
         index, sources, table = group.index, self._sources, self._table
-        due = self._remainders[index] + self._births_per_tick
+        births = self._births_per_tick
+        if world.clock != "both":
+            is_running = self._is_real == (world.clock == "real")
+            births = births * (is_running if is_prewarming is None else is_running | is_prewarming)
+        due = self._remainders[index] + births
         self._remainders[index] = due - np.floor(due, sources.amount)
         if not len(emitting := sources.amount.nonzero()[0]):
             return
-        sources.time.fill(world.time)
         if group.count <= LOOP_LIMIT // 2:
             for at, row in enumerate(group.tolist()):
                 each = world.records[row]
@@ -256,10 +279,16 @@ class Emitters:
             table[_MOTION] = _motion(poses(world, index), poses(world, index, rewind=1))
         if is_prewarming is not None:
             sources.step_x[is_prewarming] = sources.step_y[is_prewarming] = 0
-        polygons = {
-            int(emitting.searchsorted(n)): o for n, o in self._polygons.items() if sources.amount[n]
-        }
-        self.births.add(table.take(emitting, axis=1), polygons)
+        if self._has_both_clocks:
+            self._log(emitting[~self._is_real[emitting]])
+            emitting = emitting[self._is_real[emitting]]
+        self._log(emitting)
+
+    def _log(self, emitting: Any) -> None:
+        if len(emitting):
+            indices = enumerate(emitting.tolist() if self._polygons else ())
+            polygons = {at: self._polygons[n] for at, n in indices if n in self._polygons}
+            self.births.add(self._table.take(emitting, axis=1), polygons)
 
     @property
     def state(self) -> list[tuple[Record, float]]:
@@ -288,7 +317,7 @@ class PrewarmEmitters(esper.Processor):
             scene.resource(Emitters).emit(0)
 
 
-@system(stage="late", needs=Emitter)
+@system(stage="late", needs=Emitter, clock="both")
 class EmitParticles(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         scene.resource(Emitters).emit(scene.dt)
@@ -325,7 +354,7 @@ class Burst(Outlined):
             (elevation,) = stacking.heights(rows, None)
         sizes, polygons = _extents([given_outline(self)])
         source = Sources(
-            time=scene.time,
+            time=0,
             kind=births.kind_indices[self.particles],
             layer=stacking.numbers.get(self.layer or "", layer),
             z=depth if self.z is None else self.z,

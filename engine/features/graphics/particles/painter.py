@@ -185,7 +185,7 @@ class ParticlePainter(Painter):
 
     def invalidate(self) -> None:
         self._rings: dict[tuple[float, ...], _RingBuffer] = {}  # by kind, layer and z
-        self._last_entry, self._generation = 0, self._generation + 1
+        self._last_entries, self._generation = [0, 0], self._generation + 1  # by clock
 
     @property
     def version(self) -> Hashable:
@@ -193,15 +193,20 @@ class ParticlePainter(Painter):
         return self._generation, *rings
 
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
-        world, log = self.world, self.births.log
+        world, times = self.world, self.births.times
         if self._scene_variables is not world.scene_variables:
             self._scene_variables = world.scene_variables
             self.invalidate()
-        for ring in self._rings.values():
-            ring.expire(world.time - world.dt)
-        unseen = list(takewhile(lambda entry: entry.number > self._last_entry, reversed(log)))
-        self._last_entry = unseen[0].number if unseen else self._last_entry
-        if live := [entry for entry in reversed(unseen) if entry.expiry >= world.time - world.dt]:
+        for (_, layer, _), ring in self._rings.items():
+            ring.expire(times[self.births.clock_of[int(layer)]] - world.dt)
+        for clock, now in enumerate(times):
+            self._add_births(clock, now, pool, atlas)
+
+    def _add_births(self, clock: int, now: float, pool: MeshPool, atlas: Atlas) -> None:
+        world, log, last = self.world, self.births.log(clock), self._last_entries[clock]
+        unseen = list(takewhile(lambda entry: entry.number > last, reversed(log)))
+        self._last_entries[clock] = unseen[0].number if unseen else last
+        if live := [entry for entry in reversed(unseen) if entry.expiry >= now - world.dt]:
             quads, sources = _birth_quads(live, world.seed, world.dt, self.view.height_field)
             # Kind, layer and z are packed in one complex number, for `distinct` to group by.
             keys = (sources.kind * 1024 + sources.layer) + 1j * sources.z

@@ -4,7 +4,8 @@ uniform usampler2D entries;          // the draw list: one Entry for each quad t
 uniform sampler2D quads;             // the mesh pool
 uniform sampler2D positions;         // by entity row
 uniform sampler2D rotations_scales;  // by entity row
-uniform float now;                   // the scene's time at this frame, in seconds
+uniform vec2 times;                  // the scene's time and real time at this frame, in seconds
+float now;                           // whichever of those the quad's layer keeps
 
 const int QUAD_TEXELS = 5;       // a header, then four corners
 const vec2 CULLED = vec2(-1.0);  // a quad with all its corners at this pixel draws nothing
