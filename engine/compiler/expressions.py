@@ -19,6 +19,7 @@ from engine.compiler.codegen import (
     slots,
 )
 from engine.compiler.elements import GLOBAL_NAMES
+from engine.compiler.libraries import library_of
 from engine.compiler.message_templates import PluralTemplate, TextTemplate
 from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.paths import Paths
@@ -382,6 +383,8 @@ class ExpressionCompiler:
         if name not in functions:
             raise unknown("function", name, functions)
         spec = functions[name]
+        if self.origin and library_of(self.origin):
+            spec = self.catalog.registry.hidden(Role.FUNCTION, name) or spec
         self.catalog.used.add(name)
         options, fields = spec.options, list(spec.fields.values())
         omits_last = len(arguments) == len(fields) - 1

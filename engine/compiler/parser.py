@@ -344,6 +344,8 @@ class Parser(ElementReader):
         actions = []
         for child in self.children(element, self.actions):
             spec = self.actions[child.tag]
+            if library_of(child.origin):
+                spec = self.registry.hidden(Role.ACTION, child.tag) or spec
             self.game_def.action_tags.add(child.tag)
             actions.append(action := nodes.ActionDef(spec, child.origin, {}, scope))
             if spec.role is Role.ACTION:

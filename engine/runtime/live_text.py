@@ -90,6 +90,7 @@ class ShownLanguage:
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.state = scene.world, ""
+        self.previous = ""  # set by a change, and cleared by the system that acts on it
 
     def restore(self, state: str) -> None:
         self.state = str(state)
@@ -180,7 +181,7 @@ class LiveTextUpdater:
 
     def _change_language(self, language: ShownLanguage) -> None:
         """Text is translated as it is measured and drawn, so it only needs marking as changed."""
-        language.state = self.scene.world.translations.name
+        language.previous, language.state = language.state, self.scene.world.translations.name
         for store in self.scene.world.used_stores:
             for column in store.columns:
                 if isinstance(non_optional(column.field_type), TranslatableText):

@@ -231,6 +231,15 @@ class Tweens:
         group.add(holder, [getattr(holder, "row", 0), *numbers], final)
         self._running.setdefault(holder, {})[settings.name] = group
 
+    def rescale(self, holder: Any, name: str, old_end: float, new_end: float) -> bool:
+        """Stretches a tween of a number, if there is one that ends at `old_end`."""
+        group = self._running.get(holder, {}).get(name)
+        if group is None or group.final_values[at := group.slots[holder]] != old_end:
+            return False
+        group.table[_STARTS:, at] *= new_end / old_end
+        group.final_values[at] = float(new_end)
+        return True
+
     def stop(self, holder: Any, *names: str) -> None:
         """Stops tweens at their current values. A component's name stands for all its fields."""
         for name in list(self._running.get(holder, ())):

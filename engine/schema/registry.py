@@ -23,8 +23,8 @@ _RESERVED_TAGS = {  # by role: the built-in tags that can appear in the same pla
     Role.ACTION: ("var", "else"),
 }
 _RENAMED_ROLES = Role.COMPONENT, Role.EVENT, Role.DECLARATION
-# The language refers to this feature's elements by name, so a plugin cannot have them renamed.
-_FIXED_PACKAGE = "engine.features.input"
+# The language refers to these modules' elements by name, so a plugin cannot have them renamed.
+_FIXED_MODULES = "engine.features.input.controls", "engine.features.input.keymap"
 
 
 def _can_hide(spec: Spec, existing: Spec) -> bool:
@@ -32,7 +32,7 @@ def _can_hide(spec: Spec, existing: Spec) -> bool:
     if spec.is_built_in or not existing.is_built_in:
         return False
     module = existing.target.__module__
-    is_feature = module.startswith("engine.features.") and not module.startswith(_FIXED_PACKAGE)
+    is_feature = module.startswith("engine.features.") and module not in _FIXED_MODULES
     is_feature |= existing.name == "language"  # the core declares it, but can do without
     return spec.role in (Role.FUNCTION, Role.ACTION) or (spec.role in _RENAMED_ROLES and is_feature)
 
@@ -40,7 +40,7 @@ def _can_hide(spec: Spec, existing: Spec) -> bool:
 class Registry:
     def __init__(self) -> None:
         self._specs: dict[Role, dict[str, Spec]] = {role: {} for role in Role}
-        self._overridden: set[Spec] = set()
+        self._overridden: dict[tuple[Role, str], Spec] = {}
         self.in_order: list[Spec] = []  # of every role, as they were registered
         # By role: the new name of each built-in one that a plugin hides.
         self.renamed: dict[Role, dict[str, str]] = {role: {} for role in _RENAMED_ROLES}
@@ -58,7 +58,7 @@ class Registry:
         a new release of the engine breaks no game.
         """
         for spec in filter(None, map(spec_of, members)):
-            if spec.options.get("is_child_element") or spec in self._overridden:
+            if spec.options.get("is_child_element") or self.hidden(spec.role, spec.name) is spec:
                 continue  # a child element is reached through its parent's spec
             existing = self[spec.role].get(spec.name)
             if existing is spec:
@@ -75,10 +75,14 @@ class Registry:
 
     def _hide(self, spec: Spec) -> None:
         """Hides a built-in spec. One that the engine's systems still use is kept, renamed."""
-        self._overridden.add(spec)
+        self._overridden[spec.role, spec.name] = spec
         if spec.role in _RENAMED_ROLES:
             name = self.renamed[spec.role][spec.name] = f"built_in_{spec.name}"
             self[spec.role][name] = replace(spec, name=name)
+
+    def hidden(self, role: Role, name: str) -> Spec | None:
+        """The built-in spec that a plugin hides. The engine's libraries go on using it."""
+        return self._overridden.get((role, name))
 
     def leave_event_to_game(self, name: str) -> None:
         """Hides a built-in event that `gives_way`, since the game emits one of that name."""

@@ -381,3 +381,25 @@ def test_a_system_that_looks_for_an_entity_under_an_overlay_is_told_why(extended
     game.push("menu")
     with pytest.raises(engine.GameError, match="an overlay, in which systems run too"):
         game.step(2)
+
+
+def test_the_libraries_keep_the_built_in_names_that_a_plugin_takes(extended, write):
+    source = """
+    @engine.function
+    def verbatim(a: float) -> float: return a * 2
+    @engine.function
+    def language_names(a: float) -> float: return a
+    @engine.action
+    class NextLanguage:
+        step: float
+        def run(self, game, context): pass
+    @engine.declaration
+    class Gym:
+        name: str
+    """
+    write('msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n', "de.po")
+    top = '<include library="pause"/><language name="de" file="de.po"/><gym name="pewter"/>'
+    game = extended(source, '<entity name="picker" extends="language_picker"/>', top)
+    game.click(game["picker"])
+    game.step(2)
+    assert (game.vars.language, game.eval("verbatim(2)")) == ("de", 4)

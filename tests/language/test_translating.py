@@ -399,3 +399,16 @@ def test_a_broken_po_file_is_left_as_it_is(menu):
 def test_a_game_with_no_translations_imports_no_library_for_them():
     code = "import engine, sys; engine.load('games/pong.xml'); print({'polib', 'babel'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("ticks", [0, 15, 40])
+def test_a_typewriter_reaches_the_end_of_the_language_that_is_switched_to(german, ticks):
+    typing = '<tween name="t.text.shown" to="text_length(t)" seconds="0.5"/>'
+    scene = label("Good morning", more='shown="0"') + f'<on event="start">{typing}</on>'
+    game = german({"Good morning": "Moin"}, scene)
+    game.step(ticks)
+    game.vars.language = "en"
+    game.step()
+    assert game["t"].text.shown == pytest.approx(min(ticks + 1, 30) / 30 * 12)
+    game.step(30)
+    assert game["t"].text.shown == 12

@@ -12,9 +12,11 @@ from engine.features.graphics.text.measuring import (
 )
 from engine.features.graphics.text.painter import TextPainter
 from engine.features.graphics.text.text import Text
+from engine.features.graphics.text.typewriter import RecountTypewriters
 
 __all__ = [
     "Icon",
+    "RecountTypewriters",
     "Text",
     "TextPainter",
     "index_at",
