@@ -62,7 +62,7 @@ SunFields = TypedDict('SunFields', {'color': str, 'intensity': float, 'shadows':
 AudioFields = TypedDict('AudioFields', {'sound': str | None, 'file': str | Path | None, 'playing': bool, 'loop': bool, 'volume': float, 'speed': float, 'pan': float | None, 'fade': float, 'time': float}, total=False)
 LayoutFields = TypedDict('LayoutFields', {'direction': Literal['column', 'row'], 'gap': float, 'align': Literal['stretch', 'start', 'center', 'end'], 'justify': Literal['start', 'center', 'end'], 'columns': int | None}, total=False)
 PopupFields = TypedDict('PopupFields', {'side': Literal['right', 'left', 'top', 'bottom', 'center'], 'gap': float}, total=False)
-RectFields = TypedDict('RectFields', {'width': float | None, 'height': float | None, 'padding': Sequence[float], 'anchor': Sequence[float] | None, 'margin': Sequence[float], 'cover': Sequence[float], 'grow': float, 'offset': Sequence[float], 'blocks': bool}, total=False)
+RectFields = TypedDict('RectFields', {'width': float | None, 'height': float | None, 'min_width': float, 'padding': Sequence[float], 'anchor': Sequence[float] | None, 'margin': Sequence[float], 'cover': Sequence[float], 'grow': float, 'offset': Sequence[float], 'blocks': bool}, total=False)
 ScrollFields = TypedDict('ScrollFields', {'at': float, 'step': float}, total=False)
 BarFields = TypedDict('BarFields', {'value': float, 'low': float, 'high': float, 'bind': str, 'level': Entity | None, 'seconds': float}, total=False)
 FieldFields = TypedDict('FieldFields', {'bind': str, 'value': str, 'most': int}, total=False)

@@ -44,7 +44,9 @@ class PythonCalls:
         try:
             if isinstance(given, str) and field_type.type in (ValueType.LIST, ValueType.TABLE):
                 return field_type.accept(self.expression(given).scalar(None), NO_CONTEXT)
-            convert = field_type.parse if isinstance(given, str) else field_type.accept
+            # Text is taken as it is: it keeps its styles, and brackets in it are not read as tags.
+            is_written = isinstance(given, str) and field_type.type is not ValueType.TEXT
+            convert = field_type.parse if is_written else field_type.accept
             return convert(given, NO_CONTEXT)
         except (Invalid, AttributeError, ArithmeticError) as error:
             cause = error if isinstance(error, Invalid) else f"Expected a plain {field_type.label}."

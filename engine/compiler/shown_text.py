@@ -155,6 +155,8 @@ def _results_of(node: ast.AST) -> list[ast.expr]:
 
 
 def _target(spec: Spec, attribute: str) -> str:
+    if "bind" in spec.fields and attribute in ("bind", "value"):  # a slot shows what it is bound to
+        return f"{spec.name}.value"
     field = spec.fields.get(attribute)
     return _SCREEN if field and isinstance(non_optional(field.field_type), TranslatableText) else ""
 
@@ -168,4 +170,4 @@ def _in_variables(variables: dict[str, nodes.VariableDef]) -> Iterator[_Flow]:
 def _in_components(components: Iterable[nodes.ComponentDef]) -> Iterator[_Flow]:
     for component in components:
         for attribute, value in component.values.items():
-            yield _Flow(_target(component.spec, attribute), value)
+            yield _Flow(_target(component.spec, attribute), value, attribute == "bind")

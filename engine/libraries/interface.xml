@@ -18,8 +18,8 @@
     <rect padding="20" pixel_padding="6" blocks="true"/>
     <shape corner="16" pixel_corner="3" fill="{game.ui_paper}" stroke="#ffffff24" stroke_width="1.5" pixel_stroke="#4a5070" pixel_stroke_width="1"/>
   </template>
-  <template name="menu" extends="panel" z="10"><rect anchor="center" width="320" padding="24" pixel_width="112" pixel_padding="6"/><menu/></template>
-  <template name="title_menu" extends="menu"><rect width="340" pixel_width="120"/><shape remove="true"/></template>
+  <template name="menu" extends="panel" z="10"><rect anchor="center" min_width="320" padding="24" pixel_min_width="112" pixel_padding="6"/><menu/></template>
+  <template name="title_menu" extends="menu"><rect min_width="340" pixel_min_width="120"/><shape remove="true"/></template>
 
   <template name="label" extends="element"><text size="18" pixel_size="10" fill="{game.ui_ink}"/></template>
   <template name="heading" extends="label"><rect padding="0 6" pixel_padding="0"/><text size="34" pixel_size="20" weight="bold"/></template>
@@ -126,7 +126,8 @@
   <template name="dragged" extends="element" gives_way="true"><popup side="center"/></template>
   <template name="tooltip" extends="panel label" visible="false" gives_way="true">
     <rect padding="12 8" pixel_padding="4 2"/><layout gap="2" pixel_gap="0" align="start"/><popup gap="8" pixel_gap="2"/>
-    <shape corner="8" pixel_corner="2" stroke="{game.ui_accent}"/><text size="15" pixel_size="10"/>
+    <shape corner="8" pixel_corner="2" stroke="{game.ui_accent}"/>
+    <text size="15" pixel_size="10" align="start" wrap="{min(320, game.width * 0.8)}" pixel_wrap="{game.width // 2}"/>
     <on id="delay" event="timer" after="0.25"><set name="self.visible" to="true"/></on>
   </template>
 

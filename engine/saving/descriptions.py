@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from engine.compiler import nodes
 from engine.compiler.blueprints import Blueprint, RepeatBlueprint
-from engine.compiler.codegen import NO_TRAITS, NOT_CONSTANT, Expression
+from engine.compiler.codegen import NO_TRAITS, NOT_CONSTANT, Expression, Traits
 from engine.compiler.inheritance import Definition, is_computed, words
 from engine.compiler.rules import Rule
 from engine.errors import GameError
@@ -182,7 +182,7 @@ class GameDescriber:
             "children": [
                 [
                     *self.identity_and_hashes(child.blueprint.definition.node),
-                    self._repeat_counts(child),
+                    self.repeat_counts(child),
                 ]
                 for child in children_of(blueprint)
             ],
@@ -274,12 +274,38 @@ class GameDescriber:
             ],
         }
 
-    def _repeat_counts(self, child: Child) -> list[Any]:
+    def repeat_counts(self, child: Child) -> list[Any]:
         """The count of each `<repeat>` around a child: a number, or the text of its expression."""
         return [
-            COMPUTED + loop.source if loop.count.constant is NOT_CONSTANT else loop.count.constant
+            self._computed_count(loop, child.blueprint)
+            if loop.count.constant is NOT_CONSTANT
+            else loop.count.constant
             for loop in child.loops
         ]
+
+    def _computed_count(self, loop: RepeatBlueprint, blueprint: Blueprint) -> Any:
+        """A count that reads only data files is as good as written, and changes when they do."""
+        while blueprint.parent:
+            blueprint = blueprint.parent
+        scene = next((s for s in self.program.scenes.values() if s.blueprint is blueprint), None)
+        data = {"game": self.program.game.data, "scene": scene.data if scene else {}}
+        names = {f"{owner}.{name}" for owner in data for name in data[owner]}
+        traits, top = loop.count.traits, self.game.top
+        read = traits.global_variables & names  # any table counts as `reads_others`
+        if not read or traits != Traits(global_variables=read, reads_others=traits.reads_others):
+            return COMPUTED + loop.source
+        # The scene may not be in play, and a restore has not given the game its variables yet.
+        owners = top.world.variables_by_owner
+        before = {owner: owners[owner].data for owner in data}
+        try:
+            for owner in data:
+                owners[owner].data = data[owner]
+            return Run(top, top.owner).evaluate(loop.count)
+        except GameError:
+            return COMPUTED + loop.source
+        finally:
+            for owner in data:
+                owners[owner].data = before[owner]
 
     def is_stateful(self, rule: Rule) -> bool:
         """Whether a rule has state, such as having fired, that is lost if it goes unmatched."""

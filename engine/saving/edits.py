@@ -79,8 +79,9 @@ class EditApplier:
         are the blueprints that are now declared under another parent."""
         positions = {r: self._position_to_keep(r, move) for r, move in reparentings.items()}
         variables_changed = self.force_edits and self.edited_variables
+        self._discard_surplus_copies()
         for record, match in self.matches.items():
-            if isinstance(blueprint := record.archetype, Blueprint) and record.id:
+            if isinstance(blueprint := record.archetype, Blueprint) and record.id and record.alive:
                 is_outdated = record.captured_locals is None or match.edited or match.rewritten
                 if blueprint.captures and is_outdated:
                     add_captured(run := self._run_for(record), blueprint)
@@ -137,6 +138,20 @@ class EditApplier:
         """The entity made from a blueprint, under `root` or else anywhere in the scene."""
         candidates = root.subtree() if root else filter(None, self.world.records)
         return next((r for r in candidates if r.archetype is blueprint and r.id and r.alive), None)
+
+    def _discard_surplus_copies(self) -> None:
+        """First, or their values would be computed again from rows that a table no longer has."""
+        for owner, match in self.matches.items():
+            for child in (child for child, counts in match.new_counts if counts):
+                counts = self.describer.repeat_counts(child)
+                for copy in self._copies(owner, child):
+                    pairs = zip(self._loop_indices(copy, child), counts, strict=True)
+                    if any(not isinstance(count, str) and at >= count for at, count in pairs):
+                        self.world.discard([copy])
+
+    def _copies(self, owner: Record, child: Child) -> list[Record]:
+        siblings = owner.children or () if owner.id else self.matches
+        return [each for each in siblings if each.archetype is child.blueprint and each.alive]
 
     def _update_all_copies(self, new_children: bool) -> None:
         """Handles either the newly declared children, or those whose `<repeat>` count changed."""
@@ -251,8 +266,7 @@ class EditApplier:
         """Creates the copies of a child that are newly declared, and removes those that no longer
         are. `counts` are the saved `<repeat>` counts, or None for a new child."""
         parent, run = owner if owner.id else None, self._run_for(owner)
-        siblings = parent.children or () if parent else self.matches
-        copies = [each for each in siblings if each.archetype is child.blueprint]
+        copies = self._copies(owner, child)
         existing = {self._loop_indices(each, child): each for each in reversed(copies)}
         declared: list[tuple[int, ...]] = [()]
         for loop in child.loops:

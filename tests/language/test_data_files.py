@@ -207,3 +207,25 @@ def test_the_file_is_packed(write, load):
     write(CLEAN, "items.csv")
     load(top=ITEMS)
     assert Path("items.csv").absolute() in find_dependencies(Path("game.xml")).files
+
+
+@pytest.mark.parametrize("owner", ["game", "scene"])
+@pytest.mark.parametrize("is_live", [False, True])
+def test_a_repeat_follows_the_rows_of_an_edited_table(write, load, owner, is_live):
+    scene = f"""<repeat count="{{len({owner}.items)}}" as="i">
+        <entity tags="ware" x="{{values({owner}.items)[i].price}}"><entity><text value="{{keys({owner}.items)[i]}}"/></entity></entity>
+    </repeat>"""
+    parts = (scene, ITEMS) if owner == "game" else (ITEMS + scene,)
+    write("id,price\na,1\nb,2\nc,3", "items.csv")
+    game = load(*parts)
+    game.destroy(game.all("ware")[2])
+    for rows, prices in ("a,1\nb,2\nc,4", [1, 2]), ("a,1", [1]), ("a,1\nd,7", [1, 7]):
+        saved = to_save(game.state, take_snapshot(game.state))
+        game.save("old.save")
+        write(f"id,price\n{rows}", "items.csv")
+        if is_live:
+            switch_program(game.state, load(*parts).program, saved)
+        else:
+            (game := load(*parts)).restore("old.save")
+        game.step()
+        assert [ware.x for ware in game.all("ware")] == prices

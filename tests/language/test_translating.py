@@ -412,3 +412,25 @@ def test_a_typewriter_reaches_the_end_of_the_language_that_is_switched_to(german
     assert game["t"].text.shown == pytest.approx(min(ticks + 1, 30) / 30 * 12)
     game.step(30)
     assert game["t"].text.shown == 12
+
+
+def test_text_that_is_shown_only_through_a_slot_is_translated(german):
+    top = """<include library="interface"/><var name="bag" value="['Pie']"/>"""
+    slots = """<entity name="a" extends="slot"><slot bind="game.bag[0]"/></entity>
+        <entity name="b" extends="slot"><slot value="Bow"/></entity>"""
+    game = german(
+        {"Pie": "Kuchen", "Bow": "Bogen"}, slots + label("{a.slot.value} {b.slot.value}"), top
+    )
+    game.step()
+    assert shown(game) == "Kuchen Bogen" and game.eval("a.slot.value == 'Pie'")
+
+
+def test_a_menu_widens_for_a_long_translation(german):
+    button = '<entity name="t" extends="button"><text value="Save"/></entity>'
+    translations = {"Save": "Spielstand speichern und zurück zum Hauptmenü"}
+    game = german(translations, f'<entity name="m" extends="menu">{button}</entity>', PAUSE)
+    game.step()
+    assert game["t"].rect.actual_width > game.eval("text_width(t)") > 320
+    game.vars.language = "en"
+    game.step()
+    assert game["m"].rect.actual_width == 320

@@ -326,3 +326,15 @@ def test_the_camera_shakes_through_a_hit_stop(load):
     assert len(frames) == 4
     frozen.step(60)
     assert frozen["eye"].camera.shake == 0
+
+
+@pytest.mark.parametrize("scale", [0, 0.25, 3])
+def test_audio_keeps_real_time(load, scale):
+    scene = """<entity name="loop"><audio sound="hum"/></entity>
+        <entity name="once"><audio sound="hum" loop="false"/></entity>"""
+    sound = '<sound name="hum" pitch="55" seconds="0.5"/>'
+    game = load(scene, sound, settings=f'time_scale="{scale}"')
+    game.step(24)
+    assert game["loop"].audio.time == pytest.approx(0.4) and game["once"].audio.playing
+    game.step(12)
+    assert not game["once"].audio.playing

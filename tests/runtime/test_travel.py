@@ -328,3 +328,14 @@ def test_a_joint_to_a_traveller_breaks(load, joint, restores):
         if restores and scene == "b":
             game.restore(game.snapshot())
     assert game["ball"].joint.broken
+
+
+@pytest.mark.parametrize("value", [engine.markup("[b]Ann[/b]"), "[b]Ann[/b]"])
+def test_persistent_text_neither_loses_nor_gains_styles(load, value):
+    top = '<var name="title" type="markup" persist="true"/>'
+    game = load(top=top, keep=True)
+    game.vars.title = value
+    game.actions.new_game()
+    game.step()
+    game.save_persistent()
+    assert game.vars.title == load(top=top, keep=True).vars.title == value

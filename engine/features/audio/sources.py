@@ -51,7 +51,7 @@ def sound_of(scene: SceneInstance, audio: Audio) -> Sound | None:
     return Sound(name="", file=audio.file) if audio.file else None
 
 
-@system(needs=Audio)
+@system(needs=Audio, clock="real")
 class AdvanceAudio(esper.Processor):
     """The game counts the time itself, so that it plays the same with no speaker."""
 

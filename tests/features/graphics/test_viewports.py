@@ -303,3 +303,22 @@ def test_a_round_minimap_and_a_translucent_one(load):
     picture = pixels(game)
     assert picture[[12, 30, 30], [12, 15, 30]].tolist() == [RED, BLUE, LIME]
     assert picture[20, [155, 175]].tolist() == [[127, 0, 0], LIME]
+
+
+@pytest.mark.parametrize("root", [ROOT, f'{ROOT} pixel_art="true"'])
+@pytest.mark.parametrize("transition", ["fade", "dissolve", "wipe", "slide", "iris"])
+def test_a_transition_takes_split_screens_as_whole_pictures(load, transition, root):
+    def frames(before, after):
+        game = load(before, f'<scene name="next" background="navy">{after}</scene>', root)
+        game.draw()
+        game.actions.goto(scene="next", transition=transition, seconds=0.2)
+        for _ in range(5):
+            game.step(3)
+            yield pixels(game)
+
+    box = '<entity x="{}" y="50"><shape box="10 10" fill="{}"/></entity>'
+    plain = box.format(50, "red") + box.format(150, "lime")
+    split = list(frames(PLAYERS, PLAYERS.replace("red", "gold")))
+    for got, expected in zip(split, frames(plain, plain.replace("red", "gold")), strict=True):
+        assert abs(got - expected).max() <= 1
+    assert (split[1] != split[-1]).any()

@@ -285,3 +285,22 @@ def test_many_bars_do_what_one_does(load):
     widths = [width for _, width in seen]
     assert widths[:36] == sorted(widths[:36], reverse=True) and len(set(widths)) > 30
     assert seen[0] == (0, 80) and seen[-1] == pytest.approx((-23.2, 33.6))
+
+
+def test_a_drag_ends_when_its_inventory_travels(game):
+    mouse(game, 0, True)
+    mouse(game, (10, 10))
+    assert slot(game, 0).slot.held
+    game.actions.goto(scene="menu", with_="box")
+    game.step()
+    mouse(game, (10, 10), False)
+    assert not any(each.slot.held or each.slot.refusing for each in game.all("pocket"))
+    drag(game, 0, 2)
+    assert game.vars.bag[:3] == ["", "pie", "sword"]
+
+
+def test_a_long_tooltip_wraps_inside_the_view(game):
+    game.vars.bag = ["and much-travelled, thrice-reforged " * 3 + "sword"]
+    mouse(game, 0)
+    (tip,) = game.all("tooltip")
+    assert tip.rect.actual_width < 180 and tip.rect.actual_height > 30

@@ -32,4 +32,4 @@ class RecountTypewriters(esper.Processor):
             if old and old != new:
                 is_tweened = scene.resource(Tweens).rescale(world.records[row], shown.key, old, new)
                 if is_tweened or shown.cells[row] >= old:
-                    shown.put(row, shown.cells[row] * new / old)
+                    shown.put(row, min(shown.cells[row] * new / old, new))

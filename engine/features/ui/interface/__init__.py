@@ -4,7 +4,12 @@ from engine.features.ui.interface.actions import Click_, Drag_, Focus_, Type
 from engine.features.ui.interface.dragging import Dragging
 from engine.features.ui.interface.popups import Popups
 from engine.features.ui.interface.rects import Layout, Popup, Rect, Scroll
-from engine.features.ui.interface.systems import InterfaceInput, PauseSettings, UpdateInterface
+from engine.features.ui.interface.systems import (
+    InterfaceInput,
+    PauseSettings,
+    ReleaseTravellingWidgets,
+    UpdateInterface,
+)
 from engine.features.ui.interface.widgets import (
     Bar,
     Cancel,
@@ -46,6 +51,7 @@ __all__ = [
     "Popup",
     "Popups",
     "Rect",
+    "ReleaseTravellingWidgets",
     "Scroll",
     "Slider",
     "Slot",

@@ -287,7 +287,7 @@ class LayoutEngine:
                 (rect.width, rect.height), rect.padding, *contents, strict=True
             )
         )
-        return width, height
+        return max(width, rect.min_width) if rect.width is None else width, height
 
     def _arrange(self, record: Record) -> None:
         """Fits the entity's shape, mask, sprite and text to its size, and places its children."""

@@ -102,6 +102,8 @@ class Rect:
     """When absent, it fits its text, its image or the children that it lays out."""
     height: Amount | None = None
     """As `width`."""
+    min_width: Amount = 0
+    """With no `width`: how wide it is at least."""
     padding: Sides = (0, 0)
     """Room inside its edges."""
     anchor: Anchor | None = None

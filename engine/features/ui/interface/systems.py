@@ -10,13 +10,14 @@ from engine.features.ui.interface.layout import LayoutEngine
 from engine.features.ui.interface.looks import LookNotifier
 from engine.features.ui.interface.mouse import MouseHandler
 from engine.features.ui.interface.popups import Popups
-from engine.features.ui.interface.rects import Rect, get, try_get
+from engine.features.ui.interface.rects import Rect, get, try_get, update
 from engine.features.ui.interface.values import ValueBinder
-from engine.features.ui.interface.widgets import Field, Widget
+from engine.features.ui.interface.widgets import Field, Slot, Widget
 from engine.language.stages import InputEvents
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.live_text import LiveTextUpdater
 from engine.runtime.scene import SceneInstance
+from engine.runtime.travel import Arrival
 from engine.schema.decorators import scene_settings, system
 from engine.world.input import ButtonEvent, key_name
 from engine.world.world import Event, World
@@ -59,6 +60,19 @@ def update_interface(scene: SceneInstance, has_fresh_text: bool = False) -> None
 class UpdateInterface(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
         update_interface(scene, has_fresh_text=True)
+
+
+@system(stage="arrival", needs=Widget)
+class ReleaseTravellingWidgets(esper.Processor):
+    """A drag ends at the door, and the pointer and the focus are found afresh in the new room."""
+
+    def process(self, scene: SceneInstance) -> None:
+        arrival = scene.resource(Arrival)
+        for record in arrival.travellers if arrival.origin is not scene else ():
+            if widget := try_get(record, Widget):
+                update(widget, focused=False, hovered=False, pressed=False)
+            if slot := try_get(record, Slot):
+                update(slot, held=False, refusing=False)
 
 
 @system(stage="input", needs=Rect, before=[InputEvents], clock="real")
