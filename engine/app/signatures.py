@@ -17,7 +17,7 @@ ShapeFields = TypedDict('ShapeFields', {'box': Sequence[float] | None, 'circle':
 SpriteFields = TypedDict('SpriteFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'anchor': Sequence[float], 'normal_map': str | Path | None, 'occlusion_map': str | Path | None, 'shadow_map': str | Path | None, 'image': str | Path | None, 'region': Sequence[int] | None, 'grid': Sequence[int] | None, 'spacing': int, 'sheet': str | Path | None, 'slice': str | None, 'frame': Any, 'size': Sequence[float] | None, 'border': int | Sequence[int] | None, 'border_scale': float, 'tiled': bool, 'pivot': bool, 'tint': str, 'silhouette': str, 'swap': Sequence[str], 'palette': str | Path | None, 'palette_row': int, 'smooth': bool, 'flip_y': bool}, total=False)
 ArtworkFields = TypedDict('ArtworkFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'key': str, 'tint': str}, total=False)
 DrawingFields = TypedDict('DrawingFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'anchor': Sequence[float], 'file': str | Path, 'frame': Any | None, 'size': Sequence[float] | None, 'tint': str, 'silhouette': str, 'outline': float, 'wobble': float, 'wobble_size': float, 'wobble_speed': float}, total=False)
-TextFields = TypedDict('TextFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'value': str | float, 'size': float, 'fill': str, 'stroke': str, 'stroke_width': float, 'shadow': str, 'shadow_offset': Sequence[float], 'shown': float, 'align': Literal['left', 'center', 'right', 'start', 'end'], 'valign': Literal['top', 'center', 'bottom'], 'span': float, 'span_height': float, 'anchor': Sequence[float] | None, 'wrap': float | None, 'line_height': float, 'tracking': float, 'weight': Literal['thin', 'light', 'regular', 'medium', 'bold', 'black'], 'italic': bool, 'font': str | Path | Sequence[str | Path] | None}, total=False)
+TextFields = TypedDict('TextFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'value': str | float, 'size': float, 'fill': str, 'stroke': str, 'stroke_width': float, 'shadow': str, 'shadow_offset': Sequence[float], 'shown': float, 'align': Literal['left', 'center', 'right', 'start', 'end'], 'valign': Literal['top', 'center', 'bottom'], 'span': float, 'span_height': float, 'anchor': Sequence[float] | None, 'wrap': float | None, 'lines': int, 'page': int, 'line_height': float, 'tracking': float, 'weight': Literal['thin', 'light', 'regular', 'medium', 'bold', 'black'], 'italic': bool, 'font': str | Path | Sequence[str | Path] | None}, total=False)
 CellFields = TypedDict('CellFields', {'column': int, 'row': int, 'solid': bool, 'turn': int, 'pivot': Sequence[float]}, total=False)
 GridFields = TypedDict('GridFields', {'size': Sequence[int] | None, 'cell': float | Sequence[float], 'glide': float}, total=False)
 AnimationFields = TypedDict('AnimationFields', {'clip': str, 'fps': float | None, 'speed': float, 'time': float}, total=False)
@@ -65,7 +65,7 @@ RectFields = TypedDict('RectFields', {'width': float | None, 'height': float | N
 ScrollFields = TypedDict('ScrollFields', {'at': float, 'step': float}, total=False)
 BarFields = TypedDict('BarFields', {'value': float, 'low': float, 'high': float, 'bind': str, 'level': Entity | None, 'seconds': float}, total=False)
 FieldFields = TypedDict('FieldFields', {'bind': str, 'value': str, 'most': int}, total=False)
-MenuFields = TypedDict('MenuFields', {}, total=False)
+MenuFields = TypedDict('MenuFields', {'modal': bool, 'allow': Sequence[str], 'confirm': str | None}, total=False)
 SliderFields = TypedDict('SliderFields', {'value': float, 'low': float, 'high': float, 'bind': str, 'step': float}, total=False)
 SlotFields = TypedDict('SlotFields', {'bind': str, 'value': Any, 'accepts': str, 'swap': bool, 'draggable': bool}, total=False)
 ToggleFields = TypedDict('ToggleFields', {'bind': str, 'value': bool}, total=False)
@@ -225,6 +225,9 @@ class Functions(Protocol):
     def language_label(self, name: str = '') -> str:
         """What a menu calls one of `language_names()`, or else the current one."""
 
+    def in_use(self, entity: Entity | None) -> bool:
+        """Whether a rule that is waiting has an entity in a local. That ends if the rule is cut short."""
+
     def saved(self, slot: str = 'main') -> bool:
         """Whether there is a save of this name."""
 
@@ -258,11 +261,17 @@ class Functions(Protocol):
     def slope_at(self, x: float, y: float) -> float:
         """The slope of the `<landscape>` at a point in degrees, or 0 if there is none."""
 
+    def text_character(self, entity: Entity | None, index: int) -> str:
+        """One character of an entity's text, as `shown` counts them, from 0. Empty past either end."""
+
     def text_height(self, entity: Entity | None) -> float:
         """The height of all the lines of an entity's text, before scaling."""
 
     def text_length(self, entity: Entity | None) -> int:
         """How many characters an entity's text has, as `shown` counts them."""
+
+    def text_page_end(self, entity: Entity | None) -> int:
+        """The `shown` at which the `page` of an entity's text is complete."""
 
     def text_point(self, entity: Entity | None, index: int) -> list[float]:
         """Where a caret stands after `value[:index]`, as `[x, y]` from the entity, before scaling."""
@@ -366,7 +375,7 @@ class Actions(Protocol):
         """Adds to a number, or to the end of a text or list, or merges a table into a table."""
 
     def call(self, subject: Entity | Context = ..., /, *, routine: str, **arguments: Any) -> None:
-        """Runs a `<routine>` as a part of this rule. Further attributes set its parameters."""
+        """Runs a `<routine>` as a part of this rule. Further attributes set its parameters, and the actions that it holds are for the routine's `<yield>`."""
 
     def tween(self, subject: Entity | Context = ..., /, *, name: str, to: Any = ..., by: Any = ..., seconds: float, ease: Literal['linear', 'in', 'out', 'in_out', 'in_cubic', 'out_cubic', 'in_out_cubic', 'in_sine', 'out_sine', 'in_out_sine', 'in_expo', 'out_expo', 'in_out_expo', 'in_back', 'out_back', 'in_out_back', 'in_elastic', 'out_elastic', 'in_out_elastic', 'in_bounce', 'out_bounce', 'in_out_bounce'] = ..., pingpong: bool = ..., times: int = ..., loop: bool = ...) -> None:
         """Moves a number, colour or list of numbers to a new value, replacing any tween that it has."""

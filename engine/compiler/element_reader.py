@@ -52,6 +52,7 @@ class ElementReader:
         self.actions = actions_of(self.registry)
         self.attributes = self.registry[Role.COMPONENT]["transform"].fields
         self._key_counts: Counter[str] = Counter()
+        self.template_bases: dict[str, list[str]] = {}  # what each template directly extends
 
     def component(self, element: Element, scope: Scope) -> nodes.ComponentDef:
         spec = self.components[element.tag]
@@ -86,11 +87,14 @@ class ElementReader:
         values = self.leaf(element, spec, scope)
         name, written = self.name(values, spec, "name", taken), self.literal(values, spec, "type")
         remove = self.is_removal(element, values, "name")
-        if not (remove or values.keys() & {"value", "type", "file"}):
+        if not (remove or values.keys() & {"value", "type", "file", "template"}):
             self.report.add(element.origin, "<var> needs a 'value' or a 'type'.")
         value_type = ValueType.TEXT if written == "markup" else written and ValueType(written)
         variable = nodes.VariableDef(name, element.origin, values.get("value"), value_type, remove)
         variable.is_markup = written == "markup"
+        if template := self.literal(values, spec, "template"):
+            variable.type, variable.template = ValueType.TEXT, template
+            self.check_template_name(variable)
         variable.persists = bool(self.literal(values, spec, "persist"))
         if variable.persists and into is not self.game_def.game.variables:
             self.report.add(element.origin, "Only a variable of the game can persist.")
@@ -103,6 +107,18 @@ class ElementReader:
             for option in values.keys() & _FILE_OPTIONS:
                 self.report.add(values[option].origin, f"'{option}' goes only with 'file'.")
         self.declare(into, name, variable, "variable")
+
+    def check_template_name(self, variable: nodes.VariableDef) -> None:
+        """Checks the value of a `<var template>`, unless it is empty or computed."""
+        value, base = variable.value, variable.template
+        if not (base and value and value.text and self.template_bases) or "{" in value.text:
+            return
+        heirs = [base]
+        for each in heirs:
+            heirs += [k for k, v in self.template_bases.items() if each in v and k not in heirs]
+        if value.text not in heirs:
+            message = f"'{value.text}' is not a template that extends '{base}'."
+            self.report.add(value.origin, message + suggest(value.text, heirs[1:]))
 
     def _read_file(self, variable: nodes.VariableDef, values: Values) -> None:
         from engine.assets.data.tables import DataFile, read_data

@@ -77,7 +77,7 @@ class Include:
 
     file: Annotated[File, FileType()] | None = None
     """An XML file whose root is `<library>`."""
-    library: Literal["interface", "pause"] | None = None
+    library: Literal["interface", "pause", "dialogue"] | None = None
     """A library that comes with the engine, in place of `file`."""
     package: str | None = None
     """An installed Python package that holds the `file`, which is `library.xml` by default."""
@@ -104,6 +104,8 @@ class Var:
     `{expression}`."""
     type: Literal["number", "bool", "text", "markup", "list", "table", "entity"] | None = None
     """Its type, where the value alone would suggest another. `markup` is text with tags."""
+    template: Name | None = None
+    """In place of `type`: it is text, the name of a template that extends this one, or empty."""
     persist: bool = False
     """Keeps a variable of the game from one run to the next: for high scores and settings."""
     remove: bool = False
@@ -242,6 +244,8 @@ class On:
     """Runs only when `other` is one of these."""
     control: Annotated[str, Reference("control")] | None = None
     """For `press` and `release`: the control. Any control when absent."""
+    consume: bool = False
+    """For `press`: it is tried before other rules. Once it runs, that key does nothing else."""
     every: Amount | None = None
     """For `timer`: seconds between firings, read again after each."""
     after: Amount | None = None
@@ -267,7 +271,7 @@ class Routine:
     """Actions for `<call>` to run. Its `<var>` children are its parameters."""
 
     name: Name
-    """Its name in `<call>`."""
+    """Its name in `<call>`, and as a tag of its own unless an action has that name."""
 
 
 @element

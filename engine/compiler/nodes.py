@@ -74,6 +74,7 @@ class VariableDef:
     persists: bool = False
     data: "DataFile | None" = None  # its file, which makes it read-only
     is_markup: bool = False  # it is text, and the tags in the values written for it are read
+    template: str | None = None  # it is the name of a template that extends this one
 
 
 @dataclass(slots=True, eq=False)

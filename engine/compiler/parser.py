@@ -48,6 +48,11 @@ class Parser(ElementReader):
             if not library_of(child.origin):
                 self.top_level[child.tag][child.attributes.get("name", "").strip()] = child
         game_def.declarations = {name: {} for name in declarations}
+        self.template_bases = {
+            child.get("name"): child.get("extends").split()
+            for child in root.children
+            if child.tag == "template"
+        }
         self.routines.declare(child for child in root.children if child.tag == "routine")
         for child in self.children(root, [*TOP_LEVEL, *declarations]):
             match child.tag:
@@ -275,6 +280,14 @@ class Parser(ElementReader):
             if isinstance(child, nodes.EntityDef):
                 self.declare(seen, child.name, child, "entity")
 
+    @cached_property
+    def _action_tags(self) -> Collection[str]:
+        return dict.fromkeys([*self.actions, *self.routines.names])
+
+    def placement_hint(self, tag: str) -> str:
+        hint = " A call of a routine goes inside an <on>, a <routine> or a <test>."
+        return super().placement_hint(tag) or hint * (tag in self.routines.names)
+
     def block(
         self, element: Element, key: str, scope: Scope
     ) -> tuple[list[nodes.ActionDef], Scope]:
@@ -285,8 +298,9 @@ class Parser(ElementReader):
             return [], scope
         self._depth += 1
         actions = []
-        for child in self.children(element, self.actions):
-            spec = self.actions[child.tag]
+        for written in self.children(element, self._action_tags):
+            child = written if written.tag in self.actions else self.routines.as_call(written)
+            spec = self.actions[child.tag] if child is written else self.elements["call"]
             self.game_def.action_tags.add(child.tag)
             actions.append(action := nodes.ActionDef(spec, child.origin, {}, scope))
             if spec.role is Role.ACTION:

@@ -32,6 +32,7 @@ class Rule:
     # `other` must match one of these selectors for it to do anything. None if any might do.
     other_selectors: frozenset[str] | None = None
     control: str | None = None
+    consumes: bool = False  # it keeps a press from every other rule
     after: Expression | None = None
     every: Expression | None = None
     captures: bool = False  # it can use locals from around its entity, such as a `<repeat>`'s

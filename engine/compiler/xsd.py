@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
+from engine.compiler import libraries
 from engine.compiler.element_reader import TOP_LEVEL, actions_of, attributes_of, components_of
 from engine.compiler.elements import EXPRESSION_ATTRIBUTES
+from engine.compiler.includes import read_game_file
 from engine.compiler.parser import CHILD_TAGS, SCENE_MEMBER_TAGS
+from engine.document import Element
+from engine.errors import Report
 from engine.schema import field_types
 from engine.schema.registry import Registry
 from engine.schema.spec import REQUIRED, FieldSpec, Role, Spec
@@ -36,8 +40,12 @@ def default_of(field: FieldSpec) -> str:
     return " ".join(map(to_text, items)).replace("#00000000", "none")
 
 
-def xsd(registry: Registry) -> str:
-    return _XsdWriter(registry).write()
+def xsd(registry: Registry, game: Element | None = None) -> str:
+    """The routines of the engine's libraries, and of the `game`, are tags too."""
+    roots = [read_game_file(path, Report()) for path in sorted(libraries.FOLDER.glob("*.xml"))]
+    elements = (each for root in filter(None, [*roots, game]) for each in root.children)
+    routines = {each.get("name"): each for each in elements if each.tag == "routine"}
+    return _XsdWriter(registry).write({k: v for k, v in routines.items() if k.isidentifier()})
 
 
 class _XsdWriter:
@@ -46,7 +54,7 @@ class _XsdWriter:
         self.root = etree.Element(f"{{{_XS}}}schema", nsmap={"xs": _XS})
         self.elements = registry[Role.ELEMENT]
 
-    def write(self) -> str:
+    def write(self, routines: Mapping[str, Element]) -> str:
         registry, elements = self.registry, self.elements
         components, actions = components_of(registry), actions_of(registry)
         declarations = registry[Role.DECLARATION]
@@ -55,6 +63,9 @@ class _XsdWriter:
         in_entity = in_scene | self._named(["state"])
         in_entity |= {name: (f"component.{name}", s) for name, s in components.items()}
         in_rule = {name: (f"action.{name}", spec) for name, spec in actions.items()}
+        for name in (name for name in routines if name not in [*in_rule, "var", "else"]):
+            in_rule[name] = f"routine.{name}", elements["call"]
+            self._routine_type(name, routines[name])
         expansions = registry[Role.EXPANSION]
         in_scene |= {name: (f"expansion.{name}", spec) for name, spec in expansions.items()}
         self._group("members", in_entity)
@@ -75,13 +86,20 @@ class _XsdWriter:
         for name, spec in components.items():
             children = self._named(CHILD_TAGS) if spec.options["holds"] else None
             self._type(f"component.{name}", spec, children)
-        contents = dict.fromkeys(["if", "repeat", "each", "while"], "actions")
+        contents = dict.fromkeys(["if", "repeat", "each", "while", "call"], "actions")
         contents["change"] = {name: in_entity[name] for name in components}
         contents |= {"spawn": "members", "emit": self._named(["var"])}
         for name, spec in actions.items():
             self._type(f"action.{name}", spec, contents.get(name))
         etree.indent(self.root)
         return f'<?xml version="1.0"?>\n{etree.tostring(self.root).decode()}\n'
+
+    def _routine_type(self, name: str, routine: Element) -> None:
+        node = _add(self.root, "complexType", name=f"routine.{name}")
+        _add(_add(node, "sequence"), "group", minOccurs="0", maxOccurs="unbounded", ref="actions")
+        parameters = (each.get("name") for each in routine.children if each.tag == "var")
+        for attribute in dict.fromkeys([*parameters, "if"]):
+            _add(node, "attribute", name=attribute)
 
     def _named(self, names: Iterable[str]) -> dict[str, tuple[str, Spec]]:
         """For each built-in tag: the name of its XSD type, and its spec."""

@@ -24,6 +24,7 @@ from engine.errors import Invalid, Origin, Problem, suggest
 from engine.language.steps import (
     BlockStep,
     BranchStep,
+    ConsumeStep,
     DeclaredStep,
     Step,
     SwitchableStep,
@@ -82,6 +83,11 @@ class RuleCompiler:
                 rule.control = compile_literal(self.catalog, control, spec.fields["control"])
         body = self.block(node.origin, node.actions)
         body.rule = rule
+        if consume := values.get("consume"):
+            with self.report.catching(consume.origin):
+                rule.consumes = compile_literal(self.catalog, consume, spec.fields["consume"])
+        if rule.consumes:
+            body.steps.insert(0, ConsumeStep(node.origin))
         if condition := self.expression(values.get("if"), as_condition=True):
             body = BlockStep(node.origin, [BranchStep(node.origin, condition, body)])
         if when := self.expression(values.get("when"), as_condition=True):

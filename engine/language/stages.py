@@ -17,11 +17,19 @@ from engine.world.world import by_age
 @system(stage="input", clock="real")
 class InputEvents(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        for event, data in scene.input.take_events():
-            dispatcher = scene.resource(Dispatcher)
+        if not (events := scene.input.take_events()):
+            return
+        dispatcher, consumed = scene.resource(Dispatcher), scene.input.consumed_controls
+        for event, data in events:
+            if event == "press":
+                dispatcher.offer_press(data)
+        for event, data in events:
+            if data["control"] in consumed:
+                continue
             if event == "press" and dispatcher.has_rule_for(event, data["control"]):
                 scene.input.mark_used(data)
             dispatcher.broadcast(event, data)
+        consumed.clear()
 
 
 @system(stage="timers", clock="both")

@@ -145,6 +145,14 @@ def run_declared(spec: Spec, stored: dict[str, Any], run: Run) -> None:
 
 
 @dataclass(eq=False)
+class ConsumeStep(Step):
+    """The first step of an `<on consume>`."""
+
+    def run(self, run: Run) -> None:
+        run.world.input.consume_press(run.event["control"])
+
+
+@dataclass(eq=False)
 class WhenStep(Step):
     """`<on when>`: runs the body for entities whose condition has just become true."""
 

@@ -59,6 +59,17 @@ class Dispatcher:
             self.world.events.append(Event(event, None, None, data))
             self.flush()
 
+    def offer_press(self, data: Mapping[str, Any]) -> None:
+        """Tries the rules that `consume` a press, an entity at a time, until one runs."""
+        world, control = self.world, data["control"]
+        for rule in self.listeners.get("press", ()):
+            if rule.consumes and rule.control in (None, control):
+                records = [world.records[row] for row in world.groups[rule].tolist()]
+                for record in self._in_state(rule, records, data):
+                    if control not in world.input.consumed_controls:
+                        self.run(rule, [record], None, data)
+        self.flush()
+
     def has_rule_for(self, event: str, control: str) -> bool:
         """Whether any entity, or the scene or game, has a rule for this control's event."""
         rules = self.listeners.get(event, ())
@@ -152,7 +163,8 @@ class Dispatcher:
                 if receivers is not None:
                     self.run(rule, self._in_state(rule, by_rule[rule], data), other, data)
                 elif world.groups[rule].count and rule.control in (None, data.get("control")):
-                    self._run_group(rule, other, data)
+                    if not rule.consumes:  # `offer_press` has tried those
+                        self._run_group(rule, other, data)
                 if world.events or self.states.changed:
                     yield True
 

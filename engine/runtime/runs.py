@@ -46,7 +46,7 @@ class Run:
 
     __slots__ = (
         *("scene", "game", "world", "columns", "record", "spawner", "other", "event", "locals"),
-        *("resume_stack", "wake_tick", "remainder"),
+        *("resume_stack", "wake_tick", "remainder", "caller_locals"),
     )
 
     def __init__(
@@ -71,6 +71,8 @@ class Run:
         self.resume_stack: list[Any] = []
         self.wake_tick = 0
         self.remainder = 0.0  # the rounding error of its waits so far, in ticks
+        # The locals outside each call that it is running, as a linked list: (locals, rest).
+        self.caller_locals: Any = None
 
     @property
     def state(self) -> list[Any]:

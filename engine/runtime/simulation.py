@@ -45,6 +45,7 @@ def _tick(game: GameState) -> None:
         _run_systems(scene)
     else:
         _run_scaled(scene, clock)
+    game.input.allowed = None
     if game.transition and game.elapsed > game.transition.end:
         game.transition = None
     commands, game.commands = game.commands, []

@@ -118,8 +118,13 @@ def _identity_and_hashes(node: nodes.EntityDef) -> list[str]:
     return [node.name or " ".join(["", *words(node.extends)]), _attribute_hashes(node)]
 
 
-def _action_contexts(actions: list[nodes.ActionDef]) -> Iterator[tuple[int, str]]:
-    """For each action: the id of its origin, and hashes of it and of the actions on either side."""
+def _action_contexts(
+    actions: list[nodes.ActionDef], calls: tuple[str, ...] = ()
+) -> Iterator[tuple[int, str]]:
+    """For each action: the id of its origin, and hashes of it and of the actions on either side.
+
+    In a routine, the `calls` that led there are added, since only they tell its copies apart.
+    """
     for at, action in enumerate(actions):
         sides = {"<": actions[max(at - 1, 0) : at], ">": actions[at + 1 : at + 2]}
         neighbours = (
@@ -128,9 +133,18 @@ def _action_contexts(actions: list[nodes.ActionDef]) -> Iterator[tuple[int, str]
             for a in sides[side]
             for hashed in _attribute_hashes(a).split()
         )
-        yield id(action.origin), " ".join([_attribute_hashes(action), *neighbours])
-        yield from _action_contexts(action.body)
-        yield from _action_contexts(action.otherwise)
+        yield id(action.origin), " ".join([*calls, _attribute_hashes(action), *neighbours])
+        inner = calls[:-1] if action.spec.name == "yield" else calls
+        if action.spec.name == "call":
+            written = (
+                side + short_hash(f"{name}={value.text}")
+                for side, near in (sides | {"=": [action]}).items()
+                for each in near
+                for name, value in each.values.items()
+            )
+            inner = (*calls, " ".join(written))
+        yield from _action_contexts(action.body, inner)
+        yield from _action_contexts(action.otherwise, calls)
 
 
 def features_of(schema: dict[str, Any], rules: Iterable[list[Any]]) -> Iterator[str]:

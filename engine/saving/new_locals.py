@@ -14,7 +14,7 @@ from engine.compiler.nodes import Scope, Value, VariableDef
 from engine.compiler.rules import Rule
 from engine.errors import GameError
 from engine.language.actions.entities import SpawnStep
-from engine.language.actions.flow import CallStep, LoopStep, WhileStep
+from engine.language.actions.flow import CallStep, LoopStep, WhileStep, YieldStep
 from engine.language.actions.variables import LetStep
 from engine.language.steps import BlockStep, BranchStep, Step, SwitchableStep, WhenStep
 from engine.runtime.runs import Run, copy_captured_locals
@@ -61,35 +61,36 @@ def add_to_waiting(run: Run, rule: Rule) -> None:
     _descend_to_wait(rule.body, reversed(run.resume_stack), run)
 
 
-def _descend_to_wait(step: object, resume: Iterator[Any], run: Run) -> None:
+def _descend_to_wait(step: object, resume: Iterator[Any], run: Run, callers: tuple[Run, ...] = ()) -> None:
     """Walks down to the wait. `resume` gives the saved state of each step on the way."""
     match step:
         case BlockStep():
             at = next(resume)
             _add_from_skipped(step.steps[:at], run)
-            _descend_to_wait(step.steps[at], resume, run)
+            _descend_to_wait(step.steps[at], resume, run, callers)
         case BranchStep():
-            _descend_to_wait(step.yes if next(resume) else step.no, resume, run)
+            _descend_to_wait(step.yes if next(resume) else step.no, resume, run, callers)
         case WhenStep() | SwitchableStep():
-            _descend_to_wait(step.body, resume, run)
+            _descend_to_wait(step.body, resume, run, callers)
         case WhileStep():
             next(resume)
-            _descend_to_wait(step.body, resume, run)
+            _descend_to_wait(step.body, resume, run, callers)
         case LoopStep():
             items, at = next(resume)
             if step.local:
                 run.locals.setdefault(step.local, float(at) if type(items) is int else items[at])
-            _descend_to_wait(step.body, resume, run)
+            _descend_to_wait(step.body, resume, run, callers)
         case CallStep():
-            call_locals = next(resume)
+            call_locals, caller = next(resume), run
             call_locals |= {
                 each.name: _evaluate(each.value, run)
                 for each in step.arguments
                 if each.name not in call_locals
             }
-            _descend_to_wait(
-                step.body, resume, Run(run.scene, run.record, run.other, run.event, call_locals)
-            )
+            run = Run(run.scene, run.record, run.other, run.event, call_locals)
+            _descend_to_wait(step.body, resume, run, (*callers, caller))
+        case YieldStep():
+            _descend_to_wait(step.body, resume, callers[-1], callers[:-1])
 
 
 def _add_from_skipped(steps: list[Step], run: Run) -> None:

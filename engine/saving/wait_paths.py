@@ -15,6 +15,7 @@ from engine.language.actions.flow import (
     RepeatStep,
     WaitStep,
     WhileStep,
+    YieldStep,
 )
 from engine.language.actions.tween import TweenStep
 from engine.language.steps import BlockStep, BranchStep, Step, SwitchableStep, WhenStep
@@ -37,7 +38,7 @@ def _waits(step: object, path: WaitPath) -> Iterator[tuple[WaitPath, Step]]:
         case BranchStep():
             yield from _waits(step.yes, [*path, "if"])
             yield from _waits(step.no, [*path, "else"])
-        case WhenStep() | SwitchableStep():
+        case WhenStep() | SwitchableStep() | YieldStep():
             yield from _waits(step.body, path)
         case WaitStep():
             yield [*path, "until" if step.until else "wait"], step

@@ -72,6 +72,9 @@ class Input:
     used: set[Hashable] = field(default_factory=set)
     # Buttons that went down in a tick in which the scene took no step.
     missed: set[Hashable] = field(default_factory=set)
+    # These two last only for a tick, so they are not state.
+    consumed_controls: set[str] = field(default_factory=set)  # whose events no more rules get
+    allowed: Collection[str] | None = None  # under a modal menu: the only controls that work
     pointer: tuple[float, float] = (0.0, 0.0)  # in the view's pixels
     has_moved: bool = False  # whether the pointer has moved since the last tick
     is_fullscreen: bool = False
@@ -135,6 +138,27 @@ class Input:
         if button_event.button in self._down:
             del self._down[button_event.button]
             self.consumed[button_event.button] = 0
+
+    def consume_press(self, control: str) -> None:
+        """Hides the buttons that have just pressed a control, from every control and axis."""
+        buttons = [each for each in self._just_pressed if each in self.controls[control]]
+        self.consumed_controls.add(control)
+        for button in buttons:
+            self._down_since_tick.discard(button)
+            self.pressed = [key for key in self.pressed if key != key_name(button)]
+            if button in self._down:
+                del self._down[button]
+                self.consumed[button] = 0
+            for name in (name for name, bound in self.controls.items() if button in bound):
+                self._down_by_control[name] = [
+                    each for each in self._down_by_control.get(name, ()) if each != button
+                ]
+                if not self._down_by_control[name]:
+                    self.consumed_controls.add(name)
+                    self._repeat_timers.pop(name, None)
+
+    def _is_blocked(self, control: str) -> bool:
+        return self.allowed is not None and control not in self.allowed
 
     def mark_used(self, event: Mapping[str, Any]) -> None:
         """Marks the buttons behind a `press`, `key` or `click` event that a rule has acted on."""
@@ -253,7 +277,8 @@ class Input:
         self._just_pressed = [event.button for event in button_events if event.down]
         # A steering key stays down for long, so `axis` polls count only in the tick of the press.
         self._polled = {button: True for button, by_held in self._polled.items() if by_held}
-        self.pressed = list(filter(None, map(key_name, self._just_pressed)))
+        keys = map(key_name, self._just_pressed if self.allowed is None else ())
+        self.pressed = list(filter(None, keys))
         changes, self.control_events = list(self.control_events), []
         for button_event in button_events:
             changes += self._update_controls(button_event)
@@ -266,7 +291,7 @@ class Input:
         for name in [name for name, left in self._repeat_timers.items() if left < 0.5]:
             self._repeat_timers[name] += self.repeats[name][1]
             events.append(("press", {"control": name, "repeated": True}))
-        return events
+        return [e for e in events if not (e[0] == "press" and self._is_blocked(e[1]["control"]))]
 
     def _update_controls(self, button_event: ButtonEvent) -> list[tuple[str, str]]:
         """Applies a button event. Returns (event, control) for each control that it changed."""
@@ -276,7 +301,7 @@ class Input:
             was_down = bool(buttons_down)
             if button_event.button in buttons_down:
                 buttons_down.remove(button_event.button)
-            if button_event.down and button_event.button in buttons:
+            if button_event.down and button_event.button in buttons and not self._is_blocked(name):
                 buttons_down.append(button_event.button)
             if bool(buttons_down) != was_down:
                 changes.append(("press" if buttons_down else "release", name))
@@ -304,6 +329,8 @@ class Input:
 
     def held(self, control: str) -> bool:
         """A tap between two ticks counts as held in the later tick."""
+        if self._is_blocked(control):
+            return False
         for button in self._just_pressed:
             if button in self.controls[control] and button in self._down:
                 self._polled[button] = True
@@ -311,6 +338,8 @@ class Input:
 
     def axis(self, name: str) -> float:
         binding = self.axes[name]
+        if self.allowed is not None:
+            return 0.0
         for button in self._just_pressed:
             if (button in binding.positive or button in binding.negative) and button in self._down:
                 self._polled.setdefault(button, False)

@@ -142,7 +142,7 @@ class KeyEvents(esper.Processor):
             scene.resource(Dispatcher).broadcast("key", {"key": key, "captured": False})
 
 
-@event(attributes=["control"])
+@event(attributes=["control", "consume"])
 class Press:
     """A control went down, or one with a `repeat` is still held."""
 

@@ -9,7 +9,7 @@ from engine.compiler.attributes import (
     variable_field,
 )
 from engine.compiler.codegen import Expression
-from engine.compiler.elements import GLOBAL_NAMES, MAX_ITERATIONS, Targets
+from engine.compiler.elements import GLOBAL_NAMES, MAX_ITERATIONS, Targets, Words
 from engine.compiler.nodes import ActionDef, Scope
 from engine.compiler.parser import Parser
 from engine.compiler.rules import Rule
@@ -22,9 +22,10 @@ from engine.language.rules import LanguageAction, RuleCompiler, read_attributes
 from engine.language.steps import BlockStep, BranchStep, Step
 from engine.runtime.batches import Batch
 from engine.runtime.runs import MIN_SPAWN_BATCH_SIZE, Run
+from engine.runtime.scene import SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.selecting import items_in, selected
-from engine.schema.decorators import element, language_action
+from engine.schema.decorators import element, function, language_action
 from engine.schema.field_types import Amount, Name, WholeNumber
 from engine.schema.spec import Role
 from engine.schema.values import ValueType
@@ -260,15 +261,15 @@ class WhileStep(Step):
 
 @language_action
 class Call(LanguageAction):
-    """Runs a `<routine>` as a part of this rule. Further attributes set its parameters."""
+    """Runs a `<routine>` as a part of this rule. Further attributes set its parameters, and
+    the actions that it holds are for the routine's `<yield>`."""
 
     routine: Name
     """The routine."""
 
     @staticmethod
     def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
-        parser.routines.inline(action, element, key)
-        return action.scope
+        return parser.routines.inline(action, element, key)
 
     @staticmethod
     def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
@@ -330,14 +331,15 @@ class CallStep(Step):
     body: BlockStep
 
     def run(self, run: Run) -> bool:
-        outer = run.locals
+        outer, callers = run.locals, run.caller_locals
         if run.resume_stack:
             run.locals = run.resume_stack.pop()
         else:
             run.locals = {each.name: each.evaluate(run) for each in self.arguments}
+        run.caller_locals = outer, callers
         if waits := self.body.run(run):
             run.resume_stack.append(run.locals)
-        run.locals = outer
+        run.locals, run.caller_locals = outer, callers
         return waits
 
     @property
@@ -351,6 +353,52 @@ class CallStep(Step):
         for each in self.arguments:
             inner.let(each.name, each.evaluate_batch(batch))
         self.body.run_batch(inner)
+
+
+@language_action
+class Yield(LanguageAction):
+    """In a `<routine>`: runs the actions that its call holds, with the caller's locals."""
+
+    only: Words = ()
+    """The routines that the call can hold, within any `<if>` or loop. They can go nowhere else."""
+
+    @staticmethod
+    def parse(parser: Parser, element: Element, action: ActionDef, key: str) -> Scope:
+        LanguageAction.parse(parser, element, action, key)
+        parser.routines.inline_block(action, element)
+        return action.scope
+
+    @staticmethod
+    def compile(compiler: RuleCompiler, action: ActionDef) -> Step | None:
+        return YieldStep(action.origin, compiler.optional_block(action.origin, action.body))
+
+
+@dataclass(eq=False)
+class YieldStep(Step):
+    body: BlockStep
+
+    def run(self, run: Run) -> bool:
+        inner, callers = run.locals, run.caller_locals
+        run.locals, run.caller_locals = callers
+        waits = self.body.run(run)
+        run.locals, run.caller_locals = inner, callers
+        return waits
+
+
+@function
+def in_use(scene: SceneInstance, entity: Entity) -> bool:
+    """Whether a rule that is waiting has an entity in a local. That ends if the rule is cut short."""
+    waits = scene.resource(Scheduler).waits
+    return any(
+        value is entity
+        for tick in sorted(waits)
+        for runs in waits[tick].values()
+        for run in runs
+        if run.record.alive
+        for local_values in (run.locals, *run.resume_stack)
+        if type(local_values) is dict
+        for value in local_values.values()
+    )
 
 
 @language_action

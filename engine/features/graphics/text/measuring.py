@@ -20,7 +20,7 @@ from engine.world.entities import Entity, Record, record
 
 FONT_FIELDS = ("font", "weight", "italic", "size")
 BLOCK_FIELDS = (
-    *("value", "wrap", "tracking", "line_height"),
+    *("value", "wrap", "lines", "page", "tracking", "line_height"),
     *("align", "valign", "span", "span_height", "anchor"),
 )
 _SIDES = {"left": 0, "start": 0, "top": 0, "center": 0.5, "right": 1, "end": 1, "bottom": 1}
@@ -53,6 +53,7 @@ class Block(NamedTuple):
     lefts: list[float]
     top: float
     line_height: float
+    end: int  # the index in the text at which the next page starts
 
     def middle(self, number: int) -> float:
         return self.top + (number + 0.5) * self.line_height
@@ -63,6 +64,8 @@ def block_of(
     size: float,
     value: str,
     wrap: float | None,
+    page_lines: int,
+    page: int,
     tracking: float,
     line_height: float,
     align: str,
@@ -75,6 +78,11 @@ def block_of(
         raise Invalid(f"A <text> shows at most {MAX_TEXT_LENGTH:,} characters.")
     limit = wrap / size if wrap is not None and size else None
     lines, size = lay_out(fonts, value, limit, tracking), size or 1
+    end = len(value)
+    if page_lines:
+        first = min(page, (len(lines) - 1) // page_lines) * page_lines
+        end = lines[first + page_lines].start if first + page_lines < len(lines) else end
+        lines = lines[first : first + page_lines]
     side, width = _SIDES[align], span / size
     follows_direction = align in ("start", "end")
     if not span and (anchor or follows_direction):
@@ -90,7 +98,7 @@ def block_of(
     top = -anchor_y * height
     if span_height or not anchor:
         top += (_SIDES[valign] - 0.5) * (span_height / size - height)
-    return Block(lines, lefts, top, line_height)
+    return Block(lines, lefts, top, line_height, end)
 
 
 _cached_block = lru_cache(maxsize=1024)(block_of)
@@ -120,13 +128,13 @@ def _block_and_size(scene: SceneInstance, found: Record) -> tuple[Block, float]:
 
 def text_size(scene: SceneInstance, found: Record) -> tuple[float, float]:
     """The width and height of an entity's text, before scaling."""
-    (lines, _, _, line_height), size = _block_and_size(scene, found)
+    (lines, _, _, line_height, _), size = _block_and_size(scene, found)
     return max(line.width for line in lines) * size, len(lines) * line_height * size
 
 
 def text_box(scene: SceneInstance, found: Record) -> tuple[tuple[float, float], complex]:
     """The size of the box round all its lines, and that box's centre from the entity."""
-    (lines, lefts, top, line_height), size = _block_and_size(scene, found)
+    (lines, lefts, top, line_height, _), size = _block_and_size(scene, found)
     left, right = min(lefts), max(x + line.width for x, line in zip(lefts, lines, strict=True))
     height = len(lines) * line_height
     centre = complex((left + right) / 2, top + height / 2)
@@ -160,10 +168,25 @@ def text_length(scene: SceneInstance, entity: Entity) -> Whole:
 
 
 @function
+def text_page_end(scene: SceneInstance, entity: Entity) -> Whole:
+    """The `shown` at which the `page` of an entity's text is complete."""
+    bounds = grapheme_bounds(str(*_fields(record(entity), ("value",))))
+    return float(bisect_right(bounds, _block_and_size(scene, record(entity))[0].end) - 1)
+
+
+@function
+def text_character(scene: SceneInstance, entity: Entity, index: Whole) -> str:
+    """One character of an entity's text, as `shown` counts them, from 0. Empty past either end."""
+    value = str(*_fields(record(entity), ("value",)))
+    bounds, at = grapheme_bounds(value), int(index)
+    return value[bounds[at] : bounds[at + 1]] if 0 <= at < len(bounds) - 1 else ""
+
+
+@function
 def text_point(scene: SceneInstance, entity: Entity, index: Whole) -> list[float]:
     """Where a caret stands after `value[:index]`, as `[x, y]` from the entity, before scaling."""
     block, size = _block_and_size(scene, record(entity))
     number = max(bisect_right(block.lines, index, key=lambda line: line.start) - 1, 0)
     line = block.lines[number]
-    x = line.carets()[int(min(max(index, 0), line.end)) - line.start]
+    x = line.carets()[int(min(max(index, line.start), line.end)) - line.start]
     return [(block.lefts[number] + x) * size, block.middle(number) * size]

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from engine.assets.fonts.stack import Fonts, font_stack
 from engine.errors import Invalid
 from engine.render.painters import UprightDrawable
-from engine.schema.field_types import Amount, Color, LiveText, Number, Pair
+from engine.schema.field_types import Amount, Color, LiveText, Number, Pair, WholeNumber
 from engine.world.components import component
 
 MAX_TEXT_LENGTH = 100_000  # characters
@@ -46,6 +46,10 @@ class Text(UprightDrawable):
     """The point of its box that is on the entity, in fractions. `0.5 1` is the bottom centre."""
     wrap: Amount | None = None
     """The width at which lines break. When absent, they never do."""
+    lines: Annotated[int, WholeNumber(0)] = 0
+    """Cuts the text into pages of this many lines, and draws one. 0 draws it all."""
+    page: Annotated[int, WholeNumber(0)] = 0
+    """The page to draw, from 0, or else the last. `shown` still counts from the text's start."""
     line_height: Amount = 1.25
     """The distance from one line to the next, as a multiple of `size`."""
     tracking: Annotated[float, Number(-1, 10)] = 0

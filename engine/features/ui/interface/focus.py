@@ -77,6 +77,12 @@ class FocusManager:
         rows = visible(self.scene, self.menus.group.rows)
         return front_to_back(self.scene, rows)[0] if len(rows) else None
 
+    def modal_menu(self) -> Menu | None:
+        """The frontmost of the visible menus that are `modal`."""
+        rows = self.menus.group.rows
+        rows = visible(self.scene, rows[self.menus["modal"].array[rows]]) if len(rows) else rows
+        return get(front_to_back(self.scene, rows)[0], Menu) if len(rows) else None
+
     def focusable_in(self, menu: Record | None) -> list[Record]:
         """The focusable widgets in a menu. With None, those that are in no menu."""
         rows = self.widgets.group.rows

@@ -1,5 +1,7 @@
 """What the keyboard and gamepads do to widgets."""
 
+from collections.abc import Hashable
+
 from engine.features.ui.interface.dragging import Dragging
 from engine.features.ui.interface.editing import FieldEditor
 from engine.features.ui.interface.focus import FocusManager
@@ -8,6 +10,7 @@ from engine.features.ui.interface.rects import closest_with, try_get
 from engine.features.ui.interface.widgets import Field, Menu, Slider
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
+from engine.world.input import key_name
 from engine.world.world import Event
 
 _DIRECTIONS = {
@@ -51,6 +54,17 @@ class KeyHandler:
         else:
             return False
         return True
+
+    def meaning_of(self, button: Hashable) -> str:
+        """The key that a button stands for. Under a modal menu, W is Up if they share an axis."""
+        game_input, key = self.scene.world.input, key_name(button)
+        if key in _DIRECTIONS or self.editor() or not (menu := self.focus.modal_menu()):
+            return key
+        if menu.confirm and button in game_input.controls[menu.confirm]:
+            return "pad_a" if key.startswith("pad_") else "enter"
+        sides = (side for axis in game_input.axes.values() for side in (axis.negative, axis.positive))
+        arrows = (arrow for side in sides if button in side for arrow in _DIRECTIONS if arrow in side)
+        return next(arrows, key)
 
     def editor(self) -> FieldEditor | None:
         """For the field that has the focus, if one has."""

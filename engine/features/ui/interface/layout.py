@@ -30,7 +30,7 @@ _PLACING_FIELDS = ("cover", "offset", "margin")  # these change no preferred siz
 _CONTENT_FIELDS: dict[type, tuple[str, ...]] = {
     Layout: ("direction", "gap", "align", "justify", "columns"),
     Scroll: ("at",),
-    Text: ("size", "wrap", "line_height", "tracking", "weight", "italic", "font"),
+    Text: ("size", "wrap", "lines", "page", "line_height", "tracking", "weight", "italic", "font"),
     Sprite: (*SHEET_FIELDS, *PANEL_FIELDS, "frame"),
     Drawing: ("file",),
     Shape: OUTLINE_FIELDS,

@@ -67,6 +67,8 @@ class InterfaceInput(esper.Processor):
         world, game_input = scene.world, scene.world.input
         if game_input.button_events:  # Python may have set something since the last tick
             update_interface(scene)
+        if modal := scene.resource(FocusManager).modal_menu():
+            game_input.allowed = modal.allow
         if not game_input.is_down("mouse_left"):  # the release may have gone to another scene
             scene.resource(FocusManager).move_flag("pressed", None)
         scene.resource(BarLevels).advance()
@@ -106,6 +108,7 @@ class InterfaceInput(esper.Processor):
             return True
         if key.startswith(("mouse_", "wheel_")):
             return scene.resource(MouseHandler).handle(event)
+        key = scene.resource(KeyHandler).meaning_of(event.button)
         if event.down and not key and (editor := scene.resource(KeyHandler).editor()):
             editor.handle(event)
         is_used = event.down and bool(key) and scene.resource(KeyHandler).handle(key)

@@ -13,6 +13,8 @@ from engine.schema.field_types import (
     Fraction,
     ItemsType,
     Number,
+    Reference,
+    TextType,
     WholeNumber,
 )
 from engine.schema.spec import INTERNAL
@@ -46,6 +48,12 @@ class Widget(RequiresComponent):
 class Menu(RequiresComponent):
     """While this is the frontmost visible menu, one of the widgets in it has the focus."""
 
+    modal: bool = False
+    """While it is visible, the game's controls and axes are at rest, and `key` rules do not run."""
+    allow: Annotated[tuple[str, ...], ItemsType(TextType(), label="controls")] = ()
+    """With `modal`: controls that still work, such as `pause`."""
+    confirm: Annotated[str, Reference("control")] | None = None
+    """With `modal`: a control that clicks, as Enter does."""
     place: Annotated[tuple[int, ...], ItemsType(WholeNumber()), INTERNAL] = ()
     """Which of its widgets last had the focus. The focus returns there, or to the next widget."""
 
