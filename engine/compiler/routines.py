@@ -80,7 +80,7 @@ class Routines:
     def as_call(element: Element) -> Element:
         """The `<call>` that a routine's name stands for, when it is written as a tag."""
         attributes = element.attributes | {"routine": element.tag}
-        return Element("call", attributes, element.origin, element.children)
+        return replace(element, attributes=attributes)
 
     def inline(self, action: nodes.ActionDef, element: Element, key: str) -> Scope:
         """Gives a `<call>` its arguments, and a copy of its routine's actions.

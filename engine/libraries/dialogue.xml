@@ -20,23 +20,30 @@
 
   <routine name="say">
     <var name="who" template="speaker" value=""/><var name="mood" value=""/><var name="text" type="markup"/>
-    <call routine="talk"/><let name="talk" to="dialogue"/>
-    <set name="talk.next" to="[who, mood, text, []]"/>
-    <wait until="not talk or not (talk.next or talk.reading)"/>
+    <let name="unread" to="true"/>
+    <!-- It comes round again only if the rule has outlived the scene, as a traveller's does. -->
+    <while that="unread">
+      <call routine="talk"/><let name="talk" to="dialogue"/>
+      <set name="talk.next" to="['who': who, 'mood': mood, 'wording': text, 'offers': []]"/>
+      <wait until="not talk or not (talk.next or talk.reading)"/>
+      <set name="unread" to="not talk"/>
+    </while>
   </routine>
 
   <!-- The first pass over the options lists them. The next runs the chosen one, or if that is gone, has listed them anew. -->
   <routine name="ask">
     <var name="who" template="speaker" value=""/><var name="mood" value=""/><var name="text" type="markup"/>
-    <call routine="talk"/><let name="talk" to="dialogue"/>
-    <set name="talk.asking" to="true"/><set name="talk.answer" to="[]"/>
-    <while that="talk and talk.asking">
-      <set name="talk.offers" to="[]"/>
+    <let name="open" to="true"/><let name="answer" to="[]"/>
+    <while that="open">
+      <call routine="talk"/><let name="talk" to="dialogue"/>
+      <set name="talk.asking" to="true"/><set name="talk.answer" to="answer"/><set name="talk.offers" to="[]"/>
       <yield only="option"/>
-      <if that="talk and talk.asking">
+      <set name="open" to="talk != none and talk.asking"/>
+      <if that="open">
         <set name="talk.asking" to="len([offer for offer in talk.offers if offer.enabled]) gt 0"/>
-        <set name="talk.next" to="[who, mood, text, talk.offers if talk.asking else []]"/>
+        <set name="talk.next" to="['who': who, 'mood': mood, 'wording': text, 'offers': talk.offers if talk.asking else []]"/>
         <wait until="not talk or not (talk.next or talk.reading)"/>
+        <set name="open" to="not talk or talk.asking"/><set name="answer" to="talk.answer if talk else []"/>
       </if>
     </while>
   </routine>
@@ -86,7 +93,7 @@
   <template name="dialogue_state" layer="hud">
     <var name="who" value=""/><var name="mood" value=""/><var name="line" value=""/><var name="options" value="[]"/>
     <var name="reading" value="false"/><var name="typing" value="false"/>
-    <var name="next" value="[]"/>     <!-- the line to show: who, mood, text and offers -->
+    <var name="next" value="[:]"/>  <!-- a line that is not yet shown -->
     <var name="asking" value="false"/><var name="offers" value="[]"/><var name="answer" value="[]"/>
     <on event="start"><spawn extends="dialogue_screen"/></on>
     <on event="tick" if="not in_use(self)"><destroy target="dialogue_screen"/><destroy/></on>
@@ -120,7 +127,7 @@
   <template name="dialogue_options" extends="list">
     <var name="most" value="6"/>  <!-- more than this many scroll -->
     <rect padding="10" pixel_padding="4 3" blocks="true"/><layout gap="4" pixel_gap="0"/><mask corner="16" pixel_corner="3"/>
-    <shape corner="16" pixel_corner="3" fill="{game.ui_paper}" stroke="#ffffff50" stroke_width="2" pixel_stroke="#8890b8" pixel_stroke_width="1"/>
+    <shape corner="16" pixel_corner="3" fill="{game.ui_paper}" stroke="#ffffff50" stroke_width="4" pixel_stroke="#8890b8" pixel_stroke_width="1"/>
   </template>
   <template name="dialogue_option" extends="button">
     <var name="answer" type="list"/>
@@ -163,9 +170,9 @@
     </entity>
 
     <on id="line" event="tick" if="dialogue.next">
-      <set name="dialogue.who" to="dialogue.next[0]"/><set name="dialogue.mood" to="dialogue.next[1]"/>
-      <set name="dialogue.line" to="dialogue.next[2]"/><set name="self.offers" to="dialogue.next[3]"/>
-      <set name="dialogue.next" to="[]"/><set name="dialogue.reading" to="true"/>
+      <set name="dialogue.who" to="dialogue.next['who']"/><set name="dialogue.mood" to="dialogue.next['mood']"/>
+      <set name="dialogue.line" to="dialogue.next['wording']"/><set name="self.offers" to="dialogue.next['offers']"/>
+      <set name="dialogue.next" to="[:]"/><set name="dialogue.reading" to="true"/>
       <destroy target="{self.speaker}"/>
       <spawn extends="{dialogue.who or 'speaker'}" parent="{dialogue_face}" as="speaker"><var name="mood" value="{dialogue.mood}"/></spawn>
       <set name="self.speaker" to="speaker"/>

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from fuzzing import aseprite as ase
+from helpers import tap
 from PIL import Image, ImageColor
 
 import engine
@@ -361,3 +362,14 @@ def test_editing_a_persistent_variable_spares_the_players_value(live_game, best,
     live.step(120)
     assert live.game.eval("game.best") == expected
     assert live.game.store.read_variables(live.game.program) == ({"best": 900} if best else {})
+
+
+def test_a_talk_goes_on_through_an_edit_of_its_script(live_game):
+    live = live_game("""<game><include library="dialogue"/><scene name="main"><on event="start">
+        <say text="This line is long enough to be half typed."/><say text="Bye"/></on></scene></game>""")
+    shown = live.game["dialogue_words"].text.shown
+    live.edit('<say text="This', '<say text="Hi"/><say text="This')
+    live.edit("Bye", "Farewell")
+    assert 0 < shown == live.game["dialogue_words"].text.shown
+    tap(live.game, "enter", "enter")
+    assert live.game.eval("dialogue.line") == "Farewell"

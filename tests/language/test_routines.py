@@ -147,3 +147,16 @@ def test_a_mistake_in_a_routine_names_the_calls_that_led_to_it(load, owner):
     mistake, _, inner, outer = str(caught.value).splitlines()
     assert mistake.startswith("game.xml:4: ")
     assert "called from game.xml:3" in inner and "called from game.xml:2" in outer
+
+
+def test_a_routine_is_a_tag_and_runs_its_calls_actions_with_the_callers_locals(load):
+    routines = f"""<routine name="twice"><var name="n" value="9"/><yield/>{note("n")}<yield/></routine>
+        <routine name="wrapped"><let name="n" to="8"/><twice n="{{n}}"><yield/></twice></routine>
+        <routine name="destroy">{note("'shadowed'")}</routine>"""
+    actions = f"""<let name="n" to="0"/><wrapped><wait seconds="0.05"/><add name="n" by="1"/><let name="last" to="n"/>
+        <twice if="n == 2">{note("n")}</twice></wrapped>{note("last")}<destroy/>"""
+    game = load(f'<entity name="a">{on_start(actions)}</entity>', LOG + routines)
+    game.step(4)
+    game.restore(game.snapshot())
+    game.step(10)
+    assert game.eval("[game.log, not a]") == [[8, 2, 9, 2, 2], True]
