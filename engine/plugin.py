@@ -3,10 +3,13 @@
 Built-in features that are written as plugins import from here, since `engine` imports them.
 """
 
+from engine.assets.documents import embedded_image, image_size, linked_file, read_json, read_xml
 from engine.assets.images import ImageFile
+from engine.assets.svg.labels import Label, LabelValue, merge_labels, value_of
 from engine.compiler.elements import Targets
 from engine.compiler.expansions import Loader, Template
 from engine.document import Element
+from engine.document.json_reading import JsonObject
 from engine.errors import GameError, Invalid, Origin, Report, suggest, unknown
 from engine.file_cache import file_reader, reuse
 from engine.geometry.outline import OUTLINE_FIELDS
@@ -64,6 +67,9 @@ __all__ = [
     "GameError",
     "ImageFile",
     "Invalid",
+    "JsonObject",
+    "Label",
+    "LabelValue",
     "Loader",
     "Number",
     "OneOf",
@@ -81,10 +87,16 @@ __all__ = [
     "action",
     "component",
     "declaration",
+    "embedded_image",
     "event",
     "expansion",
     "file_reader",
     "function",
+    "image_size",
+    "linked_file",
+    "merge_labels",
+    "read_json",
+    "read_xml",
     "render_pass",
     "reuse",
     "saved",
@@ -92,5 +104,6 @@ __all__ = [
     "suggest",
     "system",
     "unknown",
+    "value_of",
     "world_point",
 ]

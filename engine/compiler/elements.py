@@ -16,6 +16,7 @@ from engine.schema.field_types import (
     Number,
     Pair,
     Reference,
+    Selector,
     Size,
     TargetsType,
     TextType,
@@ -183,6 +184,12 @@ class Layer:
     """Its name in an entity's `layer`. Undeclared, `main` is the lowest and `hud` the highest."""
     parallax: float = 1
     """How far it moves with the camera: 0 is not at all, and 1 is with the world."""
+    parallax_y: float | None = None
+    """The same for up and down, if that differs."""
+    parallax_origin: Pair | None = None
+    """Where the camera is when the layer lines up with the world. By default, half of `size`."""
+    order: int = 0
+    """Stacks it beside `main`, wherever it is written: -1 is just behind that, and 1 just over."""
     space: Literal["world", "screen"] = "world"
     """A screen layer ignores the camera, light and effects, and is drawn above the world layers."""
     lit: bool = True
@@ -195,6 +202,8 @@ class Layer:
     """With `y`, of two entities with the same `z`, the one lower down is drawn in front."""
     sharp: bool = False
     """Puts it on the screen, above the others. Pixel art draws it at the window's resolution."""
+    camera: Selector | None = None
+    """Only this camera shows it. A screen layer is then fixed to that camera's viewport."""
 
     @staticmethod
     def check(fields: Mapping[str, Any], components: Mapping[str, Any]) -> None:
@@ -209,7 +218,11 @@ class Layer:
     @property
     def moves_with_world(self) -> bool:
         """Whether the layer scrolls with the world, so its entities are drawn where they are."""
-        return self.parallax == 1 and self.space == "world" and not any(self.repeat)
+        return self.parallaxes == (1, 1) and self.space == "world" and not any(self.repeat)
+
+    @property
+    def parallaxes(self) -> tuple[float, float]:
+        return self.parallax, self.parallax if self.parallax_y is None else self.parallax_y
 
     @property
     def takes_light(self) -> bool:

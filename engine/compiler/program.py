@@ -134,7 +134,13 @@ class Program:
         layers += [Layer(name="hud", space="screen")] * ("hud" not in declared)
         for layer in layers:
             layer.space = "screen" if layer.sharp else layer.space
-        return sorted(layers, key=lambda layer: (layer.space == "screen", layer.sharp))
+        places = {layer.name: at for at, layer in enumerate(layers)}
+
+        def key(layer: Layer) -> tuple[bool, bool, int, int]:
+            place = places["main" if layer.order else layer.name]
+            return layer.space == "screen", layer.sharp, place, layer.order
+
+        return sorted(layers, key=key)
 
     def fonts_for(self, language: str) -> tuple[str, ...]:
         """The fonts behind each text's own. Other languages' come last, for a menu of them."""

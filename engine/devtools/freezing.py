@@ -27,6 +27,7 @@ _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
     *("freetype-py", "polib", "python-bidi", "uharfbuzz", "uniseg"),
     *("cssselect2", "lxml", "pyglet", "pymunk", "resvg_py", "shapely", "svgelements", "tinycss2"),
+    *["backports.zstd"] * (sys.version_info < (3, 14)),
 )
 # The engine's libraries can import these, but never do in a game.
 UNUSED_MODULES = (

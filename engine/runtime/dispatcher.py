@@ -163,8 +163,9 @@ class Dispatcher:
                 if receivers is not None:
                     self.run(rule, self._in_state(rule, by_rule[rule], data), other, data)
                 elif world.groups[rule].count and rule.control in (None, data.get("control")):
-                    if not rule.consumes:  # `offer_press` has tried those
-                        self._run_group(rule, other, data)
+                    if rule.consumes:  # `offer_press` has tried it
+                        continue
+                    self._run_group(rule, other, data)
                 if world.events or self.states.changed:
                     yield True
 

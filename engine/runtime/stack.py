@@ -219,8 +219,10 @@ def build(scene: SceneInstance, name: str, travel: Travel | None = None) -> None
     world.scene_variables = Variables("scene")
     owner = world.allocate(compiled.blueprint, 1, None)[0]
     _start_owner(scene, owner, compiled, world.scene_variables, overlay_defaults(scene))
+    factory = scene.resource(Factory)
     with travel.arriving(scene) if travel else nullcontext():
-        scene.resource(Factory).make_children(compiled.blueprint.children, Run(scene, owner), None)
+        factory.make_children(compiled.blueprint.children, Run(scene, owner), None)
+    factory.link()
     systems.settle()
     systems.run_stage("opening")
 

@@ -30,6 +30,8 @@ class Arrival:
 
     travellers: Sequence[Record] = ()
     entrance: Record | None = None
+    origin: SceneInstance | None = None
+    old_records: Sequence[Record] = ()  # those that the travellers had there
 
 
 class Travel:
@@ -163,8 +165,10 @@ class Travel:
                 scene.resource(Tweens).stop(self._moved[root], "x", "y")
                 _put_at(self._moved[root], (door.x + pose.x - first.x, door.y + pose.y - first.y))
         arrival.travellers, arrival.entrance = travellers, found[0] if found else None
+        arrival.origin, arrival.old_records = self.origin, list(self._moved)
         scene.resource(Systems).run_stage("arrival")
         arrival.travellers, arrival.entrance = (), None
+        arrival.origin, arrival.old_records = None, ()
         if self.entrance and self.roots and not found:
             error = Invalid(f"There is no '{self.entrance}' here now, for a <goto> to arrive at.")
             raise scene.located_error(error)

@@ -11,13 +11,16 @@ import numpy as np
 
 from engine.assets import waves
 from engine.errors import Invalid
-from engine.features.graphics.camera import screen_position
+from engine.features.graphics.screen import main_views
 from engine.file_cache import version_of
+from engine.render.stacking import Stacking
 from engine.runtime.runs import Context
 from engine.runtime.scene import GameState, SceneInstance
 from engine.schema.decorators import action, declaration
 from engine.schema.field_types import File, FileType, Fraction, ItemsType, Name, Number, Reference
+from engine.world.columns import Rows
 from engine.world.entities import record
+from engine.world.hierarchy import complex_positions
 
 VOICES = 16
 _MAX_PAN = 0.75  # for an entity at the side of the view; one ear alone is unpleasant
@@ -91,10 +94,26 @@ class Sound:
         """In seconds."""
         return waves.seconds_of(self.file.path) if self.file else self.seconds
 
-    def heard_from(self, offset: Any, view_width: float) -> tuple[Any, Any]:
-        """Its gain and pan at a complex offset, or an array of them, from the view's middle."""
-        gain = np.maximum(1 - abs(offset) / (self.range or np.inf), 0)
-        return gain, np.clip(2 * offset.real / view_width, -1, 1) * _MAX_PAN
+    def gain_at(self, distance: Any) -> Any:
+        """For a distance from `hearing`, or an array of them."""
+        return np.maximum(1 - distance / (self.range or np.inf), 0)
+
+
+def hearing(scene: SceneInstance, rows: Rows) -> tuple[Any, Any]:
+    """Each entity's distance from the middle of the nearest main view, in pixels; and its pan."""
+    stacking, heard = scene.resource(Stacking), []
+    points, layers = complex_positions(scene.world, rows), stacking.order(rows)[0]
+    for view in main_views(scene):
+        area, heights = view.area(scene.size), stacking.heights(rows, view.height_field)
+        pixels = np.empty_like(points)
+        for number in set(layers.tolist()):
+            at = layers == number
+            pixels[at] = view.project(stacking.layers[number], scene.size, points[at], heights[at])
+        # On a split screen, it comes from the side of the view in which it is heard.
+        across = pixels.real.clip(area.left, area.left + area.width) / scene.size[0]
+        heard.append((abs(pixels - area.middle), (2 * across - 1).clip(-1, 1) * _MAX_PAN))
+    distances, pans = np.array(heard).swapaxes(0, 1)
+    return distances.min(axis=0), pans[distances.argmin(axis=0), np.arange(len(rows))]
 
 
 class SoundOrigin(NamedTuple):
@@ -172,13 +191,10 @@ class Play(SoundAction):
     def run(self, scene: SceneInstance, context: Context) -> None:
         if (sound := self.get_sound(scene)) is None:
             return
-        middle = complex(*scene.size) / 2
-        offset = (
-            0j
-            if context.entity is None
-            else screen_position(scene, record(context.entity)) - middle
-        )
-        gain, pan = map(float, sound.heard_from(offset, scene.size[0]))
+        gain, pan = 1.0, 0.0
+        if context.entity is not None:
+            distances, pans = hearing(scene, np.array([record(context.entity).row]))
+            gain, pan = float(sound.gain_at(distances[0])), pans.item()
         if volume := self.volume * gain:
             pan = pan if self.pan is None else self.pan
             request = SoundRequest(sound, volume, self.speed, pan, SoundOrigin.at(scene.game))

@@ -387,7 +387,7 @@ class YieldStep(Step):
 
 @function
 def in_use(scene: SceneInstance, entity: Entity) -> bool:
-    """Whether a rule that is waiting has an entity in a local. That ends if the rule is cut short."""
+    """Whether a waiting rule has an entity in a local. That ends if the rule is cut short."""
     waits = scene.resource(Scheduler).waits
     return any(
         value is entity

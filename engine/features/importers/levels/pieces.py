@@ -16,6 +16,7 @@ from engine.features.importers.levels.artwork import (
     paint_art,
 )
 from engine.features.importers.levels.attributes import element, override
+from engine.features.importers.levels.labels import TERRAIN_KEYS
 from engine.plugin import Element, Invalid, Template, reuse
 from engine.svg import (
     Area,
@@ -31,7 +32,6 @@ from engine.svg import (
     value_of,
 )
 
-TERRAIN_KEYS = ("material", "oneway", "cut", "solid")
 _PICTURES = ("image", "text", "flowRoot")
 
 
