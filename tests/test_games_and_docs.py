@@ -11,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 from fuzzing import aseprite
 from helpers import GAMES, PONG, ROOT, command, pixels
+from lxml import etree
 from PIL import Image
 
 import engine
@@ -185,6 +186,16 @@ def test_a_pages_snippets_work(page, write):
             assert language == "text" and not re.match(r"<|engine ", code), f"Nothing runs:\n{code}"
 
 
+@functools.cache
+def library_routines():
+    """The attributes of each."""
+    return {
+        routine.get("name"): {"if", *routine.xpath("var/@name")}
+        for path in ROOT.glob("engine/libraries/*.xml")
+        for routine in etree.parse(path).iter("routine")
+    }
+
+
 @each_page
 def test_the_commands_and_elements_in_a_pages_prose_exist(page):
     for name, rest in re.findall(r"`engine (\w+)(.*?)`", prose(page)):
@@ -195,9 +206,10 @@ def test_the_commands_and_elements_in_a_pages_prose_exist(page):
     written = re.findall(
         r'<(\w+)((?: \w+(?:="[^"]*")?)*)/?>', " ".join(re.findall(r"`(.*?)`", prose(page)))
     )
+    known = library_routines() | built_in_attributes()
     for tag, attributes in written:
-        if tag not in NOT_BUILT_IN:
-            assert set(re.sub(r'=".*?"', "", attributes).split()) <= built_in_attributes()[tag], tag
+        if tag not in NOT_BUILT_IN and f'<routine name="{tag}"' not in page.read_text("utf-8"):
+            assert set(re.sub(r'=".*?"', "", attributes).split()) <= known[tag], tag
 
 
 @each_page

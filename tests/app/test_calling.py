@@ -14,7 +14,7 @@ from engine.devtools.live_editing import LiveEditor
 from engine.schema.spec import Role
 from engine.schema.values import to_literal
 
-CONTROL_FLOW = {"if", "repeat", "each", "while", "let", "wait"}
+CONTROL_FLOW = {"if", "repeat", "each", "while", "let", "wait", "yield"}
 TOP = f"""{LOG}<var name="score" value="0"/><var name="keymap" value="[]"/>
 <control name="jump" keys="space"/><axis name="move" negative="left" positive="right"/>
 <sound name="ding" pitch="E6"/><particles name="spark"/><material name="rock"/>
@@ -85,6 +85,8 @@ FUNCTIONS = {
     "verbatim": ["Open"],
     "markup": ["[b]Open[/b]"],
     "text_length": [Named("sign")],
+    "text_page_end": [Named("sign")],
+    "text_character": [Named("sign"), 1],
     "text_point": [Named("sign"), 1],
     "language_label": [""],
     "mix": ["red", "blue", 0.5],

@@ -9,6 +9,7 @@ from helpers import LOG, ROOT, command, note, pixels, tap
 import engine
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
+from engine.features.audio.sounds import SoundQueue
 
 TOP = f"""<include library="dialogue"/><include library="pause"/>{LOG}<var name="gold" value="5"/>
     <control name="attack" keys="space x"/>
@@ -119,6 +120,17 @@ def test_a_speaker_has_a_title_and_a_mood(talk):
     assert game.eval(seen) == [False, "", False]
     with pytest.raises(engine.GameError, match="'angry'"):
         talk('<say who="bo" mood="angry" text="Hi"/>', top=walker)
+
+
+def test_a_voice_sounds_as_letters_appear_unless_it_is_empty(talk):
+    voices = """<template name="low" extends="speaker"><var name="pitch" value="0.5"/></template>
+        <template name="mute" extends="speaker"><var name="voice" value=""/></template>"""
+    speeds = {}
+    for who in ("low", "mute"):
+        game = talk(f'<say who="{who}" text="Good morning to you"/>', top=voices)
+        finish_line(game)
+        speeds[who] = [each.speed for each in game.resource(SoundQueue)]
+    assert speeds["mute"] == [] and set(speeds["low"]) == {0.5} and 4 < len(speeds["low"]) < 9
 
 
 @pytest.mark.parametrize("keys", [["down", "enter"], ["s", "e"], ["pad_dpup", "pad_a"], []])
