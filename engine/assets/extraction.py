@@ -1,7 +1,7 @@
 """Temporary files for images that are held in other files, or are made from them."""
 
 import hashlib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +17,7 @@ def is_extracted_image(path: Path) -> bool:
     return path.parent == Path(_temp_folder().name)
 
 
+@lru_cache(maxsize=256)
 def extracted(name: str) -> Path:
     return Path(_temp_folder().name, name)
 

@@ -5,13 +5,14 @@ reference to it follows. Its old record ends as a destroyed one would, but with 
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import esper
 
 from engine.compiler.blueprints import Blueprint
-from engine.errors import Invalid
+from engine.compiler.codegen import Expression
+from engine.errors import GameError, Invalid
 from engine.geometry.pose import Pose
 from engine.runtime.dispatcher import Dispatcher
 from engine.runtime.factory import Factory
@@ -45,6 +46,7 @@ class Travel:
         self._poses = {root: pose_of(root) for root in self.roots}
         text = origin.resource(LiveTextUpdater)
         self._live_keys = {r: text.live_keys(r) for each in self._members.values() for r in each}
+        self._scene_fields = {r: _scene_fields(origin, r) for r in self._live_keys}
         self._moved: dict[Record, Record] = {}  # from each old record to the new
 
     def stay(self) -> None:
@@ -113,8 +115,11 @@ class Travel:
             self._copy_tree(scene, root)
         origin.resource(Scheduler).hand_over(scene.resource(Scheduler), moved)
         origin.resource(Tweens).hand_over(scene.resource(Tweens), moved)
-        for new in moved.values():
+        for old, new in moved.items():
             _drop_absent_references(new)
+            for key, expression in self._scene_fields[old].items():
+                with suppress(GameError):  # this scene may lack the variable
+                    scene.world.columns[key].put(new.row, Run(scene, new).evaluate(expression))
         self._place(scene)
 
     def _copy_tree(self, scene: SceneInstance, root: Record) -> Record:
@@ -168,6 +173,24 @@ class Travel:
         if self.entrance and self.roots and not found:
             error = Invalid(f"There is no '{self.entrance}' here now, for a <goto> to arrive at.")
             raise scene.located_error(error)
+
+
+def _scene_fields(scene: SceneInstance, record: Record) -> dict[str, Expression]:
+    """Components' fields that come from scene variables alone, and that play has left as they were.
+
+    They describe the room, as a camera's `bounds` do.
+    """
+    found = {}
+    initial = record.archetype.initial if isinstance(record.archetype, Blueprint) else {}
+    columns = (c for store in record.stores() if store is not scene.world.transform for c in store.columns)
+    for column in (each for each in columns if each.key in initial):
+        traits = initial[column.key].traits
+        owners = {name.partition(".")[0] for name in traits.global_variables}
+        if owners == {"scene"} and not (traits.random or traits.locals or traits.uses_self):
+            with suppress(GameError):
+                if Run(scene, record).evaluate(initial[column.key]) == column.cells[record.row]:
+                    found[column.key] = initial[column.key]
+    return found
 
 
 def _put_at(record: Record, point: Sequence[float]) -> None:

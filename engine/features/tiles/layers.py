@@ -76,8 +76,8 @@ def _squares_of(tiles: Any, tileset: Tileset, shape: tuple[int, int]) -> Squares
         if (side := along / 2 if tiles.side_length is None else tiles.side_length) > along:
             raise Invalid(f"'side_length' is at most the cell's size along the axis, {along:g}.")
     if tiles.orientation in ("staggered", "hexagonal"):  # as in Tiled: steps are whole pixels
-        width, height, side = (each - (each % 2 == 1) for each in (width, height, side))
-        width, height = max(width, 1), max(height, 1)
+        width = max(width - ((width - side * staggers_x) % 2 == 1), 1)
+        height = max(height - ((height - side * (not staggers_x)) % 2 == 1), 1)
     is_even = tiles.stagger_index == "even"
     return Squares(
         width, height, tiles.orientation, staggers_x, is_even, side, tiles.first_square, shape

@@ -26,6 +26,11 @@ from engine.features.gameplay.navigation.tiles import (
 
 _CLEARANCE = 0.1 + tiles.SQUEEZE  # px that a path keeps inside the mesh, where there is room
 TILE_WORK = 300  # the cost of building a tile, in units of about five microseconds
+MOST_PREBUILT = 600  # tiles, at load
+
+
+class MissingTile(Exception):
+    """A query has come to a tile that is not built. The argument is its key."""
 
 
 @lru_cache(maxsize=16)
@@ -47,6 +52,7 @@ class NavMesh:
         self.version = 0  # goes up at any change of obstacles or tiles
         self.rebuilds = 0  # goes up when tiles are replaced, which ends any search under way
         self.work = 0.0
+        self.builds_tiles = True  # when false, `tile` raises `MissingTile` in place of building one
         self._border_portals: dict[Border, Portal] = {}  # a cache, cleared at each rebuild
         self._goal_links: tuple[Any, dict[Corner, float]] = None, {}
 
@@ -122,6 +128,12 @@ class NavMesh:
             del self.tiles[key].watchers[corner]
         corner.links, corner.tiles_seen = None, []
 
+    @property
+    def is_large(self) -> bool:
+        """Whether it has too many tiles to build them at load."""
+        (i, j), (last_i, last_j) = self.tile_range or ((0, 0), (0, 0))
+        return (last_i - i + 1) * (last_j - j + 1) > MOST_PREBUILT
+
     def has_key(self, key: Key) -> bool:
         tile_range = self.tile_range
         return (
@@ -132,6 +144,8 @@ class NavMesh:
 
     def tile(self, key: Key, corners: dict[complex, Corner] | None = None) -> Tile:
         if key not in self.tiles:
+            if not self.builds_tiles:
+                raise MissingTile(key)
             areas = self._obstacles(self.grid.bounds_of(key, self.radius * 1.5 + 1))
             bounds = self.grid.bounds_of(key)
             free = tiles.free_area(tiles.inflate(areas, self.radius) if areas else [], bounds)
@@ -180,12 +194,12 @@ class NavMesh:
     def cross(self, border: Border, tile: Tile) -> Portal:
         """The portal into the neighbouring tile at a border, or None if that side is blocked."""
         if border not in self._border_portals:
+            entrances = self.tile(border.neighbour).entrances if self.has_key(border.neighbour) else {}
             self._border_portals[border] = None
-            if self.has_key(border.neighbour):
-                for middle, portal in self.tile(border.neighbour).entrances.get(tile.key, ()):
-                    if abs(middle - border.midpoint) < 1e-3:
-                        self._border_portals[border] = portal
-                        break
+            for middle, portal in entrances.get(tile.key, ()):
+                if abs(middle - border.midpoint) < 1e-3:
+                    self._border_portals[border] = portal
+                    break
         return self._border_portals[border]
 
     def raycast_clear(self, start: MeshPoint, end: MeshPoint) -> bool:

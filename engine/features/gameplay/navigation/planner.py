@@ -23,7 +23,7 @@ from engine.features.gameplay.navigation.agents import (
     Agents,
     Order,
 )
-from engine.features.gameplay.navigation.navmesh import NavMesh
+from engine.features.gameplay.navigation.navmesh import MOST_PREBUILT, NavMesh
 from engine.features.gameplay.navigation.search import Path, find_escape, find_path
 from engine.geometry.boxes import run_indices
 from engine.runtime.scene import SceneInstance
@@ -33,7 +33,6 @@ from engine.world.entities import Record, pose_of
 
 _WORK_RATE = 22_000  # the budget for each second, in the units of `NavMesh.work`
 _SCAN_SECONDS = 0.2  # between changes to the meshes, which leaves time for planning
-_MOST_PREBUILT = 600  # tiles, at load
 
 
 @dataclass
@@ -60,9 +59,8 @@ class _PathRequest:
 
     def advance(self) -> bool:
         """Runs one step of the search. Returns False once it is over, and `path` is set."""
-        self.steps += 1
         try:
-            next(self._search)
+            self.steps += not next(self._search)  # a replay finds the tiles built already
         except StopIteration as end:
             self.path = end.value
             return False
@@ -86,7 +84,7 @@ class Planner:
         self.obstacles.meshes.clear()
         self.obstacles.scan()
         self.agents.apply_orders()
-        budget = _MOST_PREBUILT
+        budget = MOST_PREBUILT
         for mesh in self.obstacles.meshes.values():
             first, last = mesh.tile_range or ((0, 0), (-1, -1))
             spans = [range(low, high + 1) for low, high in zip(first, last, strict=True)]

@@ -3,15 +3,15 @@
 import cmath
 import itertools
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from heapq import heappop, heappush
 from typing import TypeVar
 
-from engine.features.gameplay.navigation.navmesh import NavMesh
+from engine.features.gameplay.navigation.navmesh import MissingTile, NavMesh
 from engine.features.gameplay.navigation.tiles import Corner, MeshPoint, Tile
 
 T = TypeVar("T")
-Search = Generator[None, None, T]
+Search = Generator[bool | None, None, T]  # yields True when it only built a tile, and took no step
 Path = list[complex]  # waypoints, without the starting point
 
 _UNSTICK_DISTANCE = 200  # px within which an agent inside an obstacle looks for free ground
@@ -21,6 +21,26 @@ _HEURISTIC_WEIGHT = 1.01  # paths may be 1% longer than the shortest, which save
 
 def length_of(points: Path) -> float:
     return sum(abs(end - start) for start, end in itertools.pairwise(points))
+
+
+def _across_tiles(mesh: NavMesh, query: Callable[..., T], *arguments: object) -> Search[T]:
+    """Runs a query that may look across many unbuilt tiles, with a pause after building each.
+
+    The query starts a step of its own, so that a restored search resumes exactly here.
+    """
+    if not mesh.is_large:
+        return query(*arguments)
+    yield None
+    while True:
+        mesh.builds_tiles = False
+        try:
+            return query(*arguments)
+        except MissingTile as missing:
+            (key,) = missing.args
+        finally:
+            mesh.builds_tiles = True
+        mesh.tile(key)
+        yield True
 
 
 def _flood_fill(mesh: NavMesh, start: MeshPoint, end: MeshPoint) -> Iterator[bool]:
@@ -34,6 +54,8 @@ def _flood_fill(mesh: NavMesh, start: MeshPoint, end: MeshPoint) -> Iterator[boo
         mesh.work += 2
         yield current == last
         for border in tile.borders[region]:
+            if mesh.is_large:  # crossing may build a tile
+                yield False
             if portal := mesh.cross(border, tile):
                 next_tile, triangle = portal[5]
                 if (neighbour := (next_tile, next_tile.regions[triangle])) not in seen:
@@ -46,17 +68,23 @@ def _are_connected(mesh: NavMesh, start: MeshPoint, end: MeshPoint) -> Search[bo
     for found in zip(_flood_fill(mesh, start, end), _flood_fill(mesh, end, start), strict=False):
         if any(found):
             return True
-        yield
+        yield None
     return False
 
 
 def _a_star(
-    mesh: NavMesh, start: MeshPoint, came_from: dict[Corner, Corner | None], towards: complex | None
+    mesh: NavMesh,
+    links: list[tuple[Corner, float]],
+    came_from: dict[Corner, Corner | None],
+    towards: complex | None,
 ) -> Iterator[tuple[float, float, Corner]]:
-    """Yields (estimated total, cost so far, corner) in A* order; Dijkstra's without `towards`."""
+    """Yields (estimated total, cost so far, corner) in A* order; Dijkstra's without `towards`.
+
+    `links` lead from the start to the corners that it sees.
+    """
     best: dict[Corner, float] = {}
     heap: list[tuple[float, int, float, Corner]] = []
-    current, cost, links, order = None, 0.0, mesh.visible_corners(start), itertools.count()
+    current, cost, order = None, 0.0, itertools.count()
     while True:
         mesh.work += 1 + len(links) / 10
         for corner, length in links:
@@ -121,11 +149,13 @@ def _find_path_on_mesh(
         return None
     tail = [mesh.clear_of_wall(end.point, goal)] if abs(end.point - goal) > 1e-3 else []
     tail += [goal] if not tail or mesh.clamp(goal) != goal else []
-    if mesh.raycast_clear(start, end):
+    if (yield from _across_tiles(mesh, mesh.raycast_clear, start, end)):
         return [*head, *tail]
     came_from: dict[Corner, Corner | None] = {}
-    goal_links, length, last = mesh.goal_links(end), math.inf, None
-    for count, (estimate, cost, corner) in enumerate(_a_star(mesh, start, came_from, end.point)):
+    goal_links = yield from _across_tiles(mesh, mesh.goal_links, end)
+    links = yield from _across_tiles(mesh, mesh.visible_corners, start)
+    length, last = math.inf, None
+    for count, (estimate, cost, corner) in enumerate(_a_star(mesh, links, came_from, end.point)):
         if estimate >= length:
             break
         is_doubtful = count == _CORNERS_BEFORE_FLOOD and not last
@@ -133,7 +163,8 @@ def _find_path_on_mesh(
             return None
         if cost + goal_links.get(corner, math.inf) < length:
             length, last = cost + goal_links[corner], corner
-        yield
+        yield None
+        yield from _across_tiles(mesh, mesh.links, corner)
     return [*head, *_trace_back(mesh, last, came_from), *tail] if last else None
 
 
@@ -159,13 +190,15 @@ def find_escape(
             if located and mesh.has_key(located.tile.key) and mesh.raycast_clear(start, located):
                 candidates.append((safety * fraction, [located.point]))
                 break
-        yield
+        yield None
     came_from: dict[Corner, Corner | None] = {}
-    for _, cost, corner in _a_star(mesh, start, came_from, None):
+    links = yield from _across_tiles(mesh, mesh.visible_corners, start)
+    for _, cost, corner in _a_star(mesh, links, came_from, None):
         if cost > 2 * safety:
             break
         candidates.append((cost, _trace_back(mesh, corner, came_from)))
-        yield
+        yield None
+        yield from _across_tiles(mesh, mesh.links, corner)
 
     def score(candidate: tuple[float, Path]) -> float:
         length, path = candidate

@@ -34,6 +34,8 @@ from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.world.hierarchy import poses
 
+_VAST = 2048**2  # square pixels; a larger tile layer is too slow to turn into terrain all at once
+_LONGEST_BEAM = 8192.0  # px, beside such a layer
 _UNKNOWN_THICKNESS = 1e9  # the thickness of a wall whose far side was not found
 _HASH = np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F, 0x369DEA0F31A53F85])
 _TOLERANCE = 0.2  # pixels by which an occluder's edges may stray from its curves
@@ -80,6 +82,15 @@ class Beam(NamedTuple):
         offset, margin = self.upstream(points), self.radius + radii
         is_along = (offset.real > -margin) & (offset.real < self.length + margin)
         return is_along & (abs(offset.imag) < margin + self.spread * (abs(offset.real) + margin))
+
+    def is_blocked_by(self, edges: Any) -> bool:
+        """Whether the edges that are well sunward of the disc leave no gap across the beam."""
+        ends = self.upstream(edges[:, 1:3])
+        ends = ends[(ends.real > self.radius + CELL_SIZE).all(axis=1)].imag
+        side = self.radius + self.spread * (self.length + self.radius)
+        spans = np.vstack([np.sort(ends).clip(-side, side), [(-side, -side), (side, side)]])
+        lows, highs = spans[spans[:, 0].argsort()].T
+        return bool((lows[1:] <= np.maximum.accumulate(highs)[:-1] + 1e-3).all())
 
 
 def cross(a: Any, b: Any) -> Any:
@@ -270,8 +281,13 @@ class ShadowCasters:
         """The terrain cells that the beams pass through, and the cells at their sunward ends."""
         if not beams:
             return [], []
-        boxes = np.array([beam.bounds(2 * CELL_SIZE) for beam in beams])
-        cells = self.terrain_map.cells_over((*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)))
+        boxes = (source.bounds for source in self.terrain_map.sources.values())
+        if any((right - left) * (bottom - top) > _VAST for left, top, right, bottom in boxes):
+            beams = [self._until_blocked(beam) for beam in beams]
+            cells = list(dict.fromkeys(cell for beam in beams for cell in self._cells_under(beam)))
+        else:
+            sides = np.array([beam.bounds(2 * CELL_SIZE) for beam in beams])
+            cells = self.terrain_map.cells_over((*sides[:, :2].min(axis=0), *sides[:, 2:].max(axis=0)))
         if cells is not self._cell_centres[0]:
             keys = np.reshape([cell.key for cell in cells], (-1, 2)) @ (1, 1j)
             self._cell_centres = cells, (keys + 0.5 + 0.5j) * CELL_SIZE
@@ -286,6 +302,25 @@ class ShadowCasters:
             [cells[at] for at in np.flatnonzero(each)] for each in (is_inside, is_sunward)
         )
         return inside, sunward
+
+    def _until_blocked(self, beam: Beam) -> Beam:
+        """Shortens a beam to where terrain stops all of it, so that no tile beyond becomes terrain."""
+        length, longest = 4.0 * CELL_SIZE, min(beam.length, _LONGEST_BEAM)
+        while length < longest:
+            part = beam._replace(length=length)
+            found = map(self._cell_geometry, self._cells_under(part))
+            edges = [each for cell in found for each in (cell.geometry.edges, cell.cuts)]
+            if part.is_blocked_by(np.concatenate([NO_GEOMETRY.edges, *edges])):
+                return part
+            length *= 2
+        return beam._replace(length=longest)
+
+    def _cells_under(self, beam: Beam) -> list[TerrainCell]:
+        left, top, right, bottom = key_range(beam.bounds(2 * CELL_SIZE))
+        keys = np.add.outer(np.arange(left, right + 1), 1j * np.arange(top, bottom + 1))
+        keys = keys[beam.touches((keys + 0.5 + 0.5j) * CELL_SIZE, CELL_SIZE)]
+        columns, rows = keys.real.astype(int).tolist(), keys.imag.astype(int).tolist()
+        return list(filter(None, map(self.terrain_map.cell, zip(columns, rows, strict=True))))
 
     def terrain_edges(self, bounds: Any) -> Any:
         """The start and end of each edge of terrain in the cells that a box touches."""

@@ -64,8 +64,7 @@ class Sun(_LampFields):
     softness: Annotated[float, Number(0, 45)] = 2
     """Degrees by which the edges of its shadows spread. 0 makes them hard."""
     range: Annotated[float, Number(0, 100_000)] | None = None
-    """How far outside the view a thing can be and still cast a shadow in. When absent it is
-    unlimited, or 500 beside a solid tile layer of more than 4,096 by 4,096 pixels."""
+    """How far outside the view a thing can be and still cast a shadow in. Unlimited when absent."""
 
 
 @component

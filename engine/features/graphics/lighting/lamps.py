@@ -65,14 +65,6 @@ _NONE = Lamps(*(np.zeros(0, _TYPES.get(values.name, float)) for values in fields
 _NONE.color = np.zeros((0, 3))
 
 
-def _default_range(terrain_map: TerrainMap) -> float:
-    """A sun's rays would otherwise have most of a vast tile layer turned into terrain."""
-    terrain_map.place_pieces()
-    boxes = (source.bounds for source in terrain_map.sources.values())
-    is_vast = any((right - left) * (bottom - top) > 4096**2 for left, top, right, bottom in boxes)
-    return 500 if is_vast else MAX_NUMBER
-
-
 def lamps_of(scene: SceneInstance, component: type[Light | Sun], drawn: Any = None) -> Lamps:
     """The visible lamps of one type, without those that give no light.
 
@@ -94,8 +86,7 @@ def lamps_of(scene: SceneInstance, component: type[Light | Sun], drawn: Any = No
     else:
         image, half_cone = np.full(len(rows), None), np.full(len(rows), math.pi)
         # A sun's range is measured from an unzoomed view, so that zooming in loses no shadow.
-        usual = _default_range(scene.resource(TerrainMap))
-        ranges = [usual if each is None else each for each in values["range"].tolist()]
+        ranges = [MAX_NUMBER if each is None else each for each in values["range"].tolist()]
         radius = np.add(ranges, math.hypot(*scene.size))
         softness, height = (np.tan(np.radians(values[name])) for name in ("softness", "tilt"))
     color = linear_colors(values["color"]) * values["intensity"][:, None]

@@ -76,8 +76,10 @@ class Level:
             tile_map = read_ldtk(self.file, self.name, self.world)
         else:
             from engine.features.importers.levels.maps.tiled import read_tiled
+            from engine.features.importers.levels.maps.tiled_classes import projects_of
 
-            tile_map = read_tiled(self.file)
+            projects = projects_of(self.file.path, loader.origin.source.folder)
+            tile_map = read_tiled(self.file, projects)
         lists = {name: getattr(self, name) for name in _LISTS}
         corner = complex(self.x, self.y)
         return MapBuilder(tile_map, loader, corner, self.scale, self.smooth, lists).elements()

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -235,6 +236,9 @@ class MapBuilder:
 
     def _object(self, item: MapObject, layer: Layer) -> Element:
         form = item.standing() if item.pictures and self._sorts_by_y(layer) else item
+        if item.is_polygon and self._needs_route(item):  # it is drawn as the way that it goes
+            start = complex(item.outline.points[0])
+            form = replace(item, centre=start, shapes=[], lines={"route": item.outline})
         entity = self._entity(item, layer, form.centre)
         if item.angle:
             entity.attributes["angle"] = attributes.number(item.angle)
@@ -249,7 +253,7 @@ class MapBuilder:
         drawn = value_of(label, "drawn")
         if not template or drawn == "true" or (not drawn and not _has_look(template)):
             self._add_look(entity, form, layer)
-        self._add_route(entity, item, layer)
+        self._add_route(entity, form, layer, self._needs_route(item))
         settings, variables = self._settings(item, layer, entity)
         if not template or drawn == "true" or (not drawn and takes_drawing(template)):
             self._add_outlines(entity, form, template, label | settings)
@@ -300,10 +304,18 @@ class MapBuilder:
             unseen = {"fill": "none"} if tag == "terrain" and not template else {}
             entity.children.append(element(tag, item.origin, attributes.outline(area) | unseen))
 
-    def _add_route(self, entity: Element, item: MapObject, layer: Layer) -> None:
-        """Adds a `<route>` along the line that the property `route` names or refers to."""
+    def _needs_route(self, item: MapObject) -> bool:
+        """Whether its template has a `<route>`, and neither that nor a property says where."""
+        template = self.loader.templates.get(self.templates[item] or "", Template())
+        given = (item.properties.get(name) for name in ("route", "route.path"))
+        is_given = any(each and each.value for each in given)
+        return "path" not in template.components.get("route", ["path"]) and not is_given
+
+    def _add_route(self, entity: Element, item: MapObject, layer: Layer, is_needed: bool) -> None:
+        """Adds a `<route>` along the line that the property `route` gives, or else its own."""
         value, origin = item.properties.get("route") or Property(None, item.origin)
-        line, line_label = item.route, Label()
+        own_line = item.lines.get("route") or next((e for e in item.lines.values() if is_needed), None)
+        line, line_label = own_line, Label()
         if isinstance(value, ObjectId | str):
             named = (each for each in self.objects if value and each.name == value)
             target = self.by_id.get(value.id) if isinstance(value, ObjectId) else next(named, None)
@@ -313,11 +325,14 @@ class MapBuilder:
                 line_label, _ = self.properties.split(own, own, None, {"route"}, False)
         if line:
             points = np.column_stack([line.points.real, line.points.imag])
-            if not item.route:
+            if line is not own_line:
                 points = from_nearest(points, line.is_closed, (item.centre.real, item.centre.imag))
             if np.ptp(points, axis=0).max() > 0.01:
                 points = points * self.scale * layer.scale
                 entity.children.append(route_along(points, line.is_closed, origin, line_label))
+                return
+        if is_needed:  # it has nowhere to go
+            entity.children.append(element("route", origin, {"remove": "true"}))
 
     def _settings(self, item: Item, layer: Layer, entity: Element) -> tuple[Label, list[Element]]:
         """What the properties of an item, and of the layers around it, set."""

@@ -70,6 +70,8 @@ class _Reader:
             size=self.size,
             background=level.color("__bgColor") or self.project.color("bgColor"),
         )
+        for name, key in (("world_x", "worldX"), ("world_y", "worldY")):
+            made.properties.setdefault(name, Property(level.number(key), level.at(key)))
         if level.text("bgRelPath") and "__bgPos" in level:
             # Paths are from the project's folder, even in a level that has a file of its own.
             image = self._link(level, "bgRelPath")
@@ -174,11 +176,12 @@ class _Reader:
             made.opacity = definition.number("tileOpacity", 1, 0, 1)
         for name, (value, _) in made.properties.items():
             points = value if isinstance(value, list) else [value]
-            if name.lower() == "route" and points and all(type(p) is complex for p in points):
+            if points and all(type(p) is complex for p in points):
                 start = (complex(*record.numbers("__grid", 2)) + 0.5 + 0.5j) * grid
                 start += layer.point("__pxTotalOffsetX", "__pxTotalOffsetY")
                 is_loop = len(points) > 2 and points[-1] == start
-                made.route = Shape(np.array([start, *points[: -is_loop or None]]), is_loop)
+                line = np.array([start, *points[: -is_loop or None]])
+                made.lines[name.lower()] = Shape(line, is_loop)
         if made.id:
             made.properties.setdefault("iid", Property(made.id, record.at("iid")))
         return made

@@ -1,5 +1,6 @@
 """A map, whichever editor saved it. A point is a complex number, `x + y * 1j`, in pixels."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -152,7 +153,7 @@ class MapObject(Item):
     has_collision_shapes: bool = False  # `shapes` are those of its tile, and so are solid
     pictures: list[Picture] = field(default_factory=list)
     text: dict[str, Any] | None = None  # the attributes of a `<text>`
-    route: Shape | None = None
+    lines: dict[str, Shape] = field(default_factory=dict)  # from it through each field of points
 
     def standing(self) -> "MapObject":
         """A copy whose `centre` is its foot: the middle of its bottom edge."""
@@ -195,6 +196,14 @@ class Map(Item):
     size: complex
     background: str | None = None
     layers: list[Layer] = field(default_factory=list)  # from the back
+
+    def items(self) -> Iterator[Item]:
+        """Its layers, groups, objects, tile sets and tiles. A group comes once for each layer."""
+        for layer in self.layers:
+            yield from (layer, *layer.groups, *(layer.objects or ()))
+        grids = (grid for layer in self.layers for grid in layer.grids)
+        for tileset in dict.fromkeys(each for grid in grids for each in grid.tilesets.values()):
+            yield from (tileset, *tileset.tiles.values())
 
 
 class Budget:

@@ -46,7 +46,7 @@ class Names:
         """`lists` are the attributes of `<level>` that name what is solid and what is not."""
         self.materials, self.layers = loader.declared("material"), loader.declared("layer")
         self.listed: dict[str, Label] = {}
-        known = {name for item in _items(tile_map) for name in _names_of(item)}
+        known = {name for item in tile_map.items() for name in _names_of(item)}
         for attribute, text in lists.items():
             origin = loader.origin.at(attribute)
             for part in filter(None, map(str.strip, text.split(","))):
@@ -98,11 +98,3 @@ def _names_of(item: Item) -> Iterator[str]:
     """From the most general to the most particular."""
     tags = item.tags if isinstance(item, Tile | MapObject) else []
     return filter(None, [*tags, item.class_name, item.name])
-
-
-def _items(tile_map: Map) -> Iterator[Item]:
-    for layer in tile_map.layers:
-        yield from (layer, *layer.groups, *(layer.objects or ()))
-    grids = (grid for layer in tile_map.layers for grid in layer.grids)
-    for tileset in {tileset for grid in grids for tileset in grid.tilesets.values()}:
-        yield from (tileset, *tileset.tiles.values())

@@ -21,9 +21,11 @@ from engine.features.importers.levels.maps.model import (
     Map,
     MapObject,
     Picture,
+    Property,
     Shape,
 )
 from engine.features.importers.levels.maps.records import Record
+from engine.features.importers.levels.maps.tiled_classes import Classes
 from engine.features.importers.levels.maps.tiled_data import place_of_tile, tile_numbers
 from engine.features.importers.levels.maps.tiled_files import open_tiled
 from engine.features.importers.levels.maps.tiled_parts import (
@@ -45,8 +47,13 @@ _MAX_CELL = 8192  # px
 
 
 @file_reader
-def read_tiled(path: Path) -> Map:
-    return _Reader(open_tiled(path, "map")).read()
+def read_tiled(path: Path, projects: tuple[Path, ...]) -> Map:
+    made = _Reader(open_tiled(path, "map")).read()
+    if projects:
+        classes = Classes(projects)
+        for item in dict.fromkeys([made, *made.items()]):
+            classes.fill(item)
+    return made
 
 
 @file_reader
@@ -78,11 +85,8 @@ class _Reader:
         root, is_hexagonal = self.root, self.orientation == "hexagonal"
         axis = root.choice("staggeraxis", ("y", "x"))
         side = root.whole("hexsidelength", 0, 0, _MAX_CELL) if is_hexagonal else 0
-        width, height = (max(int(each) // 2 * 2, 2) for each in (self.cell.real, self.cell.imag))
-        if axis == "x":
-            width -= side % 2
-        else:
-            height -= side % 2
+        sides = zip((self.cell.real, self.cell.imag), (axis == "x", axis == "y"), strict=True)
+        width, height = (int(max(whole - (whole - side * along) % 2, 2)) for whole, along in sides)
         self.cell = complex(width, height)
         self.fields |= {
             "cell": f"{width} {height}",
@@ -98,6 +102,7 @@ class _Reader:
         )
         return Map(
             origin=root.origin,
+            class_name=root.text("class"),
             properties=properties_of(root),
             size=self._size(),
             background=root.color("backgroundcolor"),
@@ -237,6 +242,8 @@ class _Reader:
             opacity=record.number("opacity", 1, 0, 1),
         )
         made.properties = inherited | made.properties
+        if made.id:  # by which a save also knows an object that has been moved
+            made.properties.setdefault("iid", Property(str(made.id), record.at("id")))
         pivot = self._on_screen(record.point("x", "y"))
         if self.orientation == "isometric":
             pivot += self.rows * self.cell.real / 2

@@ -44,6 +44,14 @@ class TiledSet(TileSet):
     failures: dict[int, GameError] = field(default_factory=dict)  # of tiles with their own images
 
 
+class ClassValue(dict[str, Any]):
+    """The members of a class property. JSON gives them no types, and is kept as `untyped`."""
+
+    def __init__(self, members: dict[str, Any], class_name: str, untyped: Record | None) -> None:
+        super().__init__(members)
+        self.class_name, self.untyped = class_name, untyped
+
+
 def item_fields(record: Record, class_key: str = "class") -> dict[str, Any]:
     """Those of an `Item`. An object's or tile's class is `type`, except in Tiled 1.9."""
     class_name = record.text("class") or record.text(class_key)
@@ -55,12 +63,12 @@ def properties_of(record: Record) -> dict[str, Property]:
     if old := as_record(record.get("properties")):  # JSON from before Tiled 1.2
         return {key: Property(value, old.at(key)) for key, value in old.values.items()}
     return {
-        each.text("name", None): Property(_value_of(each), each.at("value"))
+        each.text("name", None): Property(property_value(each), each.at("value"))
         for each in record.children("properties")
     }
 
 
-def _value_of(record: Record) -> Any:
+def property_value(record: Record) -> Any:
     match record.text("type"):
         case "int" | "float":
             with suppress(TypeError, ValueError, OverflowError):
@@ -76,10 +84,13 @@ def _value_of(record: Record) -> Any:
         case "object":
             return ObjectId(record.whole("value")) if record.get("value") else None
         case "list":
-            return list(map(_value_of, record.children("value")))
-        case "class" if "value" not in record:
-            return {name: each.value for name, each in properties_of(record).items()}
-    return record.get("value", "")  # text, or a class in JSON, whose members have no types
+            return list(map(property_value, record.children("value")))
+        case "class":
+            untyped = as_record(record.get("value"))
+            typed = {name: each.value for name, each in properties_of(record).items()}
+            class_name = record.text("propertytype") or record.text("propertyType")  # in a project
+            return ClassValue(untyped.values if untyped else typed, class_name, untyped)
+    return record.get("value", "")
 
 
 def turn(degrees: float) -> complex:
