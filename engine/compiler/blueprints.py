@@ -2,7 +2,7 @@
 
 import graphlib
 import re
-from collections import defaultdict
+from collections import UserDict, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -305,8 +305,9 @@ class BlueprintCompiler:
             for name, key in blueprint.variables.items()
         }
         content = [(name, *fields.items()) for name, fields in written.items()]
-        key = *content, *variables, *map(id, variables.values())
-        if key in self._passed:
+        key, watched = (*content, *variables), _WatchedValues(variables)
+        with_values = *key, *map(id, variables.values())
+        if key in self._passed or with_values in self._passed:
             return
         for component, component_def in definition.components.items():
             with self.report.catching(component_def.origin):
@@ -314,10 +315,20 @@ class BlueprintCompiler:
                     if declared.default is REQUIRED and name not in component_def.values:
                         raise Invalid(f"<{component}> needs '{name}'.")
                 self._declarations.run_check(
-                    component_def.spec, written[component], written, variables
+                    component_def.spec, written[component], written, watched
                 )
         if self.report.is_clean:
-            self._passed.add(key)
+            self._passed.add(with_values if watched.was_read else key)
+
+
+class _WatchedValues(UserDict[str, Any]):
+    """Variables for checks. If none is read, the checks hold for any other values too."""
+
+    was_read = False
+
+    def __getitem__(self, name: str) -> Any:
+        self.was_read = True
+        return super().__getitem__(name)
 
 
 def _placeholder(declared: FieldSpec) -> Any:

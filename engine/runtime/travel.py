@@ -182,7 +182,9 @@ def _scene_fields(scene: SceneInstance, record: Record) -> dict[str, Expression]
     """
     found = {}
     initial = record.archetype.initial if isinstance(record.archetype, Blueprint) else {}
-    columns = (c for store in record.stores() if store is not scene.world.transform for c in store.columns)
+    columns = (
+        c for store in record.stores() if store is not scene.world.transform for c in store.columns
+    )
     for column in (each for each in columns if each.key in initial):
         traits = initial[column.key].traits
         owners = {name.partition(".")[0] for name in traits.global_variables}

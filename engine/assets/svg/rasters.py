@@ -111,11 +111,10 @@ class Raster:
         scale = _PREVIEW_SIDE / max((box[2:] - box[:2]).max(), 1e-6)
         size = np.ceil((box[2:] - box[:2]) * scale).astype(int).clip(1)
         pixels = self.draw(box[:2], scale, size).result()
-        rows, columns = pixels[..., 3].nonzero()
-        if not len(rows):
+        if not (seen := Image.fromarray(pixels).getbbox()):
             return None, self.color
-        found = np.array([columns.min() - 2, rows.min() - 2, columns.max() + 3, rows.max() + 3])
-        shown = pixels[rows, columns]
+        found = np.add(seen, (-2, -2, 2, 2))
+        shown = pixels[seen[1] : seen[3], seen[0] : seen[2]].reshape(-1, 4)
         total = shown.sum(axis=0, dtype=float)
         color = bytes([*np.rint(total[:3] * 255 / total[3]).astype(int), shown[:, 3].max()])
         return found / scale + np.tile(box[:2], 2), f"#{color.hex()}"

@@ -94,6 +94,13 @@ class TileGrid:
             self._chunks[divmod(key, MAX_SIDE)] = None
         self._on_change(rows, columns, old[changed])
 
+    def show(self, rows: Any, columns: Any, are_shown: Any) -> None:
+        """Empties squares, or puts back what they started with. Some may be beyond the layer."""
+        height, width = self.array.shape
+        fits = (rows >= 0) & (columns >= 0) & (rows < height) & (columns < width)
+        at = rows[fits], columns[fits]
+        self.put(*at, self._start[at] * are_shown[fits])
+
     def saved_changes(self, first: tuple[int, int]) -> list[SavedChunk]:
         """The squares that differ from the start. `first` is the layer's first column and row."""
         for (j, i), packed in self._chunks.items():

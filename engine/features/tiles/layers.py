@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -113,6 +114,7 @@ class TileLayers(TerrainGenerator):
         self.by_row: dict[int, TileLayer] = {}
         self._changed = self.store.watch(*_CONTENT, *_LAYOUT)
         self._replaced = self.store.watch(*_CONTENT)
+        self._updates_followers = True
         self.terrain_map.generator = self
 
     def update(self) -> dict[int, TileLayer]:
@@ -185,6 +187,8 @@ class TileLayers(TerrainGenerator):
                     self._place(layer, place)
 
     def _tiles_changed(self, layer: TileLayer, rows: Any, columns: Any, old: Any) -> None:
+        if self._updates_followers:
+            self._update_followers(layer, rows, columns)
         if layer.record not in self.terrain_map.sources:
             return
         solids, (column, row) = layer.solids, layer.squares.first
@@ -197,6 +201,26 @@ class TileLayers(TerrainGenerator):
             high = column + int(columns.max()), row + int(rows.max())
             box = layer.squares.bounds_over(*low, *high, solids.overhang)
             self.terrain_map.source_changed(placed_box(box, solids.pose), is_solid)
+
+    def _update_followers(self, layer: TileLayer, rows: Any, columns: Any) -> None:
+        """A follower's square goes by the middle of the changed one. It passes nothing on."""
+        for other in self.by_row.values():
+            name = self.store["follows"].cells[other.record.row]
+            if name and other is not layer and layer.record in self.world.select(name):
+                pose, (column, row) = pose_of(layer.record), layer.squares.first
+                x, y = pose.apply(*layer.squares.centres(columns + column, rows + row))
+                squares = map(other.square_at, (pose.x + x).tolist(), (pose.y + y).tolist())
+                across, down = (np.array(list(squares)) - other.squares.first).T
+                with self._leaving_followers():
+                    other.grid.show(down, across, layer.grid.array[rows, columns] != 0)
+
+    @contextmanager
+    def _leaving_followers(self) -> Iterator[None]:
+        self._updates_followers = False
+        try:
+            yield
+        finally:
+            self._updates_followers = True
 
     def has_ladder_at(self, x: float, y: float) -> bool:
         for layer in self.in_order():
@@ -260,7 +284,8 @@ class TileLayers(TerrainGenerator):
                 continue
             if "changes" in entry:
                 renumber = partial(_renumber, entry["sets"], layer.grid.numbering)
-                layer.grid.restore_changes(entry["changes"], layer.squares.first, renumber)
+                with self._leaving_followers():  # which have saved their own changes
+                    layer.grid.restore_changes(entry["changes"], layer.squares.first, renumber)
             if entry.get("layer") in self.terrain_map.layers:
                 pose = Pose(*numbers(entry["at"], 5).ravel().tolist())
                 self._place(layer, Place(pose, entry["layer"]))

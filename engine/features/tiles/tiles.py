@@ -17,6 +17,7 @@ from engine.schema.field_types import (
     ItemsType,
     Number,
     Reference,
+    Selector,
     TextType,
     ValueContext,
     WholeNumber,
@@ -127,6 +128,8 @@ class Tiles(Drawable):
     """True makes tiles solid unless they say otherwise, and false makes none solid."""
     material: MaterialName | None = None
     """The material of the solid tiles that have none."""
+    follows: Selector | None = None
+    """Another layer. A square that play empties there is emptied here, until it is filled again."""
     tint: Color = "white"
     """A colour to multiply it by."""
     smooth: bool = False

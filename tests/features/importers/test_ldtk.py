@@ -279,3 +279,25 @@ def test_a_grid_has_the_same_hash_in_another_process(ldtk):
     code = "import engine; print(engine.load('game.xml').state_hash())"
     other = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert other.stdout.strip() == engine.load("game.xml").state_hash()
+
+
+def test_a_bare_route_follows_any_field_of_points(ldtk):
+    patrols = [("patrol", "Array<Point>", [{"cx": 4, "cy": 3}])], [("patrol", "Array<Point>", [])]
+    mobs = entities(*(entity("Mob", fields=each) for each in patrols))
+    top = '<template name="mob"><shape circle="2"/><route speed="60"/></template>'
+    game = ldtk(level(mobs, worldX=80, worldY=-16), top=top)
+    game.step(10)
+    assert game.eval("[mob.x for mob in all('mob')]") == pytest.approx([30, 20])
+    assert game.eval("[scene.world_x, scene.world_y]") == [80, -16]
+
+
+def test_automatic_tiles_go_with_the_square_that_play_empties(ldtk, sheet):
+    listed = (0, 0, 3), (1, 0, 4), (8, 8, 5)
+    game = ldtk(level(tiles(*listed, name="Walls", kind="IntGrid", intGridCsv=[1, 0, 0, 1])))
+    whole = seen(game)
+    game.actions.carve(x=4, y=4, circle=2)
+    game.step()
+    game.restore(game.snapshot())
+    assert not seen(game)[:8].any() and np.array_equal(seen(game)[8:], whole[8:])
+    game.tile_grid(game["Walls"])[0, 0] = "dirt"
+    assert np.array_equal(seen(game), whole)

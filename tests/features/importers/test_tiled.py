@@ -164,6 +164,7 @@ def test_json_with_sets_and_templates_in_other_folders(sheet, write, load):
         ({"orientation": "isometric", "tilewidth": 16}, (16, 4), [32, 16]),
         ({"orientation": "staggered", "tilewidth": 16}, (16, 0), [40, 12]),
         ({"orientation": "hexagonal", "staggeraxis": "x", "hexsidelength": 4}, (6, 4), [14, 20]),
+        ({"orientation": "hexagonal", "staggeraxis": "x", "hexsidelength": 3}, (5, 4), [12, 20]),
         ({"orientation": "oblique", "skewy": 3}, (8, 3), [16, 22]),
     ],
 )
@@ -621,3 +622,103 @@ def test_saving_in_tiled_changes_the_running_game(tiled, sheet, write):
         )
         save(tileset.replace("</tileset>", '<tile id="4" type="wall"/></tileset>'), "maps/land.tsx")
         assert game.eval("[tile_at(4, 4).name, tile_at(4, 4).solid]") == ["wall", True]
+
+
+def test_a_moved_object_is_known_by_its_id(tiled, write):
+    def coins(*places):
+        each = (f'<object id="{n}" type="coin" x="{x}" y="{y}"/>' for n, x, y in places)
+        return objects(*each)
+
+    game = tiled(coins((1, 10, 20), (2, 20, 20), (3, 30, 20)))
+    game.actions.destroy(game.eval("all('coin')[1]"))
+    game.step()
+    game.save("run.save")
+    game = tiled(coins((1, 10, 20), (2, 55, 5), (3, 30, 20)))
+    game.restore("run.save")
+    assert game.eval("[coin.iid for coin in all('coin')]") == ["1", "3"]
+
+
+def test_a_travellers_camera_takes_the_bounds_of_each_map(sheet, write):
+    hero = objects('<object name="hero" type="player" x="4" y="4"/>')
+    write(tmx(hero), "maps/a.tmx"), write(tmx(hero, width=9, height=7), "maps/b.tmx")
+    game = engine.load(
+        write("""<game>
+          <template name="player">
+            <var name="born" value="{scene.map_width}"/>
+            <camera bounds="0 0 {scene.map_width} {scene.map_height}" zoom="{scene.map_width}"/>
+          </template>
+          <scene name="a" keep="true"><level file="maps/a.tmx"/></scene>
+          <scene name="b"><level file="maps/b.tmx"/></scene><scene name="bare"/>
+        </game>""")
+    )
+    game["hero"].camera.zoom = 2
+    for scene, size in (("b", [72, 56]), ("a", [16, 16]), ("bare", [16, 16])):
+        game.actions.goto(scene=scene, with_="hero")
+        game.step()
+        assert game.eval("[hero.camera.bounds, hero.camera.zoom, hero.born]") == [
+            [0, 0, *size],
+            2,
+            16,
+        ]
+
+
+def test_a_template_with_a_bare_route_follows_its_own_line(tiled):
+    guard = '<object name="a" type="guard" x="5" y="9"><polyline points="0,0 30,0 30,40"/></object>'
+    idle = thing('name="b" type="guard"', properties(speed=9))
+    top = '<template name="guard"><shape circle="2"/><route speed="60"/></template>'
+    game = tiled(objects(guard, idle), top=top)
+    game.step(40)
+    assert game.eval("[a.x, a.y, b.x, b.y]") == pytest.approx([35, 19, 14, 22])
+
+
+def project(**classes):
+    keys = "name", "type", "value", "propertyType"
+    types = [
+        {
+            "name": name,
+            "type": "class",
+            "members": [dict(zip(keys, m, strict=False)) for m in members],
+        }
+        for name, members in classes.items()
+    ]
+    return json.dumps({"folders": ["."], "propertyTypes": types}, indent=1)
+
+
+CLASSES = project(
+    Orc=[("hp", "int", 30), ("cry", "string", "Hah"), ("arm", "class", {"hit": 4}, "Arm")],
+    Arm=[("hit", "int", 1), ("reach", "float", 2.5), ("glow", "color", "#80ff0000")],
+    Rock=[("solid", "bool", True)],
+)
+
+
+def test_classes_have_their_projects_defaults(tiled, write):
+    write(CLASSES, "game.tiled-project")
+    arm = f'<property name="arm" type="class" propertytype="Arm">{properties(reach=7)}</property>'
+    orcs = (
+        thing('name="a" type="Orc"', properties(hp=5)),
+        thing('name="b" type="Orc"', f"<properties>{arm}</properties>"),
+    )
+    game = tiled(layer() + objects(*orcs), sets=SET.format("", '<tile id="0" type="Rock"/>'))
+    assert game.eval("[a.hp, b.hp, a.cry, tile_at(4, 4).solid]") == [5, 30, "Hah", True]
+    assert game.eval("a.arm") == {"hit": 4, "reach": 2.5, "glow": "#ff000080"}
+    assert game.eval("b.arm") == {"hit": 4, "reach": 7, "glow": "#ff000080"}
+    needed = find_dependencies(Path("game.xml"))
+    assert engine.load(needed.copy_into(Path("pack").absolute())).eval("b.hp") == 30
+
+
+def test_a_project_gives_types_to_the_members_of_a_class_in_json(write, load):
+    write(CLASSES, "game.tiled-project")
+    arm = {"name": "arm", "type": "class", "propertytype": "Arm", "value": {"glow": "#ff0000ff"}}
+    sizes = {"width": 1, "height": 1, "tilewidth": 8, "tileheight": 8}
+    write(json.dumps({**sizes, "layers": [], "properties": [arm]}), "a.tmj")
+    assert load('<level file="a.tmj"/>').eval("scene.arm") == {
+        "hit": 1,
+        "reach": 2.5,
+        "glow": "#0000ff",
+    }
+
+
+def test_a_class_that_holds_itself_is_refused(refusal, write):
+    write(project(Orc=[("twin", "class", {}, "Orc")]), "game.tiled-project")
+    message = refusal(objects(thing('type="Orc"')))
+    assert message.startswith("game.tiled-project:") and "nested at most 20 deep" in message

@@ -233,3 +233,42 @@ def test_terrain_is_made_only_near_what_needs_it(tiled):
     game.step(60)
     assert game["b"].y == pytest.approx(503 * 16 - 4, abs=0.5)
     assert len(game.resource(TerrainMap).cells) < 10
+
+
+def test_a_far_roof_in_a_vast_layer_keeps_the_sun_out(tiled):
+    scene = """<entity angle="90"><sun softness="0"/></entity>
+      <entity x="8000" y="15000" z="-1"><camera/><shape box="400 400" fill="white"/></entity>"""
+    game = tiled(
+        "", scene, tiles='size="1000 1000"', root='size="64 64"', settings='ambient="black"'
+    )
+    grid = game.tile_grid(game["map"])
+    grid[750, :500] = "wall"
+    game.step()
+    assert game.eval("[light_at(7980, 15000), light_at(8020, 15000)]") == [0, 1]
+    assert pixels(game)[32, [10, 54], 0].tolist() == [0, 255]
+    grid[:920] = "wall"
+    game.step()
+    assert pixels(game)[32, [10, 54], 0].tolist() == [0, 0]
+    assert game.eval("light_at(8020, 15000)") == 0
+    assert (
+        min(row for _, row in game.resource(TerrainMap).cells) > 100
+    )  # none from deep in the rock
+
+
+def test_a_path_through_a_large_layer_is_found_a_little_in_each_tick(tiled):
+    scene = """<entity name="goal" x="2600" y="1000"/>
+      <entity name="a" x="100" y="1000"><collider circle="5"/><navigator chase="goal"/></entity>"""
+    game = tiled("", scene, tiles='size="1000 200"')
+    grid = game.tile_grid(game["map"])
+    grid[50] = grid[75] = grid[55:70, 150] = grid[:, 170] = grid[:, 0] = "wall"
+    counts, snapshots, hashes = [], [], []
+    while game["a"].x == 100:
+        counts.append(len(game.resource(TerrainMap).cells))
+        snapshots.append(game.snapshot())
+        game.step()
+        hashes.append(game.state_hash())
+    assert len(counts) > 5 and np.diff(counts).max() < 50
+    for at in range(0, len(snapshots), 3):
+        game.restore(snapshots[at])
+        game.step(len(hashes) - at)
+        assert game.state_hash() == hashes[-1]

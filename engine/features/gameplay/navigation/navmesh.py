@@ -194,7 +194,9 @@ class NavMesh:
     def cross(self, border: Border, tile: Tile) -> Portal:
         """The portal into the neighbouring tile at a border, or None if that side is blocked."""
         if border not in self._border_portals:
-            entrances = self.tile(border.neighbour).entrances if self.has_key(border.neighbour) else {}
+            entrances = (
+                self.tile(border.neighbour).entrances if self.has_key(border.neighbour) else {}
+            )
             self._border_portals[border] = None
             for middle, portal in entrances.get(tile.key, ()):
                 if abs(middle - border.midpoint) < 1e-3:

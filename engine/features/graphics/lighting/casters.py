@@ -287,7 +287,9 @@ class ShadowCasters:
             cells = list(dict.fromkeys(cell for beam in beams for cell in self._cells_under(beam)))
         else:
             sides = np.array([beam.bounds(2 * CELL_SIZE) for beam in beams])
-            cells = self.terrain_map.cells_over((*sides[:, :2].min(axis=0), *sides[:, 2:].max(axis=0)))
+            cells = self.terrain_map.cells_over(
+                (*sides[:, :2].min(axis=0), *sides[:, 2:].max(axis=0))
+            )
         if cells is not self._cell_centres[0]:
             keys = np.reshape([cell.key for cell in cells], (-1, 2)) @ (1, 1j)
             self._cell_centres = cells, (keys + 0.5 + 0.5j) * CELL_SIZE
@@ -304,7 +306,7 @@ class ShadowCasters:
         return inside, sunward
 
     def _until_blocked(self, beam: Beam) -> Beam:
-        """Shortens a beam to where terrain stops all of it, so that no tile beyond becomes terrain."""
+        """Shortens a beam to where terrain stops all of it, to spare the tiles beyond."""
         length, longest = 4.0 * CELL_SIZE, min(beam.length, _LONGEST_BEAM)
         while length < longest:
             part = beam._replace(length=length)

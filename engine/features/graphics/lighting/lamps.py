@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from engine.features.graphics.lighting.components import Light, Sun
-from engine.features.terrain import TerrainMap
 from engine.render.stacking import Stacking
 from engine.runtime.scene import SceneInstance
 from engine.schema.field_types import MAX_NUMBER

@@ -51,6 +51,15 @@ class Art:
     ) -> None:
         self.loader, self.names, self.properties, self.smooth = loader, names, properties, smooth
         self._declared: dict[tuple[TileSet, tuple[str, ...]], str] = {}
+        self._outlines: dict[object, dict[str, str]] = {}
+
+    def outline(self, shapes: list[Shape]) -> dict[str, str]:
+        """The attributes for what some shapes cover, if anything. Most objects share theirs."""
+        key = tuple((points.tobytes(), is_closed) for points, is_closed in shapes)
+        if key not in self._outlines:
+            area = area_of(shapes)
+            self._outlines[key] = attributes.outline(area) if area.area > 0.01 else {}
+        return self._outlines[key]
 
     def element(self, tag: str, origin: Origin, /, *children: Element, **values: Any) -> Element:
         """As `loader.element`, but at a place in the map. A `Link` keeps its own place."""

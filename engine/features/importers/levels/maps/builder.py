@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.features.importers.levels import attributes, labels
 from engine.features.importers.levels.attributes import element, override
-from engine.features.importers.levels.maps.art import Art, area_of, xy
+from engine.features.importers.levels.maps.art import Art, xy
 from engine.features.importers.levels.maps.model import (
     Item,
     Layer,
@@ -210,6 +210,8 @@ class MapBuilder:
             for key in ("solid", "material"):
                 if key in label:
                     override(tiles, key, label[key])
+            if layer.follows and (followed := self._own_name(layer.follows)):
+                tiles.attributes["follows"] = followed
             if grid is not grids[0]:
                 tiles = self.art.element("entity", layer.origin, tiles, **xy(grid.offset - first))
             entity.children.append(tiles)
@@ -294,7 +296,7 @@ class MapBuilder:
                 tags = ["terrain"]
         if not tags:
             return
-        if not (item.shapes and (area := area_of(item.shapes)).area > 0.01):
+        if not (outline := self.art.outline(item.shapes)):
             if template and not WITH_OUTLINES.isdisjoint(template.components):
                 name = entity.get("extends")
                 advice = "Draw a rectangle or polygon, or give the template an outline of its own."
@@ -302,7 +304,7 @@ class MapBuilder:
             return
         for tag in tags:
             unseen = {"fill": "none"} if tag == "terrain" and not template else {}
-            entity.children.append(element(tag, item.origin, attributes.outline(area) | unseen))
+            entity.children.append(element(tag, item.origin, outline | unseen))
 
     def _needs_route(self, item: MapObject) -> bool:
         """Whether its template has a `<route>`, and neither that nor a property says where."""
@@ -314,7 +316,9 @@ class MapBuilder:
     def _add_route(self, entity: Element, item: MapObject, layer: Layer, is_needed: bool) -> None:
         """Adds a `<route>` along the line that the property `route` gives, or else its own."""
         value, origin = item.properties.get("route") or Property(None, item.origin)
-        own_line = item.lines.get("route") or next((e for e in item.lines.values() if is_needed), None)
+        own_line = item.lines.get("route") or next(
+            (e for e in item.lines.values() if is_needed), None
+        )
         line, line_label = own_line, Label()
         if isinstance(value, ObjectId | str):
             named = (each for each in self.objects if value and each.name == value)
@@ -354,7 +358,8 @@ class MapBuilder:
     def _components(self, item: Item, entity: Element) -> dict[str, dict[str, str]]:
         template = self.loader.templates.get(self.templates[item] or "", Template())
         own = {each.tag: each.attributes for each in entity.children if each.tag != "entity"}
-        return template.components | own
+        both = template.components | own
+        return {tag: fields for tag, fields in both.items() if "remove" not in fields}
 
 
 def _has_look(template: Template) -> bool:

@@ -129,10 +129,11 @@ class _Reader:
             return
         values = int_grid(record, definition, self.budget)
         has_art = bool(grids and (tiles or definition.get("autoRuleGroups")))
-        yield replace(layer, grids=[values], visible=layer.visible and not has_art)
+        source = replace(layer, grids=[values], visible=layer.visible and not has_art)
+        yield source
         if has_art:
-            art = {"solid": Property(False, record.origin)}
-            yield replace(layer, name=f"{layer.name}_tiles", grids=grids, properties=art)
+            name, art = f"{layer.name}_tiles", {"solid": Property(False, record.origin)}
+            yield replace(layer, name=name, grids=grids, properties=art, follows=source)
 
     def _tileset(self, definition: Record) -> TileSet | None:
         """None for one with no file, such as LDtk's own icons."""

@@ -188,6 +188,7 @@ class Layer(Item):
     repeat: complex = 0
     grids: list[Grid] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
+    follows: "Layer | None" = None  # the grid of values from which its tiles were made
     objects: list[MapObject] | None = None  # None unless it is a layer of objects
 
 

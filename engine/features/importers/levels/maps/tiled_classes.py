@@ -26,18 +26,20 @@ class Classes:
         self._members: dict[str, list[Record]] = {}  # by class
         self._count = 0
         for path in projects:
-            for each in Record.from_json(path, "a Tiled project", "folders").children("propertyTypes"):
+            for each in Record.from_json(path, "a Tiled project", "folders").children(
+                "propertyTypes"
+            ):
                 self._members[each.text("name")] = each.children("members")
 
     def fill(self, item: Item) -> None:
         defaults = {
-            each.text("name", None): Property(self._value(each), each.at("value"))
+            each.text("name", None): Property(self._filled(self._value(each)), each.at("value"))
             for each in self._members.get(item.class_name, ())
         }
-        item.properties = {
-            name: Property(self._filled(value, 0), origin)
-            for name, (value, origin) in (defaults | item.properties).items()
-        }
+        for name, (value, origin) in item.properties.items():
+            default = defaults[name].value if name in defaults else None
+            defaults[name] = Property(self._filled(value, default), origin)
+        item.properties = defaults
 
     def _value(self, member: Record) -> Any:
         self._count += 1
@@ -45,23 +47,20 @@ class Classes:
             raise member.error("name", f"A map's classes have at most {_MAX_MEMBERS:,} members.")
         return property_value(member)
 
-    def _filled(self, value: Any, depth: int) -> Any:
+    def _filled(self, value: Any, under: Any = None, depth: int = 0) -> Any:
+        """`under` is the default of the member that holds the value. It overrides the class's."""
         if isinstance(value, list):
-            return [self._filled(each, depth) for each in value]
+            return [self._filled(each, None, depth) for each in value]
         if not isinstance(value, ClassValue):
             return value
-        members = dict(value)
+        given, defaults = dict(value), dict(under) if isinstance(under, dict) else {}
         for member in self._members.get(value.class_name, ()):
             if depth > _MAX_DEPTH:
                 raise member.error("name", f"Classes can be nested at most {_MAX_DEPTH} deep.")
-            name, default = member.text("name", None), self._value(member)
+            if (name := member.text("name", None)) not in defaults:
+                defaults[name] = self._filled(self._value(member), None, depth + 1)
             if value.untyped and name in value.untyped:
-                written = {"value": value.untyped.get(name)}
-                members[name] = self._value(Record(member.values | written, value.untyped.at(name)))
-            given = members.setdefault(name, default)
-            if given is not default and type(given) is type(default) is ClassValue:
-                # The member's own default comes between what is given and its class's defaults.
-                members[name] = ClassValue(
-                    self._filled(default, depth + 1) | given, given.class_name, given.untyped
-                )
-        return {name: self._filled(each, depth + 1) for name, each in members.items()}
+                written = member.values | {"value": value.untyped.get(name)}
+                given[name] = self._value(Record(written, value.untyped.at(name)))
+        filled = {k: self._filled(each, defaults.get(k), depth + 1) for k, each in given.items()}
+        return defaults | filled
