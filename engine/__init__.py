@@ -41,6 +41,7 @@ with making_permanent():  # garbage collection would make importing a sixth slow
         Toggle,
         Widget,
     )
+    from engine.language.functions import markup
     from engine.plugin import (
         INTERNAL,
         OUTLINE_FIELDS,
@@ -77,6 +78,7 @@ with making_permanent():  # garbage collection would make importing a sixth slow
         Targets,
         Template,
         Transform,
+        Translatable,
         action,
         component,
         declaration,
@@ -180,6 +182,7 @@ __all__ = [
     "Topdown",
     "Trail",
     "Transform",
+    "Translatable",
     "Vision",
     "Widget",
     "action",
@@ -194,6 +197,7 @@ __all__ = [
     "linked_file",
     "load",
     "loads",
+    "markup",
     "merge_labels",
     "read_json",
     "read_xml",

@@ -20,6 +20,7 @@ from engine.world.ecs import Ecs
 CORE = (
     *("compiler.elements", "world.components"),
     *("language.stages", "language.scenes", "language.functions", "language.lists"),
+    "language.translating",
     *(
         f"language.actions.{name}"
         for name in ("variables", "flow", "tween", "entities", "changes", "events")
@@ -35,6 +36,7 @@ FEATURES = (
     "graphics.height.landscape",
     "graphics.height.hills",  # before physics, which uses the terrain that hills generate
     "graphics.height.blocks",
+    "graphics.render_textures",
     "graphics.shapes.trail",  # first, so that it is drawn behind its entity's other drawables
     "graphics.shapes",
     "graphics.sprites",
@@ -58,6 +60,7 @@ FEATURES = (
     "graphics.effects",  # before masking, which splits the draw lists that effects mark
     "graphics.masking",
     "graphics.lighting",
+    "graphics.painting",
     "audio",
     "ui.interface",
     "importers.levels",

@@ -11,18 +11,19 @@ from engine.world.entities import Entity
 
 LandscapeFields = TypedDict('LandscapeFields', {'size': Sequence[float], 'height': float, 'seed': int, 'hill_size': float, 'bumpiness': float, 'height_map': str | Path | None, 'island': float, 'cell': float, 'material': str | None, 'steep': str | None, 'steep_angle': float, 'low': str | None, 'low_height': float, 'sea': float, 'sea_fill': str, 'cliff_angle': float}, total=False)
 BlockFields = TypedDict('BlockFields', {'box': Sequence[float] | None, 'circle': float | None, 'points': Sequence[Any] | None, 'path': str | None, 'spline': Sequence[Any] | None, 'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'height': float, 'material': str | None, 'fill': str | None, 'side_fill': str | None}, total=False)
+RenderTextureFields = TypedDict('RenderTextureFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'size': Sequence[int], 'tint': str, 'smooth': bool}, total=False)
 TrailFields = TypedDict('TrailFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'life': float, 'width': float, 'end_width': float, 'color': str, 'end_color': str | None, 'offset': Sequence[float], 'emitting': bool, 'teleport': float}, total=False)
 LineFields = TypedDict('LineFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'points': Sequence[Any], 'from': Any, 'to': Any, 'width': float, 'color': str, 'cap': Literal['round', 'butt', 'square'], 'join': Literal['round', 'miter', 'bevel'], 'closed': bool, 'sag': float, 'upright': bool}, total=False)
 ShapeFields = TypedDict('ShapeFields', {'box': Sequence[float] | None, 'circle': float | None, 'points': Sequence[Any] | None, 'path': str | None, 'spline': Sequence[Any] | None, 'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'corner': float, 'fill': str, 'gradient': str | None, 'colors': str | None, 'stroke': str, 'stroke_width': float, 'upright': bool}, total=False)
-SpriteFields = TypedDict('SpriteFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'anchor': Sequence[float], 'normal_map': str | Path | None, 'occlusion_map': str | Path | None, 'shadow_map': str | Path | None, 'image': str | Path | None, 'region': Sequence[int] | None, 'grid': Sequence[int] | None, 'spacing': int, 'sheet': str | Path | None, 'slice': str | None, 'frame': Any, 'size': Sequence[float] | None, 'border': int | Sequence[int] | None, 'border_scale': float, 'tiled': bool, 'pivot': bool, 'tint': str, 'silhouette': str, 'swap': Sequence[str], 'palette': str | Path | None, 'palette_row': int, 'smooth': bool, 'flip_y': bool}, total=False)
+SpriteFields = TypedDict('SpriteFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'anchor': Sequence[float], 'normal_map': str | Path | None, 'occlusion_map': str | Path | None, 'shadow_map': str | Path | None, 'image': str | Path | None, 'region': Sequence[int] | None, 'grid': Sequence[int] | None, 'spacing': int, 'sheet': str | Path | None, 'slice': str | None, 'frame': Any, 'size': Sequence[float] | None, 'border': int | Sequence[int] | None, 'border_scale': float, 'tiled': bool, 'pivot': bool, 'tint': str, 'silhouette': str, 'swap': Sequence[str], 'palette': str | Path | None, 'palette_row': int, 'smooth': bool, 'flip_y': bool, 'texture': Any}, total=False)
 ArtworkFields = TypedDict('ArtworkFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'key': str, 'tint': str}, total=False)
 DrawingFields = TypedDict('DrawingFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'anchor': Sequence[float], 'file': str | Path, 'frame': Any | None, 'size': Sequence[float] | None, 'tint': str, 'silhouette': str, 'outline': float, 'wobble': float, 'wobble_size': float, 'wobble_speed': float}, total=False)
-TextFields = TypedDict('TextFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'value': str | float, 'size': float, 'fill': str, 'align': Literal['left', 'center', 'right'], 'span': float, 'anchor': Sequence[float] | None, 'wrap': float | None, 'line_height': float, 'tracking': float, 'weight': Literal['thin', 'light', 'regular', 'medium', 'bold', 'black'], 'italic': bool, 'font': str | Path | None}, total=False)
+TextFields = TypedDict('TextFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'upright': bool, 'value': str | float, 'size': float, 'fill': str, 'stroke': str, 'stroke_width': float, 'shadow': str, 'shadow_offset': Sequence[float], 'shown': float, 'align': Literal['left', 'center', 'right', 'start', 'end'], 'valign': Literal['top', 'center', 'bottom'], 'span': float, 'span_height': float, 'anchor': Sequence[float] | None, 'wrap': float | None, 'line_height': float, 'tracking': float, 'weight': Literal['thin', 'light', 'regular', 'medium', 'bold', 'black'], 'italic': bool, 'font': str | Path | Sequence[str | Path] | None}, total=False)
 CellFields = TypedDict('CellFields', {'column': int, 'row': int, 'solid': bool, 'turn': int, 'pivot': Sequence[float]}, total=False)
 GridFields = TypedDict('GridFields', {'size': Sequence[int] | None, 'cell': float | Sequence[float], 'glide': float}, total=False)
 AnimationFields = TypedDict('AnimationFields', {'clip': str, 'fps': float | None, 'speed': float, 'time': float}, total=False)
 EmitterFields = TypedDict('EmitterFields', {'box': Sequence[float] | None, 'circle': float | None, 'points': Sequence[Any] | None, 'path': str | None, 'spline': Sequence[Any] | None, 'particles': str, 'rate': float, 'tint': str, 'inherit': float, 'warm': bool}, total=False)
-CameraFields = TypedDict('CameraFields', {'follow': str | None, 'zoom': float, 'offset': Sequence[float], 'smoothing': float, 'dead_zone': Sequence[float], 'bounds': Sequence[float] | None, 'rotate': bool, 'shake': float, 'glide': bool, 'center': Sequence[float] | None, 'moved': Sequence[float]}, total=False)
+CameraFields = TypedDict('CameraFields', {'follow': str | None, 'zoom': float, 'offset': Sequence[float], 'smoothing': float, 'dead_zone': Sequence[float], 'bounds': Sequence[float] | None, 'rotate': bool, 'shake': float, 'glide': bool, 'center': Sequence[float] | None, 'moved': Sequence[float], 'viewport': Sequence[float] | None, 'texture': Any, 'layers': Sequence[str], 'background': str | None, 'lit': bool, 'enabled': bool}, total=False)
 TerrainFields = TypedDict('TerrainFields', {'box': Sequence[float] | None, 'circle': float | None, 'points': Sequence[Any] | None, 'path': str | None, 'spline': Sequence[Any] | None, 'material': str | None, 'fill': str | None, 'height': float | None, 'cut': bool, 'oneway': bool, 'solid': bool}, total=False)
 DecalFields = TypedDict('DecalFields', {'box': Sequence[float] | None, 'circle': float | None, 'points': Sequence[Any] | None, 'path': str | None, 'spline': Sequence[Any] | None, 'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'image': str | Path | None, 'size': Sequence[float] | None, 'fill': str}, total=False)
 TilesFields = TypedDict('TilesFields', {'opacity': float, 'blend': Literal['normal', 'add', 'multiply', 'erase', 'replace'], 'emissive': bool, 'tileset': str | Sequence[str], 'art': str | None, 'legend': str, 'data': Sequence[Any] | None, 'size': Sequence[int] | None, 'first_ids': Sequence[int], 'first_square': Sequence[int], 'cell': float | Sequence[float] | None, 'orientation': Literal['orthogonal', 'isometric', 'staggered', 'hexagonal'], 'stagger_axis': Literal['x', 'y'], 'stagger_index': Literal['odd', 'even'], 'side_length': float | None, 'render_order': Literal['right-down', 'right-up', 'left-down', 'left-up'], 'solid': bool | None, 'material': str | None, 'follows': str | None, 'tint': str, 'smooth': bool}, total=False)
@@ -148,7 +149,10 @@ class Functions(Protocol):
         """The total of a list of numbers."""
 
     def text(self, value: Any) -> str:
-        """Any value as text."""
+        """Any value as plain text. Markup loses its styles."""
+
+    def markup(self, source: str, values: dict[Any, Any] | None = None) -> str:
+        """A text with its tags read. Each `{name}` in it is filled from the table `values`."""
 
     def number(self, value: Any) -> float:
         """The number that a text spells, or 1 and 0 for true and false."""
@@ -204,6 +208,24 @@ class Functions(Protocol):
     def without(self, items: Any, item: Any) -> Any:
         """A table less one key, or a list or text less the first such item, if it is there."""
 
+    def message(self, text: str, context: str = '') -> str:
+        """A quoted text to translate, with its `{…}` filled in. Each `context` gets its own entry."""
+
+    def plural(self, count: float, one: str, other: str, context: str = '') -> str:
+        """One of two quoted texts, by a count, which `{n}` shows. A language may have more forms."""
+
+    def translated(self, text: str) -> str:
+        """A text as players now see it. The result does not follow a later change of language."""
+
+    def verbatim(self, text: str) -> str:
+        """A text that is never translated, such as the game's own name."""
+
+    def language_names(self) -> list[str]:
+        """The names of the game's languages, for `game.language`. Empty if it declares none."""
+
+    def language_label(self, name: str = '') -> str:
+        """What a menu calls one of `language_names()`, or else the current one."""
+
     def saved(self, slot: str = 'main') -> bool:
         """Whether there is a save of this name."""
 
@@ -239,6 +261,12 @@ class Functions(Protocol):
 
     def text_height(self, entity: Entity | None) -> float:
         """The height of all the lines of an entity's text, before scaling."""
+
+    def text_length(self, entity: Entity | None) -> int:
+        """How many characters an entity's text has, as `shown` counts them."""
+
+    def text_point(self, entity: Entity | None, index: int) -> list[float]:
+        """Where a caret stands after `value[:index]`, as `[x, y]` from the entity, before scaling."""
 
     def text_width(self, entity: Entity | None) -> float:
         """The width of the longest line of an entity's text, before scaling."""
@@ -276,19 +304,19 @@ class Functions(Protocol):
     def touches_tile(self, name: str, entity: Entity | None) -> bool:
         """Whether an entity's collider is on a tile of this name, or against it if that is solid."""
 
-    def mouse(self, space: Literal['world', 'screen'] = 'world') -> list[float]:
+    def mouse(self, space: Literal['world', 'screen'] = 'world', camera: str | None = None) -> list[float]:
         """`[mouse_x(), mouse_y()]`, as in `direction(self, mouse())`."""
 
-    def mouse_x(self, space: Literal['world', 'screen'] = 'world') -> float:
-        """Where the mouse points in the world, or in the view with `mouse_x('screen')`."""
+    def mouse_x(self, space: Literal['world', 'screen'] = 'world', camera: str | None = None) -> float:
+        """Where the mouse points in the world, or in the view with `mouse_x('screen')`. It points through the camera whose view it is over, unless `camera` names one."""
 
-    def mouse_y(self, space: Literal['world', 'screen'] = 'world') -> float:
+    def mouse_y(self, space: Literal['world', 'screen'] = 'world', camera: str | None = None) -> float:
         """Where the mouse points in the world, or in the view with `mouse_y('screen')`."""
 
-    def screen_x(self, entity: Entity | None) -> float:
+    def screen_x(self, entity: Entity | None, camera: str | None = None) -> float:
         """Where an entity is drawn in the view, in the same pixels as `mouse_x('screen')`."""
 
-    def screen_y(self, entity: Entity | None) -> float:
+    def screen_y(self, entity: Entity | None, camera: str | None = None) -> float:
         """Where an entity is drawn in the view, in the same pixels as `mouse_y('screen')`."""
 
     def picked(self, selector: str) -> Entity | None:
@@ -353,7 +381,7 @@ class Actions(Protocol):
     def become(self, subject: Entity | Context = ..., /, *, state: str, target: Entity | Iterable[Entity] | str = ...) -> None:
         """Changes an entity's `<state>`. Becoming the state that it is in does nothing."""
 
-    def change(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ..., landscape: LandscapeFields | None = ..., block: BlockFields | None = ..., trail: TrailFields | None = ..., line: LineFields | None = ..., shape: ShapeFields | None = ..., sprite: SpriteFields | None = ..., artwork: ArtworkFields | None = ..., drawing: DrawingFields | None = ..., text: TextFields | None = ..., cell: CellFields | None = ..., grid: GridFields | None = ..., animation: AnimationFields | None = ..., emitter: EmitterFields | None = ..., camera: CameraFields | None = ..., terrain: TerrainFields | None = ..., decal: DecalFields | None = ..., tiles: TilesFields | None = ..., widget: WidgetFields | None = ..., confine: ConfineFields | None = ..., wrap: WrapFields | None = ..., face: FaceFields | None = ..., follow: FollowFields | None = ..., route: RouteFields | None = ..., lifetime: LifetimeFields | None = ..., oscillate: OscillateFields | None = ..., body: BodyFields | None = ..., collider: ColliderFields | None = ..., mover: MoverFields | None = ..., joint: JointFields | None = ..., ladder: LadderFields | None = ..., platformer: PlatformerFields | None = ..., topdown: TopdownFields | None = ..., vision: VisionFields | None = ..., navigator: NavigatorFields | None = ..., bloom: BloomFields | None = ..., blur: BlurFields | None = ..., fade: FadeFields | None = ..., grade: GradeFields | None = ..., heat: HeatFields | None = ..., shockwave: ShockwaveFields | None = ..., tonemap: TonemapFields | None = ..., vignette: VignetteFields | None = ..., effect: EffectFields | None = ..., shader: ShaderFields | None = ..., mask: MaskFields | None = ..., matte: MatteFields | None = ..., light: LightFields | None = ..., occluder: OccluderFields | None = ..., sun: SunFields | None = ..., audio: AudioFields | None = ..., layout: LayoutFields | None = ..., popup: PopupFields | None = ..., rect: RectFields | None = ..., scroll: ScrollFields | None = ..., bar: BarFields | None = ..., field: FieldFields | None = ..., menu: MenuFields | None = ..., slider: SliderFields | None = ..., slot: SlotFields | None = ..., toggle: ToggleFields | None = ..., **components: Mapping[str, Any] | None) -> None:
+    def change(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ..., landscape: LandscapeFields | None = ..., block: BlockFields | None = ..., render_texture: RenderTextureFields | None = ..., trail: TrailFields | None = ..., line: LineFields | None = ..., shape: ShapeFields | None = ..., sprite: SpriteFields | None = ..., artwork: ArtworkFields | None = ..., drawing: DrawingFields | None = ..., text: TextFields | None = ..., cell: CellFields | None = ..., grid: GridFields | None = ..., animation: AnimationFields | None = ..., emitter: EmitterFields | None = ..., camera: CameraFields | None = ..., terrain: TerrainFields | None = ..., decal: DecalFields | None = ..., tiles: TilesFields | None = ..., widget: WidgetFields | None = ..., confine: ConfineFields | None = ..., wrap: WrapFields | None = ..., face: FaceFields | None = ..., follow: FollowFields | None = ..., route: RouteFields | None = ..., lifetime: LifetimeFields | None = ..., oscillate: OscillateFields | None = ..., body: BodyFields | None = ..., collider: ColliderFields | None = ..., mover: MoverFields | None = ..., joint: JointFields | None = ..., ladder: LadderFields | None = ..., platformer: PlatformerFields | None = ..., topdown: TopdownFields | None = ..., vision: VisionFields | None = ..., navigator: NavigatorFields | None = ..., bloom: BloomFields | None = ..., blur: BlurFields | None = ..., fade: FadeFields | None = ..., grade: GradeFields | None = ..., heat: HeatFields | None = ..., shockwave: ShockwaveFields | None = ..., tonemap: TonemapFields | None = ..., vignette: VignetteFields | None = ..., effect: EffectFields | None = ..., shader: ShaderFields | None = ..., mask: MaskFields | None = ..., matte: MatteFields | None = ..., light: LightFields | None = ..., occluder: OccluderFields | None = ..., sun: SunFields | None = ..., audio: AudioFields | None = ..., layout: LayoutFields | None = ..., popup: PopupFields | None = ..., rect: RectFields | None = ..., scroll: ScrollFields | None = ..., bar: BarFields | None = ..., field: FieldFields | None = ..., menu: MenuFields | None = ..., slider: SliderFields | None = ..., slot: SlotFields | None = ..., toggle: ToggleFields | None = ..., **components: Mapping[str, Any] | None) -> None:
         """Gives entities the components that it holds, or takes those with `remove="true"` away."""
 
     def switch(self, subject: Entity | Context = ..., /, *, rule: str, on: bool, target: Entity | Iterable[Entity] | str = ...) -> None:
@@ -388,6 +416,9 @@ class Actions(Protocol):
 
     def log(self, subject: Entity | Context = ..., /, *, text: str) -> None:
         """Prints a line on the terminal."""
+
+    def next_language(self, subject: Entity | Context = ..., /) -> None:
+        """Sets `game.language` to the next of the game's languages, or after the last to the first."""
 
     def save(self, subject: Entity | Context = ..., /, *, slot: str = ...) -> None:
         """Saves the whole game when the tick ends, after any change of scene that came before it."""
@@ -457,6 +488,12 @@ class Actions(Protocol):
 
     def navigate(self, subject: Entity | Context = ..., /, *, x: float | None = ..., y: float | None = ..., chase: Any | None = ..., flee: Any | None = ..., speed: float | None = ...) -> None:
         """Gives `self`'s `<navigator>` a new order. With none, it patrols again, or stands."""
+
+    def paint(self, subject: Entity | Context = ..., /, *, into: Entity | Iterable[Entity] | str, template: str | None = ..., target: Entity | Iterable[Entity] | str = ..., x: float | None = ..., y: float | None = ..., angle: float | None = ..., scale: float | None = ..., tint: str = ..., blend: Literal['normal', 'add', 'multiply', 'erase', 'replace'] | None = ...) -> None:
+        """Leaves a picture of an entity or a template, with its children, on a render texture."""
+
+    def wipe(self, subject: Entity | Context = ..., /, *, target: Entity | Iterable[Entity] | str = ...) -> None:
+        """Removes all that has been painted on a render texture."""
 
     def music(self, subject: Entity | Context = ..., /, *, sound: str | None = ..., file: str | Path | None = ..., volume: float = ..., fade: float = ..., loop: bool = ..., group: Literal['effects', 'music', 'ambience', 'voice', 'interface'] = ...) -> None:
         """Cross-fades to a looping sound, or with no sound, to silence. If the sound is already playing, it is not restarted."""

@@ -25,6 +25,7 @@ else:
 _NOT_PACKED = ("cli", "devtools", "editor", "gym.py", "__main__.py")
 _WITH_LICENCES = (
     *("cffi", "esper", "glcontext", "miniaudio", "moderngl", "numpy", "pillow", "platformdirs"),
+    *("freetype-py", "polib", "python-bidi", "uharfbuzz", "uniseg"),
     *("cssselect2", "lxml", "pyglet", "pymunk", "resvg_py", "shapely", "svgelements", "tinycss2"),
     *["backports.zstd"] * (sys.version_info < (3, 14)),
 )
@@ -70,7 +71,7 @@ def freeze(deps: Dependencies, game: Path, name: str, work: Path) -> Path:
     can_trim = not deps.modules and all(map(_SAFE_IMPORT.fullmatch, deps.imports))
     options = [
         *(f"--name={name}", f"--contents-directory={CONTENTS}", "--noupx", "--log-level=WARN"),
-        *("--hidden-import=game_imports", "--collect-data=font_roboto"),
+        *("--hidden-import=game_imports", "--collect-binaries=freetype"),
         *("--exclude-module=engine.cli", "--exclude-module=engine.devtools"),
         "--exclude-module=engine.editor",
         *(f"--exclude-module={module}" for module in UNUSED_MODULES if can_trim),

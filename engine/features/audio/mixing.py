@@ -14,13 +14,9 @@ import numpy as np
 from engine.assets.waves import RATE
 from engine.errors import Invalid
 from engine.features.audio.music import Mixer
-from engine.features.audio.sounds import VOICES, Sound
+from engine.features.audio.sounds import VOICES, Sound, hearing
 from engine.features.audio.sources import MAX_SPEED, Audio, sound_of
-from engine.features.graphics.camera import view_of
-from engine.render.stacking import Stacking
 from engine.runtime.scene import GameState, SceneInstance
-from engine.world.columns import Rows
-from engine.world.hierarchy import complex_positions
 
 _SMOOTHING = 0.012 * RATE  # samples in which a gain or speed goes 63% of the way to a new value
 _SHORTEST_FADE = 0.008  # seconds
@@ -95,17 +91,6 @@ class _Source(NamedTuple):
     is_paused: bool
 
 
-def _offsets(scene: SceneInstance, rows: Rows) -> Any:
-    """Where entities are seen, in complex pixels from the middle of the view."""
-    stacking, view = scene.resource(Stacking), view_of(scene)
-    points, layers = complex_positions(scene.world, rows), stacking.order(rows)[0]
-    heights = stacking.heights(rows, view.height_field)
-    for number in set(layers.tolist()):
-        at = layers == number
-        points[at] = view.project(stacking.layers[number], scene.size, points[at], heights[at])
-    return points - complex(*scene.size) / 2
-
-
 class SourceMixer:
     def __init__(self, game: GameState) -> None:
         self.game = game
@@ -149,14 +134,14 @@ class SourceMixer:
         rows = store.group.rows[store["playing"].array[store.group.rows]]
         if not len(rows):
             return
-        offsets, alike = _offsets(scene, rows), dict[Hashable, list[int]]()
+        (distances, all_pans), alike = hearing(scene, rows), dict[Hashable, list[int]]()
         names = zip(*(store[name].array[rows].tolist() for name in ("sound", "file")), strict=True)
         for at, name in enumerate(names):
             alike.setdefault(name, []).append(at)
         for members in alike.values():
             if not (sound := sound_of(scene, store.views[rows[members[0]]])):
                 continue
-            gains, pans = sound.heard_from(offsets[members], scene.size[0])
+            gains, pans = sound.gain_at(distances[members]), all_pans[members]
             gains = gains * store["volume"].array[rows[members]] * mixer.gain(sound.group)
             is_paused = scene is not self.game.top and sound.group != "interface"
             for at in np.argsort(-gains, kind="stable")[: 4 * VOICES].tolist():

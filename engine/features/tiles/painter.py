@@ -23,12 +23,14 @@ from engine.render.atlas import Atlas
 from engine.render.painters import EMISSIVE, DrawItems, EntryField, Painter, with_opacity
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
+from engine.render.view import View
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import pose_of
 
 _WINDOW_MULTIPLE = 4  # squares; a moving camera changes the list only this often
 _MOST_SQUARES = 2**21  # drawn of one layer, round the middle of a view that takes in more
 _MIPMAPS_BELOW = 0.82  # pixels to a texel, as in quads/image.vert
+Window = tuple[slice, slice]  # rows and columns
 
 
 @dataclass(eq=False)
@@ -38,7 +40,7 @@ class _ShownLayer:
     layer: TileLayer
     made: Looks
     poses: tuple[Pose, ...] = ()  # now, and a tick ago
-    window: tuple[slice, slice] = (slice(0, 0), slice(0, 0))
+    windows: list[Window] = field(default_factory=list)  # those of the views
     listed: object = None  # what the rest were made from
     steps: Any = None  # for each tile in drawing order: packed as the shader reads it
     picks: Any = None  # for each tile: an index into `looks` and `proxies`
@@ -46,15 +48,22 @@ class _ShownLayer:
     proxies: list[int] = field(default_factory=list)  # of the current frames
     animated: list[int] = field(default_factory=list)  # the indices of the looks with frames
 
-    def list_tiles(self, order: str, pool: MeshPool, atlas: Atlas) -> None:
-        grid, squares, window = self.layer.grid, self.layer.squares, self.window
+    def _tiles_in(self, window: Window) -> tuple[Any, Any, Any]:
+        """The row and column of each tile, and the key of its look."""
+        grid = self.layer.grid
         numbers = grid.array[window]
         rows, columns = at = numbers.nonzero()
         keys = numbers[at].astype(np.uint64) << 32 | grid.numbering.shown(grid.array, *window)[at]
-        across, down = squares.steps(
-            columns + (window[1].start + squares.first[0]),
-            rows + (window[0].start + squares.first[1]),
-        )
+        return rows + window[0].start, columns + window[1].start, keys
+
+    def list_tiles(self, order: str, pool: MeshPool, atlas: Atlas) -> None:
+        squares, found = self.layer.squares, list(map(self._tiles_in, self.windows))
+        rows, columns, keys = found[0]
+        if found[1:]:  # each tile once, in the order of the array
+            rows, columns, keys = map(np.concatenate, zip(*found, strict=True))
+            _, at = np.unique(rows * squares.shape[1] + columns, return_index=True)
+            rows, columns, keys = rows[at], columns[at], keys[at]
+        across, down = squares.steps(columns + squares.first[0], rows + squares.first[1])
         steps = across - squares.step_bounds[0] | (down - squares.step_bounds[1]) << 16
         distinct, picks = np.unique(keys, return_inverse=True)
         looks = [self.made.get(key, pool, atlas) for key in distinct.tolist()]
@@ -103,9 +112,12 @@ class TilePainter(Painter):
         for layer in self.layers.in_order():
             tiles, rows = self.store.views[layer.record.row], np.array([layer.record.row])
             (number,), _, (is_visible,) = placement.order(rows)
-            if not is_visible:
+            views = placement.views_showing(placement.layers[number])
+            if not (is_visible and views):
                 continue
             zoom = (placement.magnifications(rows) * placement.pixel_ratios(rows)).item()
+            if views[1:]:  # the smallest view decides whether there are mipmaps
+                zoom *= min(placement.shown_in(view, rows)[1].item() for view in views)
             detail = 2.0 ** math.floor(math.log2(min(max(zoom / _MIPMAPS_BELOW, 1e-3), 16)))
             style = TileStyle(
                 layer.squares, layer.grid.numbering, tiles.smooth, tiles.blend, detail
@@ -114,18 +126,21 @@ class TilePainter(Painter):
                 shown = _ShownLayer(layer, Looks(style))
             poses = pose_of(layer.record), pose_of(layer.record, 1)
             shown.poses, self._version = poses, self._version + (poses != shown.poses)
-            box = self._view_box(placement, number, rows)
-            boxes = [local_box(box, pose, shown.made.overhang) for pose in poses]
-            sides = np.nan_to_num(boxes).clip(-1e12, 1e12)
-            both = *sides[:, :2].min(axis=0).tolist(), *sides[:, 2:].max(axis=0).tolist()
-            shown.window = _limited(*layer.squares.window(both, _WINDOW_MULTIPLE))
+            windows = []
+            for view in views:
+                box = self._view_box(placement, view, number, rows)
+                boxes = [local_box(box, pose, shown.made.overhang) for pose in poses]
+                sides = np.nan_to_num(boxes).clip(-1e12, 1e12)
+                both = *sides[:, :2].min(axis=0).tolist(), *sides[:, 2:].max(axis=0).tolist()
+                windows.append(_limited(*layer.squares.window(both, _WINDOW_MULTIPLE)))
+            shown.windows = _outermost(windows)
             self._shown[layer] = shown
         self._version += before.keys() != self._shown.keys()
         has_holes = any(self.world.rows_with(each).count for each in (Mask, Shader))
         self._can_hide = placement.view.projection == "flat" and not has_holes
 
-    def _view_box(self, placement: Placement, number: int, rows: Any) -> Bounds:
-        view, layer = placement.view, placement.layers[number]
+    def _view_box(self, placement: Placement, view: View, number: int, rows: Any) -> Bounds:
+        layer = placement.layers[number]
         height = 0.0
         if view.shows_height(layer):
             height = placement.stacking.heights(rows, view.height_field).item()
@@ -138,7 +153,7 @@ class TilePainter(Painter):
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         for layer, shown in self._shown.items():
             order = self.store["render_order"].cells[layer.record.row]
-            if (listed := (shown.window, layer.grid.version, order)) != shown.listed:
+            if (listed := (shown.windows, layer.grid.version, order)) != shown.listed:
                 with layer.record.locating_errors():
                     shown.list_tiles(order, pool, atlas)
                 shown.listed, self._version = listed, self._version + 1
@@ -183,6 +198,21 @@ def _joined(sources: list[DrawItems]) -> DrawItems:
     if sources[0].ys is not None:
         items.ys = np.concatenate([each.ys for each in sources])
     return items
+
+
+def _outermost(windows: list[Window]) -> list[Window]:
+    """Leaves out any that is inside another, so that moving within a minimap changes no list."""
+
+    def holds(outer: Window, inner: Window) -> bool:
+        return all(
+            a.start <= b.start and b.stop <= a.stop for a, b in zip(outer, inner, strict=True)
+        )
+
+    kept: list[Window] = []
+    for window in windows:
+        if not any(holds(each, window) for each in kept):
+            kept = [*(each for each in kept if not holds(window, each)), window]
+    return kept
 
 
 def _limited(rows: slice, columns: slice) -> tuple[slice, slice]:

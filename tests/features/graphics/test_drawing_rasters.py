@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from subprocess import run
 
-import font_roboto
 import numpy as np
 import pytest
 import resvg_py
@@ -15,6 +14,7 @@ from helpers import ROOT, pixels
 from PIL import Image
 
 import engine
+from engine.assets.fonts.stack import BUILT_IN_FOLDER
 from engine.assets.svg import resvg
 from engine.devtools.dependencies import find_dependencies
 from engine.devtools.live_editing import LiveEditor
@@ -62,7 +62,7 @@ def show(load, write):
 
 
 def reference(content):
-    fonts = {"skip_system_fonts": True, "font_dirs": [font_roboto.font_directory]}
+    fonts = {"skip_system_fonts": True, "font_dirs": [str(BUILT_IN_FOLDER)]}
     fonts |= {"font_family": "Roboto", "serif_family": "Roboto"}
     data = resvg_py.svg_to_bytes(svg(content), background="black", dpi=96, **fonts)
     return np.asarray(Image.open(io.BytesIO(data)).convert("RGB")).astype(int)
@@ -229,10 +229,10 @@ def test_flowed_text_wraps_in_its_frame(show):
 
 def test_linked_images_and_fonts_are_watched_and_packed(show, write):
     write(png("red"), "tile.png")
-    font = Path(font_roboto.font_directory, "Roboto-Bold.ttf").read_bytes()
+    font = Path(BUILT_IN_FOLDER, "Roboto-Bold.ttf").read_bytes()
     name = "Roboto".encode("utf-16-be"), "Sample".encode("utf-16-be")
     write(font.replace(*name).replace(b"Roboto", b"Sample"), "fonts/own.ttf")
-    shutil.copy(Path(font_roboto.font_directory, "Roboto-Thin.ttf"), "unused.ttf")
+    shutil.copy(Path(BUILT_IN_FOLDER, "Roboto-Thin.ttf"), "unused.ttf")
     text = '<text y="90" font-size="30" fill="lime" font-family="{}">Hi</text>'
     content = '<image href="tile.png" width="50" height="50"/>' + text
     plain, game = pixels(show(content.format("Other"))), show(content.format("Sample"))

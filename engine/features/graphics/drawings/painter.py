@@ -39,6 +39,7 @@ from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.render.raster_cache import Window, levels_for
 from engine.render.textures import DataTexture
+from engine.render.view import View
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Rows
 
@@ -102,15 +103,18 @@ class _MorphCache:
         self.windows[window] = None
         return RasterPaint(window.number, paint[1])
 
-    def show_rasters(self, views: Any) -> None:
-        """`views` are the boxes on the page that are in view, one for each entity."""
+    def show_rasters(self, views: Any, share: float, camera: int | None) -> None:
+        """`views` are the boxes on the page that are in view, one for each entity.
+
+        `share` is the camera's zoom, as a fraction of the zoom that `level` was chosen for.
+        """
         if not len(views := views[is_near(views, np.array(self.extent[2]))]):
             return
         box = np.append(views[:, :2].min(axis=0), views[:, 2:].max(axis=0))
         box = EVERYTHING if self.has_moves else box
         bounds = np.array([window.pyramid.raster.bounds for window in self.windows])
         for window in compress(self.windows, is_near(box, bounds)):
-            self.atlas.rasters.show(window, self.level, box.tolist())
+            self.atlas.rasters.show(window, self.level + int(np.log2(share)), box.tolist(), camera)
 
 
 def _joined(blocks: list[Any], paint_indices: Any) -> Any:
@@ -199,11 +203,11 @@ class DrawingPainter(EntityPainter):
 
     def _list_spawns(self, placement: Placement) -> None:
         """Lists the values of each drawing that rules can spawn, with its likely magnification."""
-        is_in_world = {layer.name: layer.space == "world" for layer in placement.layers}
+        zooms = {layer.name: placement.zoom_of(layer) for layer in placement.layers}
         self._spawns_to_prebuild = []
         for blueprint in spawnable(self.scene.program, self.scene.name):
             if (values := blueprint.constants).get("drawing.file"):
-                zoom = placement.view.zoom if is_in_world.get(values.get("layer", ""), 1) else 1
+                zoom = zooms.get(values.get("layer", ""), zooms["main"])
                 scale = abs(values.get("scale", 1))
                 self._spawns_to_prebuild.append((values, zoom * scale * placement.pixel_ratio))
 
@@ -287,22 +291,25 @@ class DrawingPainter(EntityPainter):
                 self.uniforms["steps"] = DataTexture(pool.context, np.float32)
             self._upload_steps(rows, self.uniforms["steps"])
             if len(with_rasters := rows[self._has_rasters[rows]]):
-                self._show_rasters(with_rasters)
+                for view in self._placement.views:
+                    self._show_rasters(with_rasters, view)
         super().repaint(pool, atlas)
 
-    def _show_rasters(self, rows: Rows) -> None:
+    def _show_rasters(self, rows: Rows, view: View) -> None:
         placement = self._placement
-        rows = rows[placement.order(rows)[2]]
+        is_shown, shares = placement.shown_in(view, rows)
+        rows, shares = rows[is_shown], shares[is_shown]
         scales, offsets = np.maximum(self._transforms[rows, :2], 1e-9), self._transforms[rows, 2:]
-        views = (seen_boxes(placement, rows, self.scene.size) - np.tile(offsets, 2)) / np.tile(
-            scales, 2
-        )
+        views = (
+            seen_boxes(placement, view, rows, self.scene.size) - np.tile(offsets, 2)
+        ) / np.tile(scales, 2)
         if placement.view.projection != "flat":  # it may stand up, or be raised
             views[:] = EVERYTHING
         numbers = self._selections[0, rows]
         for number in set(numbers.tolist()):
             if (cache := self._cache_list[number]).windows:
-                cache.show_rasters(views[numbers == number])
+                at = numbers == number
+                cache.show_rasters(views[at], shares[at].max(), view.camera)
 
     def _upload_steps(self, rows: Rows, table: DataTexture) -> None:
         """Writes each entity's current step to the `steps` table, as morph.glsl describes."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiler.elements import Targets
 from engine.errors import Invalid, suggest
-from engine.features.graphics.camera import screen_position
+from engine.features.graphics.screen import layer_of, layers_at, screen_position
 from engine.features.graphics.text import Text
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.hits import (
@@ -20,6 +20,7 @@ from engine.features.ui.interface.hits import (
 from engine.features.ui.interface.layout import LayoutEngine, size_of
 from engine.features.ui.interface.rects import Rect, closest_with, try_get
 from engine.features.ui.interface.widgets import Widget
+from engine.render.stacking import Stacking
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action
@@ -43,12 +44,14 @@ class Focus_:
 
 
 def find_by_text(scene: SceneInstance, text: str) -> Record:
-    """The frontmost visible entity that shows this text. Widgets are preferred."""
+    """The frontmost visible entity that shows this text, or its translation. Widgets come first."""
     texts = scene.world.store(Text)
     rows = visible(scene, texts.group.rows)
-    shown = texts["value"].array[rows]
-    if not (found := front_to_back(scene, rows[shown == text])):
-        is_hidden = text in texts["value"].array[texts.group.rows].tolist()
+    shown = np.array(list(map(str, texts["value"].array[rows])), object)  # without markup
+    translate = scene.world.translations.translate
+    translated = np.array([str(translate(each)) for each in texts["value"].array[rows]], object)
+    if not (found := front_to_back(scene, rows[(shown == text) | (translated == text)])):
+        is_hidden = text in map(str, texts["value"].array[texts.group.rows])
         cause = " It is hidden." if is_hidden else suggest(text, filter(None, shown.tolist()))
         raise Invalid(f"Nothing in the scene '{scene.name}' shows the text '{text}'.{cause}")
     return next((each for each in found if closest_with(each, Widget)), found[0])
@@ -63,9 +66,12 @@ def click_inputs(
     else:
         pixel = screen_position(scene, target)
     under = hit_test(scene, pixel)
+    is_drawn = layers_at(scene, pixel)[
+        scene.resource(Stacking).numbers[layer_of(scene, target).name]
+    ]
     if not len(visible(scene, np.array([target.row]))):
         cause = "hidden"
-    elif not (0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
+    elif not (is_drawn and 0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
         cause = "outside the view"
     elif is_clipped(scene, target, pixel):
         cause = "scrolled out of sight"
@@ -86,7 +92,7 @@ class Click_:
     target: Targets | None = None
     """One entity."""
     text: str | None = None
-    """The text that the entity shows, in place of `target`."""
+    """The text that the entity shows, as written or as translated, in place of `target`."""
     at: Pair = (0.5, 0.5)
     """Where to click, as fractions of the entity's rectangle."""
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.features.ui.interface.dragging import Dragging
+from engine.features.ui.interface.editing import FieldEditor
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.hits import extent_within, hit_test, to_local
 from engine.features.ui.interface.layout import size_of
@@ -55,6 +56,8 @@ class MouseHandler:
         if pressed := focus.widget_with("pressed"):
             self.dragging.move(pressed, pixel)
             self._drag(pressed, pixel)
+            if has_moved and try_get(pressed, Field) is not None:
+                FieldEditor(self.scene, pressed).point(pixel, extends=True)
         elif has_moved and hovered and focuses_on_hover(hovered) and focus.can_focus(hovered):
             is_busy = try_get(focus.widget_with("focused"), Field) or focus.widget_with("listening")
             if not is_busy:
@@ -100,6 +103,8 @@ class MouseHandler:
                 return  # the click was on the slider's caption
             get(hovered, Slider).grip = offset - (start + end) / 2 if start <= offset <= end else 0
         focus.move_flag("pressed", hovered)
+        if hovered and try_get(hovered, Field):
+            FieldEditor(self.scene, hovered).point(pixel, self.scene.world.input.is_down("shift"))
         if hovered:
             self._drag(hovered, pixel)
 

@@ -106,8 +106,8 @@ class InterfaceInput(esper.Processor):
             return True
         if key.startswith(("mouse_", "wheel_")):
             return scene.resource(MouseHandler).handle(event)
-        if event.text:
-            scene.resource(KeyHandler).type(event.text)
+        if event.down and not key and (editor := scene.resource(KeyHandler).editor()):
+            editor.handle(event)
         is_used = event.down and bool(key) and scene.resource(KeyHandler).handle(key)
         if is_used:
             scene.resource(Popups).follow_focus()
