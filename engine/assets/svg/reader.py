@@ -308,7 +308,9 @@ class SvgReader:
         lines = [points for each in item.walk() for points, _ in each.lines]
         points = np.concatenate(lines or [np.reshape(self._page_box, (2, 2))])
         margin = state.view.font_size * coords.max_scale(state.matrix)
-        guess = (*(points.min(axis=0) - margin), *(points.max(axis=0) + margin))
+        texts = (_text_extent(each) for each in item.walk() if each.node.tag == "text")
+        reach = np.concatenate([points, *texts])
+        guess = (*(reach.min(axis=0) - margin), *(reach.max(axis=0) + margin))
         with self._drawing(item.node):
             crop, link = None, state.style["filter"]
             has_bounds = all(m.node.tag in _OUTLINED and not m.problems for m in item.walk())
@@ -522,6 +524,20 @@ class SvgReader:
         if any(member.problems or member.node.tag == "text" for member in members):
             raise Invalid("The outline of this one's clip is not known. Clip it with a path.")
         return state.clipped(shapely.unary_union([p.area for m in members for p in m.paints]))
+
+
+def _text_extent(item: SvgObject) -> Any:
+    """Points on the page between which a text probably lies, whichever way it is aligned."""
+    view, start = item.state.view, [0.0, 0.0]
+    points: list[tuple[float, float]] = []
+    for node in item.node.walk():
+        for axis, name in enumerate("xy"):
+            for first in node.get(name).replace(",", " ").split()[:1]:
+                with suppress(Invalid):
+                    start[axis] = view.length(first, view[:2][axis])
+        if width := 0.7 * view.font_size * len(node.text.strip()):
+            points += (start[0] - width, start[1]), (start[0] + width, start[1])
+    return coords.transform_points(np.reshape(points, (-1, 2)), item.state.matrix)
 
 
 def _is_rendered(node: Element) -> bool:

@@ -455,3 +455,13 @@ def test_css_is_read_as_a_browser_reads_it(load, write, css):
         "a.svg",
     )
     assert load('<level file="a.svg"/>')["it"].terrain.fill == "blue"
+
+
+def test_text_that_only_its_spans_place_shows_on_a_huge_page(write, load):
+    def picture(side):
+        text = '<text font-size="12" fill="white"><tspan x="300" y="200">This way</tspan></text>'
+        page = f'xmlns="http://www.w3.org/2000/svg" width="{side}" height="{side}"'
+        level = write(f"<svg {page}>{text}</svg>", f"{side}.svg")
+        return pixels(load(f'<level file="{level}"/>', root='background="black"'))[..., 0]
+
+    assert picture(500).any() and np.array_equal(picture(500), picture(40_000))
