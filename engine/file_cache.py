@@ -3,7 +3,8 @@
 import errno
 import json
 import os
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
@@ -39,6 +40,7 @@ class _Entry:
 _entries: dict[str, _Entry] = {}
 _latest: WeakValueDictionary[str, _Entry] = WeakValueDictionary()  # finds invalidated ones too
 _is_pinned = False
+_substitutes: dict[str, bytes] = {}  # see `substituting`
 _reading: list[_Entry] = []  # the loads in progress, outermost first
 tracked: dict[Path, Version] = {}  # every file read or looked for, with its first version seen
 _retained: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # what each owner keeps cached
@@ -66,6 +68,8 @@ def version_of(path: Path) -> Version:
 
 def contents(path: Path) -> bytes:
     """Raises OSError, as `read_bytes` does, and also for a file that is too large."""
+    if _substitutes and (data := _substitutes.get(_key(path))) is not None:
+        return data
     if path.stat().st_size > MAX_FILE_SIZE:
         raise OSError(errno.EFBIG, f"A file can be at most {MAX_FILE_SIZE // 10**6} MB")
     return path.read_bytes()
@@ -105,6 +109,24 @@ def invalidate(paths: Collection[Path]) -> Callable[[], None]:
         for name in stale:
             del _entries[name]
     return lambda: _entries.update(before)
+
+
+@contextmanager
+def substituting(files: Mapping[Path, bytes]) -> Iterator[None]:
+    """Within the block these files read as if they held this data, so an edit can be tried.
+
+    What was read stays cached, unless the block raises.
+    """
+    restore = invalidate(files)
+    _substitutes.update({_key(path): data for path, data in files.items()})
+    try:
+        yield
+    except BaseException:
+        invalidate(files)
+        restore()
+        raise
+    finally:
+        _substitutes.clear()
 
 
 def file_reader(

@@ -72,31 +72,37 @@ def first_window_size(
     return max(round(size[0] * shrink), 1), max(round(size[1] * shrink), 1)
 
 
-def _open_window(game: WindowlessGame) -> Any:
+def default_screen(alternative: str) -> Any:
+    """`alternative` is a command to suggest if there is no screen."""
     try:
-        screen = pyglet.display.get_display().get_default_screen()
+        return pyglet.display.get_display().get_default_screen()
     except Exception as error:  # each platform raises its own exception types
         raise Invalid(
             f"There is no display to open a window on ({error}).\n"
-            f"This works without one: engine run {game.program.path} "
-            "--headless --ticks 120 --screenshot frame.png"
+            f"This works without one: {alternative}"
         ) from None
-    density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
-    size = first_window_size(
-        game.size, (screen.width, screen.height), density, game.program.settings.pixel_art
-    )
+
+
+def open_window(size: tuple[int, int], caption: str, file_drops: bool = False) -> Any:
     try:
         config = pyglet.gl.Config(
             major_version=3, minor_version=3, forward_compatible=True, double_buffer=True
         )
         return pyglet.window.Window(
-            *size,
-            caption=_caption(game),
-            resizable=True,
-            config=config,
+            *size, caption=caption, resizable=True, config=config, file_drops=file_drops
         )
     except Exception as error:
         raise context.no_opengl(error) from None
+
+
+def _open_window(game: WindowlessGame) -> Any:
+    path = game.program.path
+    screen = default_screen(f"engine run {path} --headless --ticks 120 --screenshot frame.png")
+    density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
+    size = first_window_size(
+        game.size, (screen.width, screen.height), density, game.program.settings.pixel_art
+    )
+    return open_window(size, _caption(game))
 
 
 class GameLoop:

@@ -11,6 +11,7 @@ from engine.errors import GameError, unknown
 COMMANDS = (
     "new",
     "examples",
+    "edit",
     "run",
     "check",
     "explain",

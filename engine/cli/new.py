@@ -23,5 +23,6 @@ def print_next_steps(game: Path) -> None:
     if game.parent != Path():
         print(f"  cd {for_shell(game.parent)}")
     print(f"  engine run {game.name}     # plays it")
+    print(f"  engine edit {game.name}    # opens it in the editor")
     print(f"  engine test {game.name}    # runs its tests")
     print(f"  engine pack {game.name}    # makes a folder that a friend can run")

@@ -69,13 +69,17 @@ class LiveEditor:
             gc.collect(1)  # or the new game would be scanned twice, once in each young generation
         return is_running
 
-    def _reload(self, changed: Collection[Path]) -> bool:
+    def switch_to(self, program: Program) -> bool:
+        """As `reload`, for files that have been compiled already."""
+        return self._reload((), program)
+
+    def _reload(self, changed: Collection[Path], program: Program | None = None) -> bool:
         from engine.saving.restoring import switch_program
 
         game, pending = self.game, self._pending | set(changed)
         restore_cache = file_cache.invalidate(pending)
         try:
-            program, before = compile_game(game.program.path), game.program
+            program, before = program or compile_game(game.program.path), game.program
             _finish_failed_tick(game)
             game.save_persistent()
             with game.acting(before=False):

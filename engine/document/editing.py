@@ -1,6 +1,7 @@
 """Edits an XML file as text, keeping its formatting. Every edit can be undone."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,6 +45,7 @@ class Document:
         self._root: Element | None = self._file.elements(_MAX_DEPTH)
         self._style, self._entities = Style(self.text), self._file.entities
         self._compatible_versions = WeakSet([self._file])  # versions that differ only in attributes
+        self._elements: list[Element] = []  # in document order; made by `element_at`
         self._undo: list[list[Splice]] = []
         self._redo: list[list[Splice]] = []
         self._open_step: list[Splice] | None = None
@@ -62,6 +64,11 @@ class Document:
         if self._root is None:
             self._root = self._file.elements(_MAX_DEPTH)
         return self._root
+
+    @property
+    def splices(self) -> list[Splice]:
+        """All the edits that have been made and not undone, in order."""
+        return [splice for step in self._undo for splice in step]
 
     def span(self, element: Element) -> Span:
         if element.origin.source not in self._compatible_versions:
@@ -113,11 +120,17 @@ class Document:
         """Inserts one element among a parent's children, last by default, and returns it."""
         XmlFile(self.path, xml := xml.strip()).elements(_MAX_DEPTH)
         with self.one_step():
-            return self._element_at(self._insert(parent, xml, Style(xml), index))
+            return self.element_at(self._insert(parent, xml, Style(xml), index))
 
     def remove(self, element: Element) -> None:
         """Removes an element. Comments next to it stay."""
         self._apply(self._removal(element))
+
+    def collapse(self, element: Element) -> None:
+        """Turns `<a> </a>` into `<a/>`. An element that holds anything else stays as it is."""
+        _, content_start, content_end, end = self.span(element)
+        if content_start < end and not self.text[content_start:content_end].strip():
+            self._apply(Splice(content_start - 1, self.text[content_start - 1 : end], "/>"))
 
     def move(self, element: Element, parent: Element, index: int | None = None) -> Element:
         """`index` is the element's position among the parent's children after the move."""
@@ -126,13 +139,13 @@ class Document:
             raise Invalid(f"<{element.tag}> cannot be put inside itself.")
         siblings = [self.span(child) for child in parent.children]
         if span in siblings and siblings.index(span) == _clamped(index, len(siblings) - 1):
-            return self._element_at(span.start)
+            return self.element_at(span.start)
         xml, removal = self.xml_of(element), self._removal(element)
         with self.one_step():
             self._apply(removal)
             shift = len(removal.old) if parent_span.start > span.start else 0
-            parent = self._element_at(parent_span.start - shift)
-            return self._element_at(self._insert(parent, xml, self._style, index))
+            parent = self.element_at(parent_span.start - shift)
+            return self.element_at(self._insert(parent, xml, self._style, index))
 
     @contextmanager
     def one_step(self) -> Iterator[None]:
@@ -200,10 +213,12 @@ class Document:
         """A character that the file's encoding lacks becomes a reference, such as `&#9829;`."""
         return text.encode(self._file.encoding, "xmlcharrefreplace").decode(self._file.encoding)
 
-    def _element_at(self, offset: int) -> Element:
+    def element_at(self, offset: int) -> Element:
         """The first element that starts at or after the offset."""
-        spans = self._file.spans
-        return next(e for e in self.root.walk() if spans[e.origin.index].start >= offset)
+        root = self.root
+        if not self._elements or self._elements[0] is not root:
+            self._elements = list(root.walk())
+        return self._elements[bisect_left(self._file.spans, (offset,))]
 
     def _margin(self, offset: int) -> str:
         """The indentation of the line that an offset is on."""

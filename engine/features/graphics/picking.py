@@ -80,10 +80,10 @@ class PointerRay:
         """The highest hit on hills, raised terrain or a block; or else the ground plane."""
         if self.view.projection == "flat":
             return SurfaceHit(0, None)
-        hits = [SurfaceHit(self._hill_height(), None), *self._prism_hits()]
+        hits = [SurfaceHit(self.hill_height(), None), *self._prism_hits()]
         return max(hits, key=lambda hit: hit.z)
 
-    def _hill_height(self) -> float:
+    def hill_height(self) -> float:
         """Marches down the ray a pixel at a time, and interpolates where it enters the hills."""
         if (height_field := self.view.height_field) is None:
             return 0
@@ -193,7 +193,7 @@ class PointerRay:
 
     def _hit_tests(self, record: Record) -> Iterator[tuple[Any, Callable[[Pointer], bool]]]:
         """Each drawable of an entity, and a function that says whether it is under the pointer."""
-        for component, outline, centre in _drawables(self.scene, record):
+        for component, outline, centre in drawables_of(self.scene, record):
             yield component, partial(_outline_contains, outline, centre)
         for store in self._canvas_stores:
             if store.has(record.row):
@@ -236,7 +236,7 @@ def _contains(area: Any, x: float, y: float) -> bool:
     return bool(shapely.intersects_xy(area, x, y))
 
 
-def _drawables(
+def drawables_of(
     scene: SceneInstance, record: Record
 ) -> Iterator[tuple[Any, Outline | None, complex]]:
     """The drawables whose fields give their outline, with that outline and its local centre."""
@@ -258,7 +258,7 @@ def _drawables(
 
 
 class _BoundingRadii:
-    """By row: the radius round an entity's origin that holds all its `_drawables`."""
+    """By row: the radius round an entity's origin that holds all its `drawables_of`."""
 
     def __init__(self, scene: SceneInstance) -> None:
         self.scene = scene
@@ -275,7 +275,7 @@ class _BoundingRadii:
         self._radii[list(self._changed)] = np.nan
         self._changed.clear()
         for row in rows[np.isnan(self._radii[rows])].tolist():
-            drawables = _drawables(self.scene, self.world.records[row])
+            drawables = drawables_of(self.scene, self.world.records[row])
             radii = [abs(centre) + _bounding_radius(outline) for _, outline, centre in drawables]
             self._radii[row] = max(radii, default=0)
         return self._radii[rows]

@@ -1,0 +1,1 @@
+"""Dear ImGui on pyglet and moderngl, and the look of the editor."""

@@ -1,0 +1,1 @@
+"""The windows that are docked around the scene."""

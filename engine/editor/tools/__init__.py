@@ -1,0 +1,6 @@
+"""What the mouse does in the scene. The toolbar lists `TOOLS` in order."""
+
+from engine.editor.tools.select import SelectTool
+from engine.editor.tools.tool import Tool
+
+TOOLS: list[type[Tool]] = [SelectTool]
