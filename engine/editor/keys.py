@@ -2,6 +2,7 @@
 
 import operator
 from collections import Counter
+from difflib import SequenceMatcher
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -42,7 +43,7 @@ class EntityIndex:
                 self.keys[record] = EntityKey(address, counts[address])
                 counts[address] += 1
         self.records = {key: record for record, key in self.keys.items()}
-        self._shifts: dict[Source, tuple[int, int, int]] = {}
+        self._moves: dict[Source, list[int] | None] = {}
 
     def successor(self, old_index: "EntityIndex", old: Record) -> Record | None:
         """The entity here that stands for one of an earlier version of the game."""
@@ -52,28 +53,29 @@ class EntityIndex:
         if path not in self.sources:
             return None
         source = old_index.sources[path]
-        if source not in self._shifts:
-            self._shifts[source] = _changed_elements(source, self.sources[path])
-        first, stop, added = self._shifts[source]
-        if not first <= index < stop or not added:
-            return self.records.get(EntityKey((path, index + added * (index >= stop)), copy))
-        name = old.archetype.name
-        return next((each for each in self.keys if name and each.archetype.name == name), None)
+        if source not in self._moves:
+            self._moves[source] = _element_moves(source, self.sources[path])
+        moves = self._moves[source]
+        return self.records.get(EntityKey((path, index if moves is None else moves[index]), copy))
 
 
-def _changed_elements(old: Source, new: Source) -> tuple[int, int, int]:
-    """The range of elements from the first change to the last, and how many have been added."""
+def _element_moves(old: Source, new: Source) -> list[int] | None:
+    """For each element of a file, its index in a new version, or -1. None if all are the same."""
     if not (isinstance(old, XmlFile) and isinstance(new, XmlFile)) or old.text == new.text:
-        return 0, 0, 0
-    if not (added := len(new.spans) - len(old.spans)):
-        return 0, 0, 0
+        return None
     old_tags, new_tags = (
         [file.text[span.start : span.content_start].rstrip("/>") for span in file.spans]
         for file in (old, new)
     )
+    # Most edits are in one place, and comparing only that is far quicker.
     first = _equal_count(old_tags, new_tags)
     same_end = _equal_count(old_tags[first:][::-1], new_tags[first:][::-1])
-    return first, len(old_tags) - same_end, added
+    before, after = (tags[first : len(tags) - same_end] for tags in (old_tags, new_tags))
+    moves = list(range(first))
+    for _, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        kept = range(first + new_start, first + new_end)[: end - start]
+        moves += [*kept, *[-1] * (end - start - len(kept))]
+    return [*moves, *range(len(new_tags) - same_end, len(new_tags))]
 
 
 def _equal_count(one: list[str], other: list[str]) -> int:

@@ -62,9 +62,10 @@ class EditorLoop:
         senders = {call: self._sender(call) for call in DEVICE_CALLS}
         self._input = cast(Input, SimpleNamespace(**senders))
         window.draw = lambda _: None  # see `GameLoop`
-        window.push_handlers(KeyboardAndMouse(self._input, self._to_game))
-        window.push_handlers(GuiEvents(window, self.wake))
-        window.push_handlers(self)
+        # pyglet holds its handlers weakly. The last is the first to hear an event.
+        self._handlers = KeyboardAndMouse(self._input, self._to_game), GuiEvents(window, self.wake)
+        for handler in (*self._handlers, self):
+            window.push_handlers(handler)
 
     def _sender(self, call: str) -> Any:
         """Passes input to the game in play, unless it is meant for a panel. A release always is."""

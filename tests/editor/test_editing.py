@@ -53,7 +53,7 @@ def test_opening_and_selecting_change_no_byte(ui):
     for point, label in (((210, 310), "crate"), ((50, 560), "floor"), ((590, 310), "ball")):
         ui.click(point)
         assert ui.selected == [label]
-    assert ui.text == GAME and os.listdir() == ["game.xml"]
+    assert ui.text == GAME and list(Path().iterdir()) == [ui.path]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -224,7 +224,11 @@ def test_a_full_disk_loses_nothing(ui, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fail)
         ui.press("up_arrow")
-    assert ui.text == GAME and os.listdir() == ["game.xml"] and "No space" in ui.editor.message.text
+    assert (
+        ui.text == GAME
+        and list(Path().iterdir()) == [ui.path]
+        and "No space" in ui.editor.message.text
+    )
     ui.press("ctrl+y")
     assert ui.text == GAME.replace('y="300" vx', 'y="299" vx')
 
