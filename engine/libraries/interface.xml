@@ -19,7 +19,7 @@
     <shape corner="16" pixel_corner="3" fill="{game.ui_paper}" stroke="#ffffff24" stroke_width="1.5" pixel_stroke="#4a5070" pixel_stroke_width="1"/>
   </template>
   <template name="menu" extends="panel" z="10"><rect anchor="center" min_width="320" padding="24" pixel_min_width="112" pixel_padding="6"/><menu/></template>
-  <template name="title_menu" extends="menu"><rect min_width="340" pixel_min_width="120"/><shape remove="true"/></template>
+  <template name="title_menu" extends="menu"><rect width="340" pixel_width="120"/><shape remove="true"/></template>
 
   <template name="label" extends="element"><text size="18" pixel_size="10" fill="{game.ui_ink}"/></template>
   <template name="heading" extends="label"><rect padding="0 6" pixel_padding="0"/><text size="34" pixel_size="20" weight="bold"/></template>
