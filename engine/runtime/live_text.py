@@ -1,5 +1,6 @@
 """Updates live text, such as `Score: {game.score}`, when the values that it reads change."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -90,7 +91,7 @@ class ShownLanguage:
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.state = scene.world, ""
-        self.previous = ""  # set by a change, and cleared by the system that acts on it
+        self.previous = ""  # the one before the last change, for systems of the stage `language`
 
     def restore(self, state: str) -> None:
         self.state = str(state)
@@ -113,6 +114,7 @@ class LiveTextUpdater:
         self._by_row: dict[str, dict[int, _TextBinding]] = {}
         self._written: dict[str, set[int]] = {}  # by column key: rows that other code has set
         self._language = scene.resource(ShownLanguage) if scene.program.translations else None
+        self.on_language_change: Callable[[], None] = lambda: None
 
     def bind(
         self,
@@ -188,6 +190,7 @@ class LiveTextUpdater:
                     column.changed(store.group.rows)
         for written in self._written.values():
             written.clear()
+        self.on_language_change()
 
     def _release_written(self) -> None:
         """Unbinds the rows that something else has written to."""

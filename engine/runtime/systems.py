@@ -32,6 +32,7 @@ class Systems:
         self.scene, self.world = scene, scene.world
         self._dispatcher = scene.resource(Dispatcher)
         self._live_text = scene.resource(LiveTextUpdater)
+        self._live_text.on_language_change = lambda: self.run_stage("language")
         self._installed: dict[int, _Scheduled] = {}  # by the system's id
         self._outside_tick: dict[str, list[_Scheduled]] = {}  # by stage
         self._in_tick: list[_Scheduled] = []

@@ -23,6 +23,7 @@ Stage = Literal[
     "settling",
     "removal",
     "arrival",
+    "language",
     "snapshot",
     "space",
     "frame",

@@ -434,3 +434,14 @@ def test_a_menu_widens_for_a_long_translation(german):
     game.vars.language = "en"
     game.step()
     assert game["m"].rect.actual_width == 320
+
+
+def test_a_typewriter_is_whole_in_a_kept_room_and_on_a_traveller(german):
+    scene = label("Morning", more='shown="4"') + label("Morning", "hero", 'shown="4"')
+    game = german({"Morning": "Moin"}, scene, '<scene name="b"/>', settings='keep="true"')
+    for room in "b", "main":
+        game.actions.goto(scene=room, with_="hero")
+        game.step()
+        game.vars.language = "en"
+        game.step()
+    assert (game["t"].text.shown, game["hero"].text.shown) == (7, 7)

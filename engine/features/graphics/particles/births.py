@@ -124,35 +124,35 @@ class Births:
         self._scene_variables = scene.world.scene_variables
         self._count = 0
 
-    @property
-    def times(self) -> tuple[float, float]:
-        return self.world.time, self._clock.real_time
+    def now(self, clock: int) -> float:
+        return self._clock.real_time if clock else self.world.time
 
     def log(self, clock: int) -> deque[LogEntry]:
         """The unexpired entries, oldest first. Entering a scene clears them."""
         if self._scene_variables is not self.world.scene_variables:
             self._scene_variables, self._count = self.world.scene_variables, 0
             self._logs = deque(), deque()
-        log, earliest = self._logs[clock], self.times[clock] - self.world.dt
+        log, earliest = self._logs[clock], self.now(clock) - self.world.dt
         while log and log[0].expiry < earliest:
             log.popleft()
         return log
 
     def add(self, sources: Any, polygons: dict[int, Polygon]) -> None:
         """Logs sources that keep one clock, and sets their `time`."""
-        clock = self.clock_of[int(sources[_LAYER, 0])]
-        log, sources[0] = self.log(clock), self.times[clock]
+        clock = self.clock_of[int(sources.item(_LAYER, 0))]
+        log, now = self.log(clock), self.now(clock)
+        sources[0].fill(now)
         lifetime = max(map(self._lifetime_of.__getitem__, sources[_KIND].tolist()))
         self._count += 1
-        log.append(LogEntry(self._count, sources.item(0) + lifetime, sources, polygons))
+        log.append(LogEntry(self._count, now + lifetime, sources, polygons))
 
     @property
     def state(self) -> dict[str, Any] | None:
         log = [
             entry
-            for clock, now in enumerate(self.times)
+            for clock in (0, 1)
             for entry in self.log(clock)
-            if entry.expiry >= now - self.world.dt
+            if entry.expiry >= self.now(clock) - self.world.dt
         ]
         if not self._count:
             return None
@@ -286,8 +286,11 @@ class Emitters:
 
     def _log(self, emitting: Any) -> None:
         if len(emitting):
-            indices = enumerate(emitting.tolist() if self._polygons else ())
-            polygons = {at: self._polygons[n] for at, n in indices if n in self._polygons}
+            polygons = self._polygons and {
+                at: self._polygons[n]
+                for at, n in enumerate(emitting.tolist())
+                if n in self._polygons
+            }
             self.births.add(self._table.take(emitting, axis=1), polygons)
 
     @property

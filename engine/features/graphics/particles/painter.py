@@ -193,7 +193,7 @@ class ParticlePainter(Painter):
         return self._generation, *rings
 
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
-        world, times = self.world, self.births.times
+        world, times = self.world, [self.births.now(clock) for clock in (0, 1)]
         if self._scene_variables is not world.scene_variables:
             self._scene_variables = world.scene_variables
             self.invalidate()

@@ -10,16 +10,13 @@ from engine.runtime.tweens import Tweens
 from engine.schema.decorators import system
 
 
-@system(stage="settling", needs=Text)
+@system(stage="language", needs=Text)
 class RecountTypewriters(esper.Processor):
     """A text that was all shown stays so, and a tween to its end goes to its new end."""
 
     def process(self, scene: SceneInstance) -> None:
         world = scene.world
-        if not world.all_translations:
-            return
-        language = scene.resource(ShownLanguage)
-        before, language.previous = world.all_translations.get(language.previous), ""
+        before = world.all_translations.get(scene.resource(ShownLanguage).previous)
         if before is None:
             return
         store = world.store(Text)
