@@ -28,7 +28,9 @@ def _move(editor: Editor, verb: str, offsets: dict[Record, complex]) -> None:
 def align(editor: Editor, axis: complex, fraction: float) -> None:
     """`fraction` is 0 for the left or top sides, 0.5 for the centres, and 1 for the far sides."""
     extents = _extents(editor, axis)
-    line = np.interp(fraction, (0, 1), (min(map(min, extents.values())), max(map(max, extents.values()))))
+    line = np.interp(
+        fraction, (0, 1), (min(map(min, extents.values())), max(map(max, extents.values())))
+    )
     offsets = {r: axis * (line - np.interp(fraction, (0, 1), ends)) for r, ends in extents.items()}
     _move(editor, "Align", offsets)
 
@@ -39,4 +41,8 @@ def distribute(editor: Editor, axis: complex) -> None:
     starts, ends = np.array(list(extents.values())).T
     gaps = starts[1:] - ends[:-1]
     offsets = np.cumsum(gaps.sum() / max(len(gaps), 1) - gaps)
-    _move(editor, "Distribute", dict(zip(extents, (axis * np.append(0, offsets)).tolist(), strict=True)))
+    _move(
+        editor,
+        "Distribute",
+        dict(zip(extents, (axis * np.append(0, offsets)).tolist(), strict=True)),
+    )

@@ -77,7 +77,7 @@ class SceneEdges:
         distances = abs(self._centres - middle)
         near = np.flatnonzero(distances <= self._radii + extent)
         rows = self._rows[near[np.argsort(distances[near])[:_MOST_ENTITIES]]].tolist()
-        extra = (([start], [end], []) for start, end in lines)
+        extra: Any = (([start], [end], []) for start, end in lines)
         starts, ends, corners = _joined([*map(self._outline, rows), *extra])
         offsets = corners[abs(corners - middle) <= extent, None] - points
         if not along and offsets.size and abs(offsets).min() < reach:

@@ -6,7 +6,7 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from engine.editor import commands
+from engine.editor import align, commands
 from engine.editor.gui.widgets import chord
 from engine.editor.panels.scene_view import SceneView
 from engine.editor.state import Editor
@@ -52,7 +52,7 @@ def edit_menu(editor: Editor, view: SceneView) -> list[Command | None]:
         Command("Copy", "Ctrl+C", partial(copy, False), has_selection),
         Command("Paste", "Ctrl+V", paste, bool(editor.preview)),
         Command("Duplicate", "Ctrl+D", partial(commands.duplicate, editor), has_selection),
-        Command("Delete", "Delete Backspace", partial(commands.delete, editor), has_selection),
+        Command("Delete", "Delete Backspace", partial(view.tool.delete, editor), has_selection),
         None,
         Command("Select all", "Ctrl+A", select_all, bool(editor.preview)),
         Command("Select none", "Escape", partial(editor.select, []), has_selection),
@@ -84,12 +84,34 @@ def view_menu(editor: Editor, view: SceneView) -> list[Command | None]:
         Command("Actual size", "Ctrl+0", lambda: zoom(1 / view.viewport.zoom)),
         None,
         Command("Snap to the grid", "G", toggle(snapping, "to_grid"), True, snapping.to_grid),
+        Command(
+            "Snap to corners and edges",
+            "Shift+G",
+            toggle(snapping, "to_edges"),
+            True,
+            snapping.to_edges,
+        ),
         Command("Markers", "M", toggle(view, "shows_markers"), True, view.shows_markers),
         None,
         Command("Hide", "H", partial(editor.set_hidden, editor.selection, True), has_selection),
         Command("Lock", "Ctrl+L", lock, has_selection),
         Command("Show and unlock all", "Shift+H", reveal, bool(editor.hidden or editor.locked)),
     ]
+
+
+def arrange_menu(editor: Editor) -> list[Command | None]:
+    menu: list[Command | None] = []
+    count = len(editor.selection)
+    for axis, way, labels, keys in (
+        (align.ACROSS, "across", ("left sides", "centres", "right sides"), "AHD"),
+        (align.DOWN, "down", ("tops", "middles", "bottoms"), "WVS"),
+    ):
+        for label, key, fraction in zip(labels, keys, (0, 0.5, 1), strict=True):
+            run = partial(align.align, editor, axis, fraction)
+            menu.append(Command(f"Align {label}", f"Alt+{key}", run, count > 1))
+        run = partial(align.distribute, editor, axis)
+        menu += Command(f"Distribute {way}", f"Alt+Shift+{keys[1]}", run, count > 2), None
+    return menu[:-1]
 
 
 def show_menus(editor: Editor, menus: Menus, takes_plain_keys: bool) -> None:

@@ -9,6 +9,7 @@ from engine.editor.viewport import Viewport
 @dataclass
 class Snapping:
     to_grid: bool = False
+    to_edges: bool = True  # and to corners, while the grid is not in use
     grid: int = 16  # the side of a square, in the world's pixels
     is_inverted: bool = False  # Ctrl is held, which turns snapping on or off for the moment
 

@@ -82,16 +82,7 @@ class Viewport:
 
     def outlines(self, record: Record) -> list[Any]:
         """The closed lines, in pixels, of all that an entity draws or collides with."""
-        found = {outline: centre for _, outline, centre in drawables_of(self.scene, record)}
-        for store in record.stores():
-            if store.spec.fields.keys() >= set(OUTLINE_FIELDS) and store.spec.name != "shape":
-                found.setdefault(stored_outline(store, record.row), 0j)
-        pose, lines = pose_of(record), []
-        for outline, centre in found.items():
-            for ring in rings(outline.area) if outline else ():
-                x, y = pose.apply(ring[:, 0] + centre.real, ring[:, 1] + centre.imag)
-                lines.append(self.to_pixels(pose.x + x + 1j * (pose.y + y), record))
-        return lines
+        return [self.to_pixels(line, record) for line in world_outlines(self.scene, record)]
 
     def entities_at(self, pixel: complex) -> list[Record]:
         """All that is drawn at a pixel or has its position there, from the front."""
@@ -149,8 +140,24 @@ class Viewport:
         return self.corner + self._scale * self.view.project(LEVEL_LAYER, size, points, 0)
 
 
+def world_outlines(scene: SceneInstance, record: Record) -> list[Any]:
+    """`Viewport.outlines`, in the world."""
+    found = {outline: centre for _, outline, centre in drawables_of(scene, record)}
+    for store in record.stores():
+        if store.spec.fields.keys() >= set(OUTLINE_FIELDS) and store.spec.name != "shape":
+            found.setdefault(stored_outline(store, record.row), 0j)
+    pose, lines = pose_of(record), []
+    for outline, centre in found.items():
+        for ring in rings(outline.area) if outline else ():
+            x, y = pose.apply(ring[:, 0] + centre.real, ring[:, 1] + centre.imag)
+            lines.append(pose.x + x + 1j * (pose.y + y))
+    return lines
+
+
 def is_drawn(record: Record) -> bool:
     """Whether it has a picture or terrain of its own, by which it can be clicked."""
     return any(
-        hasattr(store.type, "opacity") or store.spec.name == "terrain" for store in record.stores()
+        hasattr(store.type, "opacity")
+        or (store.spec.name == "terrain" and not store["cut"].cells[record.row])
+        for store in record.stores()
     )

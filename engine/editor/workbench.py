@@ -9,7 +9,7 @@ from engine.editor import commands
 from engine.editor.gui import theme
 from engine.editor.gui.renderer import GuiRenderer
 from engine.editor.gui.widgets import begin_bar, em, icon_button, text, tooltip
-from engine.editor.menus import Command, Menus, edit_menu, show_menus, view_menu
+from engine.editor.menus import Command, Menus, arrange_menu, edit_menu, show_menus, view_menu
 from engine.editor.panels.fields import FieldsPanel
 from engine.editor.panels.scene_view import SceneView
 from engine.editor.panels.source import SourcePanel
@@ -129,6 +129,7 @@ class Workbench:
         is_playing = bool(editor.playing)
         return menus | {
             "View": view_menu(editor, view),
+            "Arrange": arrange_menu(editor),
             "Tools": [
                 Command(
                     each.name, each.shortcut, partial(view.choose, each), True, each is view.tool
@@ -204,6 +205,9 @@ class Workbench:
 
     def _snapping(self) -> None:
         snapping = self.view.snapping
+        if icon_button("magnet", "Snap to corners and edges", snapping.to_edges, "Shift+G"):
+            snapping.to_edges = not snapping.to_edges
+        imgui.same_line(0, em(0.2))
         if icon_button("border_all", "Snap to the grid", snapping.to_grid, "G"):
             snapping.to_grid = not snapping.to_grid
         imgui.same_line(0, em(0.2))

@@ -45,6 +45,7 @@ _MARKERS = {  # the icon of an entity that draws nothing, by its first component
     "emitter": "fire",
     "audio": "volume_high",
     "collider": "vector_square",
+    "terrain": "scissors",  # a cut
 }
 _WHEEL_ZOOM = 1.2
 

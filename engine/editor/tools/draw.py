@@ -101,7 +101,7 @@ def trace(
         show(points + more)
         is_entered = imgui.is_key_pressed(keys.enter) or imgui.is_key_pressed(keys.keypad_enter)
         if (is_entered or (context.is_pressed and not is_adding)) and len(points) >= fewest:
-            return Chain.through(points, closes and not is_entered)
+            return Chain.through(points, bool(closes) and not is_entered)
         if context.is_pressed:
             points += more
         elif imgui.is_key_pressed(keys.backspace) or imgui.is_key_pressed(keys.delete):
@@ -179,7 +179,7 @@ class BoxTool(DrawTool):
                 text, line, size = number_text(radius), arc(radius), radius * (1 + 1j)
             draft.show(centre, text)
             overlay.line(context.viewport.to_pixels(centre + line), theme.ACCENT, is_closed=True)
-            show_figures(text.replace(" ", " × "))
+            show_figures(text.replace(" ", " x "))
             if imgui.is_mouse_down(0):
                 yield
         if size.real and size.imag:

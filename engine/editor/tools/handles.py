@@ -159,10 +159,12 @@ class Handles:
             shift = moved_by(record, placed(self.pose, centre) - placed(self.pose, 0j))
             moves = {f: (start[f][0], start[f][0] + round(b - a, 3)) for f, (a, b) in shift.items()}
             values: dict[Field, object] = dict.fromkeys(figure.fields, (size.real, size.imag))
-            reshaping.preview(context.editor, record, values | {f: b for f, (_, b) in moves.items()})
+            reshaping.preview(
+                context.editor, record, values | {f: b for f, (_, b) in moves.items()}
+            )
             corners = centre + stretched(BOX_CORNERS, size / 2)
             overlay.line(self._pixels(corners), theme.ACCENT, is_closed=True)
-            show_figures(size_text(size, " × "))
+            show_figures(size_text(size, " x "))
             if imgui.is_mouse_down(0):
                 yield
         with context.editor.editing(f"Resize {described([record])}") as edit:

@@ -164,7 +164,8 @@ class PointsTool(SelectTool):
         index, step = divmod(int(abs(nearest - mouse()).argmin()), starts.shape[1])
         chain, pixel = figure.chains[place.chain], complex(nearest[index, step])
         if figure.kind == "path" and starts.shape[1] > 1:
-            chain = chain.split(index, float(step + fractions[index, step]) / _STEPS)
+            t = round(float(step + fractions[index, step]) * 4) / (4 * _STEPS)
+            chain = chain.split(index, t)
         else:
             at = local(figure.space, context.viewport.to_world(pixel, figure.record))
             chain = chain.spliced(index + 1, index + 1, Node(at))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from imgui_bundle import imgui
 
-from engine.editor import commands
+from engine.editor import commands, reshaping
 from engine.editor.commands import ANGLE, SCALE, Adjustments, X, Y, number_of
 from engine.editor.gui import overlay, theme
 from engine.editor.gui.widgets import em, icon, mouse
@@ -15,8 +15,9 @@ from engine.editor.keys import definition_of
 from engine.editor.sources import source_of
 from engine.editor.sources.numbers import number_text
 from engine.editor.state import Editor
+from engine.editor.tools.handles import Handles
+from engine.editor.tools.magnet import Magnet
 from engine.editor.tools.tool import Gesture, Tool, ToolContext, while_dragging
-from engine.features.terrain import TerrainMap
 from engine.world.entities import Record, pose_of
 
 _ANGLE_STEP, _SCALE_STEP = 15, 0.25  # with snapping
@@ -40,14 +41,19 @@ def _holds(children: list, node: object) -> bool:  # type: ignore[type-arg]
     )
 
 
+def editable_selection(editor: Editor) -> Record | None:
+    """The selected entity, if there is just one and its file can be changed."""
+    definition = definition_of(editor.selection[0]) if len(editor.selection) == 1 else None
+    return editor.selection[0] if definition and not source_of(definition).why_locked else None
+
+
 def preview(editor: Editor, adjustments: Adjustments) -> None:
     """Shows a drag, without touching any file."""
     for record, changes in adjustments.items():
         for field, (_, value) in changes.items():
             if record.alive and (column := record.column(field.path)):
                 column.put(record.row, value)
-    editor.game.resource(TerrainMap).detect_moves()
-    editor.preview_change()
+    reshaping.show_terrain(editor)
 
 
 def drag(editor: Editor, verb: str, measure: Callable[[], Adjustments]) -> Gesture:
@@ -75,15 +81,12 @@ class SelectTool(Tool):
                 step = context.snapping.grid if context.snapping.to_grid else 1
                 commands.nudge(editor, direction * step * (10 if imgui.get_io().key_shift else 1))
                 return None
-        gesture = self._handles(context) if len(editor.selection) == 1 else None
+        record = editable_selection(editor)
+        gesture = self._handles(context, record) if record else None
         return (gesture or self._press(context)) if context.is_pressed else None
 
-    def _handles(self, context: ToolContext) -> Gesture | None:
-        (record,) = context.editor.selection
-        if (definition := definition_of(record)) is None:
-            return None
-        if source_of(definition).why_locked:
-            return None
+    def _handles(self, context: ToolContext, record: Record) -> Gesture | None:
+        resizes = Handles(context, record, clearance=em(1.2)).gesture
         (origin,), pose = context.viewport.origins(np.array([record.row])), pose_of(record)
         arm = cmath.rect(em(4), math.radians(pose.angle))
         overlay.line([origin + arm * -1j, origin, origin + arm], theme.ACCENT + "80", width=1)
@@ -91,7 +94,7 @@ class SelectTool(Tool):
         scales = overlay.handle(origin + arm, icon=icon("up_right_and_down_left_from_center"))
         if turns:
             return self._turn(context, record, origin)
-        return self._scale(context, record, origin) if scales else None
+        return self._scale(context, record, origin) if scales else resizes
 
     def _turn(self, context: ToolContext, record: Record, origin: complex) -> Gesture:
         pivot, old = complex(*pose_of(record)[:2]), number_of(record, ANGLE)
@@ -148,18 +151,24 @@ class SelectTool(Tool):
         copies = [each for each, key in editor.index.keys.items() if key.address in elements]
         roots = commands.outermost([*editor.selection, held])
         starts = {r: complex(number_of(r, X), number_of(r, Y)) for r in [*roots, *copies]}
+        magnet = Magnet(context, held, [*roots, *copies])
+        corners = magnet.corners([held, *(each for each in roots if each is not held)], grip)
 
         def measure(records: list[Record]) -> Adjustments:
             viewport, snapping = context.viewport, context.snapping
-            offset = viewport.to_world(mouse(), held) - grip
+            offset, axis = viewport.to_world(mouse(), held) - grip, 0j
             if imgui.get_io().key_shift:  # along one axis
-                offset = offset.real if abs(offset.real) > abs(offset.imag) else 1j * offset.imag
+                axis = 1 if abs(offset.real) > abs(offset.imag) else 1j
+                offset = axis * (offset / axis).real
             if snapping.uses_grid:
                 offset = snapping.point(origin + offset, viewport) - origin
-            adjustments = {}
+            pulled = magnet.pull(corners + snapping.point(offset, viewport), axis)
+            if pulled is not None:
+                offset = complex(np.round(snapping.point(offset, viewport) + pulled, 2))
+            is_exact, adjustments = snapping.uses_grid or pulled is not None, {}
             for record in records:
                 step = complex(*pose_of(record.parent).apply_inverse(offset.real, offset.imag))
-                step = step if snapping.uses_grid else snapping.point(step, viewport)
+                step = step if is_exact else snapping.point(step, viewport)
                 old, new = starts[record], starts[record] + step
                 adjustments[record] = {X: (old.real, new.real), Y: (old.imag, new.imag)}
             return adjustments

@@ -1,11 +1,12 @@
 """The base of the tools, and what each is given in a frame."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TypeVar
 
 from imgui_bundle import imgui
 
+from engine.editor import commands
 from engine.editor.gui.widgets import em, mouse
 from engine.editor.snapping import Snapping
 from engine.editor.state import Editor
@@ -14,6 +15,7 @@ from engine.editor.viewport import Viewport
 # Something that takes several frames, such as a drag. It yields at the end of each, and is closed
 # if Escape cancels it.
 Gesture = Generator[None, None, None]
+T = TypeVar("T")
 
 
 @dataclass
@@ -24,6 +26,11 @@ class ToolContext:
     snapping: Snapping
     viewport: Viewport
     is_hovered: bool = False  # the mouse is over the scene, and no panel or menu is in the way
+    _shared: dict[type, Any] = field(default_factory=dict)
+
+    def shared(self, cls: type[T]) -> T:
+        """The one object of a class, such as options that several tools have in common."""
+        return self._shared.setdefault(cls, cls())  # type: ignore[no-any-return]
 
     @property
     def is_pressed(self) -> bool:
@@ -55,6 +62,10 @@ class Tool:
 
     def options(self, context: ToolContext) -> None:
         """Adds its own controls to the toolbar."""
+
+    def delete(self, editor: Editor) -> None:
+        """What the Delete key does."""
+        commands.delete(editor)
 
     def update(self, context: ToolContext) -> Gesture | None:
         """Draws its handles, and may start a gesture. It is not called during one."""

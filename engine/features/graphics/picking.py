@@ -161,7 +161,7 @@ class PointerRay:
                 feet = self.view.project(layer, self.scene.size, origins[is_on], heights[is_on])
                 distance = np.minimum(distance, abs(self.pixel - feet) / self.view.zoom)
             distances[is_on] = distance
-        is_near = distances <= self.scene.resource(_BoundingRadii).of(rows) * pose.scale + 1
+        is_near = distances <= self.scene.resource(BoundingRadii).of(rows) * pose.scale + 1
         for store in (*self._canvas_stores, self.world.store(Terrain)):  # these have no radius
             is_near |= store.has_each(rows)
         return is_near
@@ -257,7 +257,7 @@ def drawables_of(
         yield store.views[row], rectangle(size), centre
 
 
-class _BoundingRadii:
+class BoundingRadii:
     """By row: the radius round an entity's origin that holds all its `drawables_of`."""
 
     def __init__(self, scene: SceneInstance) -> None:

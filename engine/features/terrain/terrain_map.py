@@ -320,6 +320,30 @@ class TerrainMap:
                 self._changed.add(piece.record.row)
         self._layer_changes.clear()
 
+    def redo_cuts(self) -> None:
+        """For an editor: where pieces have changed, `cut` pieces cut afresh, and old holes heal."""
+        rows = self.store.group.tolist()
+        cuts = {row for row in rows if self.store["cut"].cells[row]}
+        if not (cuts and self._changed):
+            return
+        boxes = {row: [placed.footprint.bounds] for row, placed in self._placed.items()}
+        for row in self._changed.intersection(rows):
+            if outline := stored_outline(self.store, row):
+                area = placed_area(outline.area, pose_of(self.world.records[row]))
+                boxes.setdefault(row, []).append(area.bounds)
+        owners = np.array([row for row in boxes for _ in boxes[row]], int)
+        sides = np.array([box for each in boxes.values() for box in each]).reshape(-1, 4)
+        is_cut, waiting = np.isin(owners, list(cuts)), list(self._changed)
+        # A cut is redone with all that it overlaps, so that they are placed in order of age.
+        for row in waiting:
+            if piece := self.pieces.get(row):
+                piece.before_carving.clear()
+            for box in boxes.get(row, ()):
+                overlaps = ((sides[:, :2] <= box[2:]) & (sides[:, 2:] >= box[:2])).all(axis=1)
+                found = set(owners[overlaps & (is_cut != (row in cuts))].tolist()) - self._changed
+                self._changed |= found
+                waiting += found
+
     def _moved_rows(self, tolerance: float) -> Any:
         """The rows of the entities that are no longer where they were placed."""
         group = self.store.group
