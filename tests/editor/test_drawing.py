@@ -71,6 +71,17 @@ def test_a_cut_heals_behind_it_and_spares_what_is_newer(scene):
     assert [ui.color_at(x, 265) for x in (100, 220, 245)] == [RED, (128, 128, 128), BLACK]
 
 
+def test_a_draft_follows_the_options_and_backspace(scene):
+    ui = scene()
+    ui.press("p")
+    for point in ((100, 200), (200, 200), (150, 290)):
+        ui.click(point, "alt")
+    ui.click("A cut in terrain")
+    assert (ui.color_at(150, 220), ui.color_at(150, 260)) == (BLACK, BLACK)
+    ui.press("backspace")
+    assert ui.color_at(150, 260) == RED and ui.text == ui.first
+
+
 def test_polygons_and_curves_are_clicked_out_in_any_view(scene):
     ui = scene(game=GAME.replace('name="main"', 'name="main" view="isometric"'))
     ui.press("g", "p")
@@ -106,7 +117,7 @@ def test_reaches_are_dragged_and_expressions_are_kept(scene):
     )
     select(ui, "a")
     ui.drag((120, 100), (100, 100))
-    ui.drag((113, 150), (200, 150))
+    ui.drag((113, 150), (200, 150), "ctrl")
     assert '<vision range="100" cone="180"/>' in ui.text
     select(ui, "b")
     ui.drag((290, 100), (300, 100))

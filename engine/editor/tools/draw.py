@@ -1,7 +1,7 @@
 """Draws new boxes, circles, polygons and curves: as terrain, a cut, a shape or a body."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from engine.editor import commands, reshaping
 from engine.editor.chains import Chain, points_text, sample
 from engine.editor.commands import X, Y
 from engine.editor.gui import overlay, theme
-from engine.editor.gui.widgets import em, icon_button, mouse, tooltip
+from engine.editor.gui.widgets import colored, em, icon_button, mouse, tooltip
 from engine.editor.sources import Field
 from engine.editor.sources.numbers import number_text
 from engine.editor.sources.xml import element_text
@@ -55,10 +55,13 @@ class Draft:
     def __init__(self, context: ToolContext, options: DrawOptions, outline: str) -> None:
         self.editor, self.options, self.outline = context.editor, options, outline
         self._record: Record | None = None
+        self._made_with = replace(options)
         self._shown: tuple[complex, str] | None = None
 
     def show(self, at: complex, text: str) -> None:
         """`text` is the outline, as XML has it."""
+        if self._made_with != self.options:
+            self.hide()
         if self.editor.playing or self._shown == (at, text):
             return
         tag, attributes = next(iter(self.options.components().items()))
@@ -66,6 +69,7 @@ class Draft:
         if not self._record:
             factory = self.editor.game.scene_instance.resource(Factory)
             self._record = factory.spawn("", {}, None, ((tag, "circle", "0.1"),))
+            self._made_with = replace(self.options)
             for name, value in attributes.items():
                 if value:
                     values[Field(tag, name)] = value if name == "material" else True
@@ -73,6 +77,12 @@ class Draft:
         values[Field(tag, self.outline)] = numbers if numbers[1:] else numbers[0]
         reshaping.preview(self.editor, self._record, values)
         self._shown = at, text
+
+    def hide(self) -> None:
+        if self._record:
+            self._record.world.discard([self._record])
+            self._record = self._shown = None
+            reshaping.show_terrain(self.editor)
 
     def save(self, label: str, at: complex, text: str) -> None:
         (tag, attributes), *others = self.options.components().items()
@@ -133,7 +143,8 @@ class DrawTool(Tool):
                 imgui.end_combo()
             imgui.same_line()
         if options.kind == "terrain":
-            options.is_oneway = imgui.checkbox("One-way", options.is_oneway)[1]
+            with colored(imgui.Col_.frame_bg, theme.RAISED):
+                options.is_oneway = imgui.checkbox("One-way", options.is_oneway)[1]
             tooltip("Solid only from above")
         else:
             imgui.new_line()
@@ -212,6 +223,8 @@ class PolygonTool(DrawTool):
             line = np.array(points)
             if points[2:]:
                 draft.show(*centred(points))
+            else:
+                draft.hide()
             if points[2:] and self.outline == "spline":
                 line = sample(Chain.through(points, True).smoothed().cubics(), 16).ravel()
             overlay.line(context.viewport.to_pixels(line), theme.ACCENT, is_closed=True)

@@ -8,6 +8,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from engine.editor import reshaping
+from engine.editor.chains import Chain, sample
 from engine.editor.commands import described, moved_by, source_for
 from engine.editor.figures import Figure, figures_of, local, placed, value_of
 from engine.editor.gui import overlay, theme
@@ -16,6 +17,7 @@ from engine.editor.sources import Field
 from engine.editor.sources.numbers import number_text
 from engine.editor.tools.magnet import Magnet
 from engine.editor.tools.tool import Gesture, ToolContext, while_dragging
+from engine.editor.viewport import Viewport
 from engine.world.entities import Record, pose_of
 
 
@@ -35,6 +37,7 @@ REACHES = [
 ]
 BOX_CORNERS = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
 _SIDES = [*BOX_CORNERS.tolist(), -1j, 1 + 0j, 1j, -1 + 0j]
+CURVE_STEPS = 16  # in which a curved segment is drawn
 _CONE_STEP = 10  # degrees, with the grid on
 
 
@@ -55,6 +58,23 @@ def show_figures(text: str) -> None:
     overlay.label(mouse() + em(2.5) * (1 + 0.7j), text)
 
 
+def pixels_of(viewport: Viewport, figure: Figure, points: Any) -> Any:
+    return viewport.to_pixels(placed(figure.space, points), figure.record)
+
+
+def color_of(figure: Figure) -> str:
+    return theme.ACCENT if figure.is_area else theme.OVERRIDE
+
+
+def draw_chain(viewport: Viewport, figure: Figure, chain: Chain) -> Any:
+    """Returns the pixels along each segment."""
+    cubics = figure.shown(chain).cubics()
+    is_straight = (cubics[:, ::3] == cubics[:, 1:3]).all()
+    pixels = pixels_of(viewport, figure, sample(cubics, 1 if is_straight else CURVE_STEPS))
+    overlay.line(pixels.ravel(), color_of(figure))
+    return pixels
+
+
 class Handles:
     """Draws one entity's handles, for one frame. `gesture` is that of the one under the mouse."""
 
@@ -68,6 +88,9 @@ class Handles:
         for figure in figures_of(record):
             if figure.kind == "box":
                 self._box_handles(figure)
+            elif not figure.is_area:
+                for chain in figure.chains:
+                    draw_chain(context.viewport, figure, chain)
             elif figure.kind == "circle":
                 for way in (BOX_CORNERS / math.sqrt(2)).tolist():
                     if self._handle(figure.value * way, theme.ACCENT, "radius"):

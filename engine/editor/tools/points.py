@@ -10,7 +10,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from engine.editor import commands, reshaping
-from engine.editor.chains import Chain, Node, path_text, points_text, sample
+from engine.editor.chains import Chain, Node, path_text, points_text
 from engine.editor.commands import described, source_for
 from engine.editor.edges import nearest_on
 from engine.editor.figures import PATROL, ROUTE, Figure, figures_of, local, placed, route_space
@@ -19,16 +19,14 @@ from engine.editor.gui.widgets import em, icon, mouse
 from engine.editor.sources import Field
 from engine.editor.state import Editor
 from engine.editor.tools.draw import trace
-from engine.editor.tools.handles import BOX_CORNERS, Handles, show_figures, size_text, stretched
+from engine.editor.tools.handles import BOX_CORNERS, CURVE_STEPS, color_of, draw_chain, pixels_of, Handles, show_figures, size_text, stretched
 from engine.editor.tools.magnet import Magnet
 from engine.editor.tools.select import SelectTool, editable_selection
 from engine.editor.tools.tool import Gesture, ToolContext, while_dragging
-from engine.editor.viewport import Viewport
 from engine.errors import Invalid
 from engine.world.entities import Record
 
 _MOST_HANDLES = 150  # of one line: those nearest to the mouse
-_STEPS = 16  # in which a curved segment is drawn
 
 
 class Place(NamedTuple):
@@ -37,23 +35,6 @@ class Place(NamedTuple):
     field: Field
     chain: int
     node: int
-
-
-def _pixels(viewport: Viewport, figure: Figure, points: Any) -> Any:
-    return viewport.to_pixels(placed(figure.space, points), figure.record)
-
-
-def _color(figure: Figure) -> str:
-    return theme.ACCENT if figure.is_area else theme.OVERRIDE
-
-
-def _draw(viewport: Viewport, figure: Figure, chain: Chain) -> Any:
-    """Returns the pixels along each segment."""
-    cubics = figure.shown(chain).cubics()
-    is_straight = (cubics[:, ::3] == cubics[:, 1:3]).all()
-    pixels = _pixels(viewport, figure, sample(cubics, 1 if is_straight else _STEPS))
-    overlay.line(pixels.ravel(), _color(figure))
-    return pixels
 
 
 class PointsTool(SelectTool):
@@ -142,7 +123,7 @@ class PointsTool(SelectTool):
         for figure in self._figures(context.editor):
             for number, chain in enumerate(figure.chains):
                 place = Place(figure.fields[0], number, 0)
-                pixels = _draw(context.viewport, figure, chain)
+                pixels = draw_chain(context.viewport, figure, chain)
                 on_line = on_line or self._line_handle(context, figure, place, pixels)
                 on_handle = self._node_handles(context, figure, place) or on_handle
         if on_line and not on_handle and context.is_hovered:
@@ -164,7 +145,7 @@ class PointsTool(SelectTool):
         index, step = divmod(int(abs(nearest - mouse()).argmin()), starts.shape[1])
         chain, pixel = figure.chains[place.chain], complex(nearest[index, step])
         if figure.kind == "path" and starts.shape[1] > 1:
-            t = round(float(step + fractions[index, step]) * 4) / (4 * _STEPS)
+            t = round(float(step + fractions[index, step]) * 4) / (4 * CURVE_STEPS)
             chain = chain.split(index, t)
         else:
             at = local(figure.space, context.viewport.to_world(pixel, figure.record))
@@ -175,7 +156,7 @@ class PointsTool(SelectTool):
 
     def _node_handles(self, context: ToolContext, figure: Figure, place: Place) -> Gesture | None:
         chain, viewport, gesture = figure.chains[place.chain], context.viewport, None
-        pixels, color = _pixels(viewport, figure, chain.points), _color(figure)
+        pixels, color = pixels_of(viewport, figure, chain.points), color_of(figure)
         if not (figure.is_area or chain.is_closed):
             way = pixels[-1] - pixels[max(len(pixels) - 2, 0)] or 1
             if overlay.handle(beyond := pixels[-1] + em(1.6) * way / abs(way), color, icon("plus")):
@@ -187,7 +168,7 @@ class PointsTool(SelectTool):
             if here == self._chosen:
                 for part in ("before", "after"):
                     if control := getattr(node, part):
-                        end = _pixels(viewport, figure, node.at + control)
+                        end = pixels_of(viewport, figure, node.at + control)
                         overlay.line([pixels[index], end], theme.INK, width=1)
                         if overlay.handle(end, theme.CHANGED_IN_PLAY):
                             gesture = self._drag(context, figure, chain, here, part)
@@ -203,7 +184,7 @@ class PointsTool(SelectTool):
         editor, record, index = context.editor, figure.record, place.node
         self._chosen, node, old = place, chain.nodes[index], figure.chains[place.chain]
         held = node.at + (0 if part == "at" else getattr(node, part))
-        grip = _pixels(context.viewport, figure, held) - mouse()
+        grip = pixels_of(context.viewport, figure, held) - mouse()
         magnet = Magnet(context, record, [record])
         around = chain.neighbours(index) if part == "at" else [node]
         level_with = [placed(figure.space, each.at) for each in around]
@@ -215,8 +196,8 @@ class PointsTool(SelectTool):
             to = magnet.point(figure.space, level_with, grip=grip)
             chain = chain.replaced(index, _moved(node, part, to))
             reshaping.preview(editor, record, _texts(figure, place.chain, chain))
-            _draw(context.viewport, figure, chain)
-            overlay.dot(_pixels(context.viewport, figure, to), "white", 0.3)
+            draw_chain(context.viewport, figure, chain)
+            overlay.dot(pixels_of(context.viewport, figure, to), "white", 0.3)
             show_figures(size_text(to, ", "))
             if imgui.is_mouse_down(0):
                 yield

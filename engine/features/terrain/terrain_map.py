@@ -324,6 +324,7 @@ class TerrainMap:
         """For an editor: where pieces have changed, `cut` pieces cut afresh, and old holes heal."""
         rows = self.store.group.tolist()
         cuts = {row for row in rows if self.store["cut"].cells[row]}
+        cuts |= {row for row, placed in self._placed.items() if placed.cut is not None}
         if not (cuts and self._changed):
             return
         boxes = {row: [placed.footprint.bounds] for row, placed in self._placed.items()}
