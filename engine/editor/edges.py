@@ -14,7 +14,7 @@ from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record
 from engine.world.hierarchy import poses
 
-_WITH_EDGES = ("terrain", "collider", "shape", "block", "sprite")
+_WITH_EDGES = ("terrain", "collider", "block", "sprite")
 _MOST_ENTITIES = 40  # that one query looks at: the nearest
 _CORNER_TURN = math.radians(25)  # a smaller turn is only part of a curve
 
@@ -45,6 +45,10 @@ class SceneEdges:
         layers, _, is_visible = stacking.order(rows)
         is_left_out = np.isin(rows, [each.row for each in left_out])
         has_edges = np.any([world.stores[tag].has_each(rows) for tag in _WITH_EDGES], axis=0)
+        # A curved shape that is not solid is mostly decoration, which would catch at everything.
+        shapes = world.stores["shape"]
+        for at in np.flatnonzero(shapes.has_each(rows) & ~has_edges).tolist():
+            has_edges[at] = not (shapes["path"].cells[rows[at]] or shapes["spline"].cells[rows[at]])
         self._rows = rows = rows[is_visible & has_edges & stacking.is_level[layers] & ~is_left_out]
         pose, radii = poses(world, rows), scene.resource(BoundingRadii).of(rows)
         for store in (world.stores["terrain"], world.stores["collider"]):

@@ -75,7 +75,7 @@ class Magnet:
         at = local(space, point + (offset or 0))
         if offset is not None or snapping.uses_grid:
             return complex(np.round(at, 2))
-        pixel = min(1 / viewport.zoom, 1e6) / (space.scale or 1)
+        pixel = 1 / (viewport.zoom * (space.scale or 1))
         return complex(rounded(at.real, pixel), rounded(at.imag, pixel))
 
     def corners(self, records: list[Record], near: complex) -> Any:

@@ -19,7 +19,17 @@ from engine.editor.gui.widgets import em, icon, mouse
 from engine.editor.sources import Field
 from engine.editor.state import Editor
 from engine.editor.tools.draw import trace
-from engine.editor.tools.handles import BOX_CORNERS, CURVE_STEPS, color_of, draw_chain, pixels_of, Handles, show_figures, size_text, stretched
+from engine.editor.tools.handles import (
+    BOX_CORNERS,
+    CURVE_STEPS,
+    Handles,
+    color_of,
+    draw_chain,
+    pixels_of,
+    show_figures,
+    size_text,
+    stretched,
+)
 from engine.editor.tools.magnet import Magnet
 from engine.editor.tools.select import SelectTool, editable_selection
 from engine.editor.tools.tool import Gesture, ToolContext, while_dragging
