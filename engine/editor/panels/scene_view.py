@@ -9,6 +9,7 @@ from imgui_bundle import imgui
 from engine.editor.camera import EditorCamera
 from engine.editor.gui import overlay, theme
 from engine.editor.gui.widgets import em, icon, mouse
+from engine.editor.joint_marks import draw_joints
 from engine.editor.keys import definition_of
 from engine.editor.snapping import Snapping
 from engine.editor.state import Editor
@@ -167,6 +168,7 @@ class SceneView:
             overlay.line(viewport.game_corners(), "#ffffff50", is_closed=True, width=1)
         if self.shows_markers:
             self._draw_markers(viewport)
+            draw_joints(viewport)
         followers = self.followers()
         color = theme.OVERRIDE if followers else theme.ACCENT
         for record in (followers or editor.selection)[:_MOST_OUTLINES]:
@@ -196,7 +198,8 @@ class SceneView:
         offsets = pixels - complex(left + width / 2, top + height / 2)
         in_view = np.flatnonzero((abs(offsets.real) < width / 2) & (abs(offsets.imag) < height / 2))
         for at in in_view[:_MOST_MARKERS].tolist():
-            if (record := world.records[rows[at]]) not in self.editor.hidden:
+            record = world.records[rows[at]]
+            if record not in self.editor.hidden and "joint" not in record.archetype.components:
                 overlay.label(pixels[at], icon_of(record), "#ffffffb0")
 
     def _draw_grid(self, viewport: Viewport) -> None:

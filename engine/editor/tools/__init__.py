@@ -1,6 +1,7 @@
 """What the mouse does in the scene. The toolbar lists `TOOLS` in order."""
 
+from engine.editor.tools.joint import JointTool
 from engine.editor.tools.select import SelectTool
 from engine.editor.tools.tool import Tool
 
-TOOLS: list[type[Tool]] = [SelectTool]
+TOOLS: list[type[Tool]] = [SelectTool, JointTool]
