@@ -56,6 +56,7 @@ class WindowlessGame(GameQueries):
     _quality: QualitySetting = "auto"
     auto_detail = Detail()  # what `auto` means now. A window changes it as it times its frames.
     _show: str | None = None
+    _is_preview = False  # see `GameState.is_preview`
 
     def __init__(
         self,
@@ -85,7 +86,7 @@ class WindowlessGame(GameQueries):
         self.store, self.state = store, GameState(program, [store])
         state = self.state
         state.api, state.observer, state.is_busy = self._api, observer, True
-        state.given = self._overrides
+        state.given, state.is_preview = self._overrides, self._is_preview
         scene = stack.begin(state, int(seed), store.read_variables(program) | self._overrides)
         store.begin(program, state.variables, self._overrides)
         stack.build(scene, self._start_scene)

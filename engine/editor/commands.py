@@ -58,11 +58,6 @@ def moved_by(record: Record, offset: complex) -> dict[Field, tuple[float, float]
     return {X: (x, x + dx), Y: (y, y + dy)}
 
 
-def nudge(editor: Editor, offset: complex) -> None:
-    if records := outermost(editor.selection):
-        adjust(editor, "Move", {record: moved_by(record, offset) for record in records})
-
-
 def delete(editor: Editor) -> None:
     if records := outermost(editor.selection):
         with editor.editing(f"Delete {described(records)}") as edit:

@@ -26,6 +26,10 @@ class Message(NamedTuple):
     is_error: bool = False
 
 
+class _Preview(Game):
+    _is_preview = True
+
+
 class Editor:
     """Every change is checked, and then saved at once. One that would break the game is refused.
 
@@ -160,8 +164,8 @@ class Editor:
             writing.save(changes)
         return self._show(preview)
 
-    def _start(self, program: Program) -> Game:
-        return Game(program, scene=self.scene_name if self.scene_name in program.scenes else None)
+    def _start(self, program: Program, kind: type[Game] = _Preview) -> Game:
+        return kind(program, scene=self.scene_name if self.scene_name in program.scenes else None)
 
     def _show(self, preview: Game) -> None:
         def switch() -> None:
@@ -235,7 +239,7 @@ class Editor:
         """Starts the scene. Saves and persistent variables stay in memory."""
         assert self.preview
         try:
-            game = self._start(self.preview.program)
+            game = self._start(self.preview.program, Game)
             if prepare:
                 prepare(game)
         except GameError as error:

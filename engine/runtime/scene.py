@@ -63,6 +63,7 @@ class GameState:
         self.tick = 0
         self.elapsed = 0  # ticks run in this process; unlike `tick`, a restore does not rewind it
         self.finished = False
+        self.is_preview = False  # it is never stepped, so what only play needs can be left out
         self.commands: list[DeferredCommand] = []
         self.transition: Transition | None = None
         self.is_busy = False  # inside a tick, or inside a call from Python

@@ -3,11 +3,13 @@
 import ctypes
 import ctypes.util
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,8 +68,9 @@ class Screen:
         x11.XCloseDisplay(display)
 
     @contextmanager
-    def running(self, title, *arguments, quality="medium"):
-        words = [sys.executable, "-m", "engine", "run", *map(str, arguments), "--quality", quality]
+    def running(self, title, *arguments, quality="medium", verb="run"):
+        words = [sys.executable, "-m", "engine", verb, *map(str, arguments)]
+        words += ["--quality", quality] * (verb == "run")
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         with subprocess.Popen(words, env=self.environment, **pipes) as process:
             try:
@@ -108,6 +111,35 @@ def test_being_terminated_is_no_crash_and_keeps_the_score(screen, write, data_fo
         assert process.wait(30) == 143
     assert not list(data_folder.rglob("*.recording"))
     assert engine.load(game, keep=True).eval("game.best") == 7
+
+
+def test_the_editor_drags_undoes_follows_a_save_and_plays(screen, write):
+    def middle_of(color):
+        rows, columns = np.nonzero((screen.grab()[60:, 240:840] == color).all(axis=2))
+        return (round(columns.mean()) + 240, round(rows.mean()) + 60) if len(rows) > 500 else None
+
+    game = Path(write(BOARD))
+    with screen.running("Foldlight editor", game, verb="edit") as process:
+        x, y = eventually(lambda: middle_of((255, 0, 0)))
+        screen.xdotool("mousemove", x, y, "mousedown", 1)
+        eventually(
+            lambda: screen.xdotool("mousemove_relative", 0, 9) or middle_of((255, 0, 0))[1] > y
+        )
+        assert game.read_text() == BOARD
+        screen.xdotool("mouseup", 1)
+        eventually(lambda: game.read_text() != BOARD)
+        assert re.sub(r'x="160" y="[\d.]+"', 'x="160" y="20"', game.read_text()) == BOARD
+        screen.xdotool("key", "ctrl+z")
+        eventually(lambda: game.read_text() == BOARD)
+        game.write_text(BOARD.replace("red", "lime"))
+        eventually(lambda: middle_of((0, 255, 0)))
+        before = middle_of((0, 255, 0))
+        screen.xdotool("key", "F5")
+        eventually(lambda: middle_of((0, 255, 0)) not in (before, None))
+        screen.xdotool("key", "space")
+        assert process.stdout.readline() == "press\n"
+        screen.xdotool("key", "ctrl+q")
+        assert process.wait(30) == 0
 
 
 def test_keys_start_pong_move_a_paddle_and_quit(screen):

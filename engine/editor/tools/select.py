@@ -70,13 +70,27 @@ class SelectTool(Tool):
 
     def update(self, context: ToolContext) -> Gesture | None:
         editor = context.editor
-        for key, direction in _ARROWS.items():
-            if imgui.is_key_pressed(imgui.Key[key]) and not imgui.get_io().want_text_input:
-                step = context.snapping.grid if context.snapping.to_grid else 1
-                commands.nudge(editor, direction * step * (10 if imgui.get_io().key_shift else 1))
-                return None
+        has_arrow = any(imgui.is_key_pressed(imgui.Key[key]) for key in _ARROWS)
+        if has_arrow and editor.selection and not imgui.get_io().want_text_input:
+            return self._nudge(context)
         gesture = self._handles(context) if len(editor.selection) == 1 else None
         return (gesture or self._press(context)) if context.is_pressed else None
+
+    def _nudge(self, context: ToolContext) -> Gesture:
+        """An arrow that is held down makes one edit, when it is let go."""
+        editor, offset = context.editor, 0j
+        starts = {
+            each: commands.moved_by(each, 0j) for each in commands.outermost(editor.selection)
+        }
+        while True:
+            step = context.snapping.grid if context.snapping.to_grid else 1
+            pressed = (way for key, way in _ARROWS.items() if imgui.is_key_pressed(imgui.Key[key]))
+            offset += sum(pressed) * step * (10 if imgui.get_io().key_shift else 1)
+            preview(editor, starts)
+            preview(editor, moves := {each: commands.moved_by(each, offset) for each in starts})
+            if not any(imgui.is_key_down(imgui.Key[key]) for key in _ARROWS):
+                return commands.adjust(editor, "Move", moves)
+            yield
 
     def _handles(self, context: ToolContext) -> Gesture | None:
         (record,) = context.editor.selection

@@ -99,7 +99,7 @@ class Bodies:
         )
 
     def sync_proxies(self, removed: list[Proxy], added: list[Proxy]) -> None:
-        if changes := self.physics.terrain_map.edge_changes:
+        if (changes := self.physics.terrain_map.edge_changes) and not self.physics.is_preview:
             self._sync_terrain(changes)
             changes.clear()
         if not (removed or added):

@@ -37,6 +37,7 @@ class CollisionWorld:
     """A scene's colliders, terrain (`ground`) and contacts. Queries return `SweptShape`s."""
 
     def __init__(self, scene: SceneInstance) -> None:
+        self.is_preview = scene.game.is_preview
         self.world = scene.world
         self.colliders = Colliders(scene)
         self.terrain_map = scene.resource(TerrainMap)

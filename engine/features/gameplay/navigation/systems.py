@@ -36,7 +36,7 @@ class Navigation:
 @system(stage="opening", needs=Navigator)
 class PrebuildNavMeshes(esper.Processor):
     def process(self, scene: SceneInstance) -> None:
-        if not scene.world.is_restored:
+        if not (scene.world.is_restored or scene.game.is_preview):
             scene.resource(Navigation).planner.prebuild()
 
 
