@@ -139,7 +139,9 @@ class Editor:
     def _replay(self, source: list[Step], target: list[Step], is_undo: bool) -> None:
         if source:
             with self.refusing():
-                self._apply(source[-1].changes(is_undo))
+                # It is not checked first, since undoing a repair has to break the game again.
+                writing.save(changes := source[-1].changes(is_undo))
+                self.reload(changes)
                 target.append(source.pop())
                 self.say(f"{'Undid' if is_undo else 'Redid'}: {target[-1].label}")
 
@@ -223,6 +225,7 @@ class Editor:
             self.say(f"Reloaded {', '.join(sorted(path.name for path in changed))}")
         return bool(changed)
 
+    @gc_paused()
     def reload(self, changed: Iterable[Path]) -> None:
         file_cache.invalidate(list(changed))
         try:

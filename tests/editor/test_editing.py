@@ -240,6 +240,8 @@ def test_a_game_with_mistakes_opens_and_is_mended_at_its_line(edit):
     ui.press("ctrl+a")
     ui.type('    <var name="hp" value="3"/>')
     assert ui.text == GAME and not ui.editor.problems and ui.color_at(210, 310) == RED
+    ui.press("ctrl+z")
+    assert "<vra" in ui.text and ui.shows("game.xml:4")
 
 
 def test_an_edit_in_play_is_kept_and_the_players_saves_are_not_touched(ui, data_folder):
