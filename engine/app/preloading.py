@@ -17,6 +17,8 @@ MACHINERY = {
     f"{_FEATURES}.gameplay.navigation.steering": ("navigator", "path_length"),
     f"{_FEATURES}.gameplay.sight.raycasts": ("vision", "can_see", "clear_line"),
     f"{_FEATURES}.graphics.lighting.light_level": ("vision", "can_see", "light_at"),
+    f"{_FEATURES}.graphics.painting.brush": ("paint",),
+    "shapely": ("paint",),
     f"{_FEATURES}.physics.bodies": ("body",),
     "engine.saving.restoring": ("load",),
     "engine.saving.writing": ("save",),

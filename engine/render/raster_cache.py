@@ -3,11 +3,12 @@
 This is virtual texturing. At *level* n a raster has 2**n texels to a unit, and is cut into *tiles*,
 which all share one texture. A *window* is a table of the tiles in view, which a polygon's paint
 names. Tiles are drawn in the background; until they come, the table points into coarser ones.
+Each view has its own copy of a window, so that cameras far apart want no tiles between them.
 """
 
 import itertools
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -123,6 +124,7 @@ class Window:
 
     number: int
     pyramid: _Pyramid
+    camera: int | None = None  # see `View.camera`
     level: int = 0
     box: Any = None  # what is in view, on the page
     wanted: _Block = _Block(0, range(0), range(0))  # noqa: RUF009 (a tuple)
@@ -186,11 +188,12 @@ class RasterCache:
         self._context = context
         self._texture: Any = None
         self._free: list[int] = []
-        self._table = DataTexture(context, np.float32)
+        self._tables: dict[int | None, DataTexture] = {}  # by camera
+        self._copies: dict[tuple[Window, int], Window] = {}  # those of subviews
         self._pyramids: dict[Raster, _Pyramid] = {}
         self._windows: dict[tuple[Raster, Hashable], Window] = {}
         self._shown: dict[Window, None] = {}
-        self._listed: tuple[int, list[Window]] = 0, []  # what `_table` holds
+        self._listed: object = None  # what `_tables` hold
         self._ages: dict[tuple[_Pyramid, Tile], None] = {}  # oldest first
         self._jobs: list[_Job] = []
         self._grow()
@@ -202,14 +205,21 @@ class RasterCache:
             window = self._windows[raster, variant] = Window(len(self._windows), pyramid)
         return window
 
-    def show(self, window: Window, level: int, box: Any) -> None:
+    def show(self, window: Window, level: int, box: Any, camera: int | None) -> None:
+        if camera is not None:
+            if (window, camera) not in self._copies:
+                self._copies[window, camera] = Window(window.number, window.pyramid, camera)
+            window = self._copies[window, camera]
         if window in self._shown:
             level = max(level, window.level)
             box = [*map(min, box[:2], window.box[:2]), *map(max, box[2:], window.box[2:])]
         window.level, window.box, self._shown[window] = level, box, None
 
-    def update(self, is_still: bool) -> dict[str, Any]:
-        """Returns the uniforms. Waits only for a screenshot, or for what has nothing to show."""
+    def uniforms(self, camera: int | None) -> dict[str, Any]:
+        return {"raster_tiles": self._texture, "raster_windows": self._tables[camera]}
+
+    def update(self, is_still: bool, cameras: Sequence[int | None]) -> None:
+        """Waits only for a screenshot, or for what has nothing to show."""
         shown, self._shown = list(self._shown), {}
         if self._jobs and self._jobs[0][2].done():  # only one, since uploading takes time too
             self._finish(self._jobs.pop(0), shown)
@@ -230,9 +240,14 @@ class RasterCache:
         self._jobs += itertools.islice(
             self._start_jobs(lacking), max(_MOST_JOBS - len(self._jobs), 0)
         )
-        if has_changed or self._listed != (len(self._windows), shown):
-            self._write_table(shown)
-        return {"raster_tiles": self._texture, "raster_windows": self._table}
+        if has_changed or self._listed != (len(self._windows), shown, cameras):
+            self._listed, tables = (len(self._windows), shown, cameras), self._tables
+            self._tables = {
+                c: tables.get(c) or DataTexture(self._context, np.float32) for c in cameras
+            }
+            self._copies = {key: each for key, each in self._copies.items() if key[1] in cameras}
+            for camera, table in self._tables.items():
+                self._write_table(table, [each for each in shown if each.camera == camera])
 
     @staticmethod
     def _choose_tiles(windows: list[Window]) -> None:
@@ -315,13 +330,12 @@ class RasterCache:
             self._context.copy_framebuffer(target, source)
         self._free += reversed(range(rows * _SLOTS_ACROSS, size[1] // _SLOT * _SLOTS_ACROSS))
 
-    def _write_table(self, shown: list[Window]) -> None:
+    def _write_table(self, table: DataTexture, shown: list[Window]) -> None:
         """Two texels for each window, and then the cells. One not shown has a clear cell."""
-        self._listed = len(self._windows), shown
         headers = np.zeros((len(self._windows), 2, 4))
         headers[:, 0], address = (2 * len(headers), 1, 1, 0), 2 * len(headers) + 1
         for window in shown:
             headers[window.number] = window.table[:2]
             headers[window.number, 0, 0], address = address, address + len(window.table) - 2
         cells = (window.table[2:] for window in shown)
-        self._table.write(np.vstack([headers.reshape(-1, 4), np.zeros(4), *cells]))
+        table.write(np.vstack([headers.reshape(-1, 4), np.zeros(4), *cells]))

@@ -74,6 +74,7 @@ ACTS_ON = {
     **dict.fromkeys(["collapse", "lay"], "grid"),
     **dict.fromkeys(["click", "focus", "type"], "field"),
     "navigate": "navigator",
+    **dict.fromkeys(["paint", "wipe"], "render_texture"),
     **dict.fromkeys(["set_tile", "tileset", "tile_at", "tile_in", "touched_tiles"], "tiles"),
 }
 USUAL = {
@@ -84,6 +85,7 @@ USUAL = {
     "grid": {"size": "4 4"},
     "joint": {"from": "{first}", "to": "{floor}"},
     "camera": {"follow": "crate"},
+    "render_texture": {"size": "60 40"},
     "navigator": {"goal": "150 10"},
     "vision": {"target": "crate", "fill": "red"},
     "follow": {"target": "crate"},
@@ -105,6 +107,7 @@ USUAL = {
     "tiles": {"tileset": "sheet", "art": "x.x xxx", "legend": "x=crate"},
     "clip": {"name": "a", "frames": "0"},
     "gym": {"controls": "jump", "observation": "[game.n]", "reward": "1"},
+    "paint": {"into": "subject"},
     "play": {"sound": "beep"},
     "music": {"sound": "beep"},
     "audio": {"sound": "beep"},

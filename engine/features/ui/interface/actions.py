@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.compiler.elements import Targets
 from engine.errors import Invalid, suggest
-from engine.features.graphics.camera import screen_position
+from engine.features.graphics.screen import layer_of, layers_at, screen_position
 from engine.features.graphics.text import Text
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.hits import (
@@ -20,6 +20,7 @@ from engine.features.ui.interface.hits import (
 from engine.features.ui.interface.layout import LayoutEngine, size_of
 from engine.features.ui.interface.rects import Rect, closest_with, try_get
 from engine.features.ui.interface.widgets import Widget
+from engine.render.stacking import Stacking
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import action
@@ -65,9 +66,12 @@ def click_inputs(
     else:
         pixel = screen_position(scene, target)
     under = hit_test(scene, pixel)
+    is_drawn = layers_at(scene, pixel)[
+        scene.resource(Stacking).numbers[layer_of(scene, target).name]
+    ]
     if not len(visible(scene, np.array([target.row]))):
         cause = "hidden"
-    elif not (0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
+    elif not (is_drawn and 0 <= pixel.real <= scene.size[0] and 0 <= pixel.imag <= scene.size[1]):
         cause = "outside the view"
     elif is_clipped(scene, target, pixel):
         cause = "scrolled out of sight"

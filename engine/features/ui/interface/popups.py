@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.features.graphics.camera import view_of
+from engine.features.graphics.screen import view_at
 from engine.features.ui.interface.focus import FocusManager
 from engine.features.ui.interface.hits import to_screen, visible
 from engine.features.ui.interface.layout import size_of
@@ -118,7 +118,8 @@ class Popups:
         stacking = scene.resource(Stacking)
         numbers = stacking.order(np.array([row, (widget or record).row]))[0].tolist()
         is_sharp = any(stacking.layers[number].sharp for number in numbers)
-        layer = [each for each in stacking.layers if each.sharp == is_sharp][-1]
+        shared = [each for each in stacking.layers if not each.camera]
+        layer = ([each for each in shared if each.sharp == is_sharp] or shared)[-1]
         rect = get(record, Rect)
         size = complex(*size_of(rect))
         pixel = _place(
@@ -126,7 +127,7 @@ class Popups:
         )
         corner = pixel - size / 2
         pixel = complex(round(corner.real), round(corner.imag)) + size / 2
-        point = complex(view_of(scene).unproject(layer, scene.size, pixel))
+        point = complex(view_at(scene, pixel).unproject(layer, scene.size, pixel))
         for key, value in {
             "x": point.real,
             "y": point.imag,
