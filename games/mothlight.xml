@@ -86,6 +86,7 @@
   </template>
 
   <template name="slash" layer="air">
+    <var name="power" value="{game.items[game.weapon].attack if game.weapon else 1}"/>
     <sprite image="mothlight/art/slash.aseprite" swap="{'#4fb4d8=#d8403f #a5ecec=#f28a3a #c9d3e0=#ffd15c' if game.weapon == 'blade' else ''}"/>
     <animation/><lifetime seconds="0.2"/>
     <collider sensor="true" points="-2,-8 6,-21 18,-16 24,0 18,16 6,21 -2,8"/>
@@ -118,9 +119,9 @@
     <light color="#ffb860" radius="72" shadows="false"/>
     <on event="timer" every="0.12"><set name="self.light.intensity" to="random(0.9, 1.05)"/></on>
   </template>
-  <template name="lamp" extends="glow"/>
+  <template name="lamp" extends="glow"><sprite emissive="true"/></template>
   <template name="window" extends="glow"><light radius="44"/></template>
-  <template name="glowcap"><light color="#4fb4d8" radius="40" shadows="false"/></template>
+  <template name="glowcap"><sprite emissive="true"/><light color="#4fb4d8" radius="40" shadows="false"/></template>
   <template name="flame" extends="glow">
     <sprite image="mothlight/art/flame.aseprite" anchor="0.5 1" emissive="true"/><animation/>
     <light radius="130"/><emitter particles="embers" rate="5" box="6 6"/>
@@ -147,7 +148,7 @@
     <sprite image="mothlight/art/bits.aseprite" emissive="true"/>
     <on event="start">
       <tween name="self.x" by="random(-12, 12)" seconds="0.35" ease="out"/><tween name="self.y" by="random(-10, 10)" seconds="0.35" ease="out_bounce" wait="true"/>
-      <wait until="distance(self, hero) lt 36"/><change><follow target="hero" speed="170"/></change>
+      <wait until="distance(self, hero) lt 56"/><change><follow target="hero" speed="170"/></change>
       <wait until="distance(self, hero) lt 6"/><destroy/>
     </on>
   </template>

@@ -28,7 +28,7 @@
     <state name="hurt"><on event="enter"><call routine="go"/><wait seconds="0.3"/><become state="idle"/></on></state>
 
     <on event="collide" with="slash">
-      <add name="self.health" by="-game.items[game.weapon].attack"/>
+      <add name="self.health" by="-other.power"/>
       <play sound="thwack"/><call routine="recoil" away="{direction(hero, self)}" push="170"/>
     </on>
     <on id="flinch" event="collide" with="slash"><become state="hurt"/></on>
@@ -140,7 +140,7 @@
     </state>
 
     <on event="collide" with="slash" if="self.health gt 0">
-      <add name="self.health" by="-game.items[game.weapon].attack"/>
+      <add name="self.health" by="-other.power"/>
       <play sound="thwack" speed="0.7"/><call routine="recoil" away="{direction(hero, self)}" push="0"/>
     </on>
     <on when="self.health le 40"><call routine="rage"/></on>

@@ -111,7 +111,7 @@
         <entity extends="pockets"/><entity extends="spacer"/>
         <entity extends="grid">
           <layout columns="2" gap="4" align="center"/>
-          <entity name="hand" extends="item_slot"><slot bind="game.weapon" accepts="item and game.items[item].kind == 'weapon'" draggable="false"/></entity>
+          <entity name="hand" extends="item_slot"><slot bind="game.weapon" accepts="game.items[item].kind == 'weapon'"/></entity>
           <entity extends="label"><text value="Weapon"/></entity>
           <entity name="neck" extends="item_slot"><slot bind="game.charm" accepts="game.items[item].kind == 'charm'"/></entity>
           <entity extends="label"><text value="Charm"/></entity>

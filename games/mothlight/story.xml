@@ -48,7 +48,7 @@
   </template>
 
   <template name="gate" extends="usable">
-    <collider/><sprite image="maps/things/gate.png" anchor="0.5 1"/>
+    <collider/>
     <on event="use">
       <if that="'key' in game.bag"><call routine="give_up" item="key"/><emit event="open" target="self"/>
         <else><say who="Wren" text="It won't budge."/></else>
@@ -65,7 +65,7 @@
                               'wood': 'A beast shows what it means to do. Roll, and nothing can touch you.',
                               'mere': 'The Cold Halls. The key is kept on the island.',
                               'crypt': 'Steel strikes a spark. Three fires open the way.']"/>
-    <sprite image="maps/things/sign.png" anchor="0.5 1"/><collider box="8 4"/>
+    <collider/>
     <on event="use"><say text="{self.words[scene.name]}"/></on>
   </template>
 

@@ -17,11 +17,11 @@
  <tile id="14"><image source="things/reeds.png" width="10" height="10"/></tile>
  <tile id="15" type="glowcap"><image source="things/glowcap.png" width="12" height="8"/></tile>
  <tile id="16" type="lamp"><image source="things/lamp.png" width="10" height="22"/><objectgroup><object id="1" x="2" y="17" width="6" height="4"/></objectgroup></tile>
- <tile id="17" type="sign"><image source="things/sign.png" width="16" height="12"/><objectgroup><object id="1" x="4" y="7" width="8" height="4"/></objectgroup></tile>
+ <tile id="17" type="sign"><properties><property name="drawn" type="bool" value="true"/></properties><image source="things/sign.png" width="16" height="12"/><objectgroup><object id="1" x="4" y="7" width="8" height="4"/></objectgroup></tile>
  <tile id="18" type="bush"><image source="things/bush.png" width="18" height="16"/><objectgroup><object id="1" x="2" y="5" width="14" height="10"/></objectgroup></tile>
  <tile id="19" type="pot"><image source="things/pot.png" width="14" height="16"/><objectgroup><object id="1" x="1" y="6" width="12" height="9"/></objectgroup></tile>
  <tile id="20" type="brazier"><image source="things/brazier.png" width="16" height="12"/><objectgroup><object id="1" x="2" y="4" width="12" height="7"/></objectgroup></tile>
- <tile id="21" type="gate"><image source="things/gate.png" width="32" height="32"/><objectgroup><object id="1" x="0" y="24" width="32" height="8"/></objectgroup></tile>
+ <tile id="21" type="gate"><properties><property name="drawn" type="bool" value="true"/></properties><image source="things/gate.png" width="32" height="32"/><objectgroup><object id="1" x="0" y="24" width="32" height="8"/></objectgroup></tile>
  <tile id="22" type="chest"><image source="things/chest.png" width="20" height="22"/></tile>
  <tile id="23" type="hero"><image source="things/hero.png" width="24" height="20"/></tile>
  <tile id="24" type="slime"><image source="things/slime.png" width="24" height="20"/></tile>
