@@ -119,21 +119,24 @@ def _identity_and_hashes(node: nodes.EntityDef) -> list[str]:
 
 
 def _action_contexts(
-    actions: list[nodes.ActionDef], calls: tuple[str, ...] = ()
+    actions: list[nodes.ActionDef], wanted: set[int], calls: tuple[str, ...] = ()
 ) -> Iterator[tuple[int, str]]:
-    """For each action: the id of its origin, and hashes of it and of the actions on either side.
+    """For each action whose origin's id is `wanted`: that id, and hashes of it and its neighbours.
 
     In a routine, the `calls` that led there are added, since only they tell its copies apart.
     """
     for at, action in enumerate(actions):
+        if not (action.body or action.otherwise or id(action.origin) in wanted):
+            continue
         sides = {"<": actions[max(at - 1, 0) : at], ">": actions[at + 1 : at + 2]}
-        neighbours = (
-            side + hashed
-            for side in sides
-            for a in sides[side]
-            for hashed in _attribute_hashes(a).split()
-        )
-        yield id(action.origin), " ".join([*calls, _attribute_hashes(action), *neighbours])
+        if id(action.origin) in wanted:
+            neighbours = (
+                side + hashed
+                for side in sides
+                for a in sides[side]
+                for hashed in _attribute_hashes(a).split()
+            )
+            yield id(action.origin), " ".join([*calls, _attribute_hashes(action), *neighbours])
         inner = calls[:-1] if action.spec.name == "yield" else calls
         if action.spec.name == "call":
             written = (
@@ -143,8 +146,8 @@ def _action_contexts(
                 for name, value in each.values.items()
             )
             inner = (*calls, " ".join(written))
-        yield from _action_contexts(action.body, inner)
-        yield from _action_contexts(action.otherwise, calls)
+        yield from _action_contexts(action.body, wanted, inner)
+        yield from _action_contexts(action.otherwise, wanted, calls)
 
 
 def features_of(schema: dict[str, Any], rules: Iterable[list[Any]]) -> Iterator[str]:
@@ -308,10 +311,12 @@ class GameDescriber:
         node = self._nodes[rule]
         timing = [_source_texts(node.values.get(name)) for name in ("after", "every")]
         identity = f"{node.state or ''}:{node.id or ''}:{node.event}"
-        contexts = dict(_action_contexts(node.actions)) if rule.waits else {}
+        steps = list(wait_paths.waits_of(rule))
+        wanted = {id(step.origin) for _, step, _ in steps}
+        contexts = dict(_action_contexts(node.actions, wanted)) if wanted else {}
         waits = [
             [step_types, contexts.get(id(step.origin), ""), path]
-            for step_types, step, path in wait_paths.waits_of(rule)
+            for step_types, step, path in steps
         ]
         return [identity, _attribute_hashes(node), fingerprint(timing), waits]
 

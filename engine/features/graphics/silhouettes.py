@@ -8,7 +8,7 @@ from engine.features.graphics.drawings import Drawing, drawing_size
 from engine.features.graphics.height.blocks import Block
 from engine.features.graphics.shapes import Shape
 from engine.features.graphics.sprites import Sprite, sprite_size
-from engine.features.graphics.sprites.sprite import PANEL_FIELDS, SHEET_FIELDS
+from engine.features.graphics.sprites.sprite import PANEL_FIELDS, SHEET_FIELDS, sprite_anchor
 from engine.geometry.outline import Outline, Polygon
 from engine.render.outlines import (
     CHOOSE_ONE,
@@ -16,6 +16,7 @@ from engine.render.outlines import (
     OUTLINE_FIELDS,
     SHAPE_OUTLINE_FIELDS,
     has_outline,
+    outline_of,
     rectangle,
     stored_outline,
     written_outline,
@@ -43,6 +44,18 @@ def check_silhouette(tag: str, fields: Mapping[str, Any], components: Mapping[st
     _check_area(written_outline(source or {}))
 
 
+def _picture_box(
+    world: World, size: tuple[float, float], anchor: tuple[float, float], is_upright: bool
+) -> Outline | None:
+    """The box that a picture covers. One that stands up from the ground has it round its foot."""
+    is_standing = is_upright and world.scene_variables.stored["view"] == "isometric"
+    if is_standing or anchor == (0.5, 0.5):
+        return rectangle(size)
+    corners = ((0, 0), (1, 0), (1, 1), (0, 1))
+    points = tuple(((x - anchor[0]) * size[0], (y - anchor[1]) * size[1]) for x, y in corners)
+    return outline_of(None, None, points, None, None)
+
+
 def silhouette(world: World, store: ComponentStore, row: int) -> Outline:
     shapes, sprites = world.store(Shape), world.store(Sprite)
     outline = stored_outline(store, row)
@@ -51,9 +64,11 @@ def silhouette(world: World, store: ComponentStore, row: int) -> Outline:
     if outline is None and (blocks := world.store(Block)).has(row):
         outline = stored_outline(blocks, row)
     if outline is None and sprites.has(row):
-        outline = rectangle(sprite_size(sprites.views[row]))
+        sprite = sprites.views[row]
+        outline = _picture_box(world, sprite_size(sprite), sprite_anchor(sprite), sprite.upright)
     if outline is None and (drawings := world.store(Drawing)).has(row):
-        outline = rectangle(drawing_size(drawings.views[row]))
+        drawing = drawings.views[row]
+        outline = _picture_box(world, drawing_size(drawing), drawing.anchor, drawing.upright)
     if outline is None:
         raise _no_outline_error(store.spec.name)
     _check_area(outline)
@@ -66,6 +81,6 @@ def watch_drawable_outlines(world: World) -> list[set[int]]:
     return [
         shapes.watch(*SHAPE_OUTLINE_FIELDS),
         world.store(Block).watch(*OUTLINE_FIELDS),
-        sprites.watch(*SHEET_FIELDS, *PANEL_FIELDS, "frame", "size"),
-        world.store(Drawing).watch("file", "size"),
+        sprites.watch(*SHEET_FIELDS, *PANEL_FIELDS, "frame", "size", "anchor", "pivot", "upright"),
+        world.store(Drawing).watch("file", "size", "anchor", "upright"),
     ]

@@ -20,7 +20,7 @@ from engine.schema.field_types import (
     Reference,
     WholeNumber,
 )
-from engine.world.input import AxisBinding
+from engine.world.input import STICK_BUTTONS, AxisBinding
 
 KEYS = (
     *string.ascii_lowercase,
@@ -186,6 +186,10 @@ class _ButtonAction:
     def hold(self, scene: SceneInstance, down: bool) -> None:
         button = _buttons([self.key], 1)[0] if self.key else ("control", self.control)
         scene.world.input.set_button(button, down)
+        for stick, (negative, positive) in STICK_BUTTONS.items():  # a d-pad is also two axes
+            if self.key in (f"pad_{negative}", f"pad_{positive}"):
+                tilt = down * (1 if self.key == f"pad_{positive}" else -1)
+                scene.world.input.set_stick(("pad", 1, stick), tilt)
 
 
 @action

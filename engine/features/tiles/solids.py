@@ -106,9 +106,11 @@ class SolidTiles:
             return self.squares.outline
         size = np.array(found.tileset.picture(found.id)[1][2:])
         scale, matrix, centre = place_picture(found.tileset, size, number, self.squares)
-        return shapely.transform(
+        area = shapely.transform(
             found.tile.area, lambda points: (points - size / 2) * scale @ matrix.T + centre
         )
+        # Map editors make a tile solid by a box round it. Whole squares are fused far more quickly.
+        return self.squares.outline if area.equals(self.squares.outline) else area
 
     def tiles_over(self, box: Bounds) -> tuple[Any, Any, Any]:
         """The columns, rows and numbers of the tiles that may reach into a local box."""

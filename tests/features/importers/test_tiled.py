@@ -323,6 +323,12 @@ def test_other_layers_are_not_solid(tiled, name):
     assert lands_at(tiled, layer(more=f'name="{name}"')) > 50
 
 
+@pytest.mark.parametrize("flag", [{"decor": True}, {"solid": False}])
+def test_a_property_makes_a_layer_of_solid_tiles_decor(tiled, flag):
+    sets = SET.format("", f'<tile id="0">{properties(collides=True)}</tile>')
+    assert lands_at(tiled, layer(inside=properties(flag)), sets=sets) > 50
+
+
 @pytest.mark.parametrize(
     "content",
     [layer(more='name="Ladders"'), objects(thing('type="ladder"', place='width="8" height="16"'))],

@@ -166,3 +166,12 @@ def test_the_nearest_listener_under_the_pointer_hears_of_it(load, mistakes):
     game.step(6)
     assert game.eval("game.log") == ["a in", "a out", "b in", "b right", "b out", "a in"]
     assert "happens to entities" in mistakes('<on event="click"/>')[0]
+
+
+@pytest.mark.parametrize(("button", "expected"), [("pad_dpup", -1), ("pad_dpdown", 1)])
+def test_pressing_the_dpad_moves_its_axis_as_a_real_one_does(load, button, expected):
+    game = load(top='<axis name="climb" pad="dpady"/>')
+    for action, tilt in [(game.actions.press, expected), (game.actions.release, 0)]:
+        action(key=button)
+        game.step(2)
+        assert game.eval("axis('climb')") == tilt

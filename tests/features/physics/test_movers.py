@@ -2,6 +2,7 @@ import math
 import random
 
 import pytest
+from PIL import Image
 from helpers import LOG, note
 
 from engine.features.physics.world import PhysicsWorld
@@ -234,3 +235,18 @@ def test_sliding_round_a_curve_is_one_touch(load, outline):
     game = load(post + mover('x="50" y="18"', "slide", 'circle="14"', rules), LOG)
     game.step(150)
     assert game.eval("game.log") == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "picture", ['sprite image="post.png"', 'drawing file="post.svg" size="20 40"']
+)
+@pytest.mark.parametrize(("view", "top"), [("flat", 60), ("topdown", 60), ("isometric", 80)])
+def test_a_collider_covers_an_anchored_picture_unless_that_stands_up(
+    load, write, picture, view, top
+):
+    Image.new("RGB", (20, 40)).save("post.png")
+    write('<svg xmlns="http://www.w3.org/2000/svg" width="20" height="40"/>', "post.svg")
+    post = f'<entity y="100"><{picture} anchor="0.5 1"/><collider/></entity>'
+    game = load(post, settings=f'view="{view}"')
+    game.step()
+    assert game.eval("ray(0, 0, 90, 200)") == pytest.approx(top)

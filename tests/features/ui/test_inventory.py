@@ -285,3 +285,26 @@ def test_many_bars_do_what_one_does(load):
     widths = [width for _, width in seen]
     assert widths[:36] == sorted(widths[:36], reverse=True) and len(set(widths)) > 30
     assert seen[0] == (0, 80) and seen[-1] == pytest.approx((-23.2, 33.6))
+
+
+def test_a_bin_empties_the_slot_that_a_drop_came_from(load):
+    bin = """<entity name="bin" extends="slot" x="40" y="40"><slot swap="false"/>
+        <on event="drop"><set name="other.slot.value" to="''"/></on></entity>"""
+    game = load(SCENE + bin, TOP, ROOT)
+    game.step()
+    drag(game, 1, (40, 40))
+    game.step()
+    assert game.vars.bag[:4] == ["sword", "", "", "bow"]
+
+
+def test_setting_a_bound_slot_sets_its_target_also_across_a_snapshot(game):
+    game.set("worn.slot.value", "bow")
+    snapshot = game.snapshot()
+    game.step()
+    went_on = game.state_hash()
+    game.restore(snapshot)
+    game.step()
+    assert game.vars.hand == "bow" and game.state_hash() == went_on
+    game.set("game.hand", "sword")
+    game.step()
+    assert game["worn"].slot.value == game.vars.hand == "sword"

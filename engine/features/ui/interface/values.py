@@ -48,6 +48,7 @@ class ValueBinder:
     def read_bindings(self) -> bool:
         """Copies each bound value into its widget. Returns whether any has changed."""
         has_changed = False
+        self._write_set_slots()
         for store in self._stores:
             rows = store.group.tolist() if store.group.count else []
             if store is self._bars and len(rows) >= MIN_BATCH_SIZE:
@@ -68,9 +69,18 @@ class ValueBinder:
                         if value != values.cells[row]:
                             values.set(row, value)
                             has_changed = True
+                        if store is self._slots and store["last_read"].cells[row] != [value]:
+                            store["last_read"].set(row, [value])
                     except Exception as error:
                         self._raise_unless_absent(record, error)
         return has_changed
+
+    def _write_set_slots(self) -> None:
+        """A value that a rule has put in a bound slot goes to its target."""
+        slots = self._slots
+        for row in slots.group.tolist() if slots.group.count else ():
+            if (read := slots["last_read"].cells[row]) and read != [slots["value"].cells[row]]:
+                self._write(self.world.records[row], Slot)
 
     def _shortfall(self, run: Run, path: str) -> tuple[str, list[Any]] | None:
         """For a slot whose item does not exist yet: its list's path, and what that must become
@@ -128,9 +138,14 @@ class ValueBinder:
 
     def set_value(self, record: Record, cls: type[Any], value: Any) -> None:
         """Makes a change by the player: sets the widget and its target, and sends `changed`."""
+        if update(component := get(record, cls), value=value):
+            self._write(record, cls)
+            self.world.events.append(Event("changed", [record], data={"value": component.value}))
+
+    def _write(self, record: Record, cls: type[Any]) -> None:
         component = get(record, cls)
-        if not update(component, value=value):
-            return
+        if cls is Slot:
+            component.last_read = None
         if component.bind:
             try:
                 bind_type = self.world.store(cls)["bind"].field_type
@@ -140,7 +155,6 @@ class ValueBinder:
                         assign(Run(self.scene, record, local_values={"_": stored}))
             except Exception as error:
                 self._raise_unless_absent(record, error)
-        self.world.events.append(Event("changed", [record], data={"value": component.value}))
 
     def _raise_unless_absent(self, record: Record, error: Exception) -> None:
         """A widget bound to a destroyed entity keeps its last value, as live text does."""

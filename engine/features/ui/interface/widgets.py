@@ -168,6 +168,8 @@ class Slot(RequiresComponent):
     """Whether its value is being dragged."""
     refusing: Annotated[bool, INTERNAL] = False
     """Whether it would refuse what is being dragged."""
+    last_read: Annotated[Any, INTERNAL] = None
+    """What `bind` last gave, in a list of one, to tell when a rule has set `value`."""
 
 
 @event(needs="rect")

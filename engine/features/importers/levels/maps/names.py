@@ -35,9 +35,11 @@ def find(name: str, known: Iterable[str]) -> str | None:
 def flag_of(name: str, value: Any) -> tuple[str, str] | None:
     """A property such as `collides: yes`, as a label's key and value."""
     key = "solid" if plain(name) in _SOLID_KEYS else plain(name)
+    word = f"{value:g}" if isinstance(value, float) else str(value).lower()
+    if key == "decor" and _FLAGS.get(word) == "true":
+        return "solid", "false"
     if key not in ("solid", "oneway", "ladder", "cut", "drawn", "ignore"):
         return None
-    word = f"{value:g}" if isinstance(value, float) else str(value).lower()
     return (key, _FLAGS[word]) if word in _FLAGS else None
 
 
