@@ -11,7 +11,7 @@
 
   <axis name="across" label="Walk" negative="left a" positive="right d" pad="leftx dpadx"/>
   <axis name="down" label="Walk" negative="up w" positive="down s" pad="lefty dpady"/>
-  <control name="sword" label="Sword" keys="j x" pad="x"/>
+  <control name="sword" label="Sword" keys="j x" pad="x" repeat="0.1" delay="0.1"/>
   <control name="roll" label="Roll" keys="k z" pad="b"/>
   <control name="eat" label="Eat" keys="q c" pad="leftshoulder"/>
   <control name="bag" label="Bag" keys="i v" pad="y"/>
@@ -26,7 +26,7 @@
   <layer name="ground"/>
   <layer name="main" sort="y"/>
   <layer name="air" lit="false"/>
-  <layer name="markers" camera="minimap"/>
+  <layer name="markers" camera="chart"/>
   <group name="hero"/>
   <group name="foes" ignores="hero"/>
 
@@ -41,7 +41,7 @@
 
     <state name="free">
       <on event="tick">
-        <call routine="go" x="{axis('across')}" y="{axis('down')}" speed="{80 + (game.items[game.charm].speed if game.charm else 0)}"/>
+        <go x="{axis('across')}" y="{axis('down')}" speed="{80 + (game.items[game.charm].speed if game.charm else 0)}"/>
         <let name="walking" to="axis('across') != 0 or axis('down') != 0"/>
         <if that="walking">
           <set name="self.facing" to="round(atan2(axis('down'), axis('across')) / 45) * 45"/>
@@ -57,31 +57,31 @@
       <on event="enter">
         <set name="self.animation.clip" to="'swing_' + self.view"/><play sound="swish"/>
         <spawn extends="slash" x="{self.x}" y="{self.y - 3}" angle="{self.facing}"/>
-        <call routine="go"/><wait seconds="0.2"/><become state="free"/>
+        <go/><wait seconds="0.2"/><become state="free"/>
       </on>
     </state>
     <state name="roll">
       <on event="enter">
         <play sound="tumble"/><burst particles="dust" count="6"/>
-        <call routine="go" x="{cos(self.facing)}" y="{sin(self.facing)}" speed="160"/><wait seconds="0.32"/><become state="free"/>
+        <go x="{cos(self.facing)}" y="{sin(self.facing)}" speed="160"/><wait seconds="0.32"/><become state="free"/>
       </on>
     </state>
-    <state name="cheer"><on event="enter"><call routine="go"/></on></state>
+    <state name="cheer"><on event="enter"><go/></on></state>
     <state name="fallen">
-      <on event="enter"><call routine="go"/><music fade="0.3"/><play sound="fall"/><wait seconds="1"/><push scene="defeat" transition="dissolve"/></on>
+      <on event="enter"><go/><music fade="0.3"/><play sound="fall"/><wait seconds="1"/><push scene="defeat" transition="dissolve"/></on>
     </state>
 
     <!-- A tick rule does not start again while it waits, so the hero is safe for as long as she blinks. -->
     <on event="tick" if="self.state in ['free', 'swing'] and not dialogue and within(self.x, self.y, 3, 'harmful')">
       <let name="foe" to="within(self.x, self.y, 3, 'harmful')[0]"/>
       <add name="game.health" by="-max(1, foe.damage - (game.items[game.charm].guard if game.charm else 0))"/>
-      <play sound="ouch"/><call routine="recoil" away="{direction(foe, self)}" shake="5"/>
+      <play sound="ouch"/><recoil away="{direction(foe, self)}" shake="5"/>
       <become state="fallen" if="game.health le 0"/>
-      <tween name="self.sprite.opacity" to="0.2" seconds="0.07" pingpong="true" times="8" wait="true"/>
+      <tween name="self.sprite.opacity" to="0.2" seconds="0.07" pingpong="true" times="8" wait="true" if="game.health gt 0"/>
     </on>
     <on event="press" control="eat">
       <let name="food" to="[item for item in game.bag if item and game.items[item].heals]"/>
-      <call routine="use" at="{index(game.bag, food[0])}" if="food and game.health gt 0"/>
+      <use_item at="{index(game.bag, food[0])}" if="food"/>
     </on>
   </template>
 
@@ -112,23 +112,25 @@
   <template name="marker" layer="markers"><shape box="16 16" fill="#d8403f"/></template>
   <template name="door">
     <var name="room" type="text"/><collider sensor="true"/>
-    <on event="collide" with="hero"><goto scene="{self.room}" with="hero" at="from_{scene.name}" transition="fade" seconds="0.4"/><save/></on>
+    <on event="collide" with="hero" if="game.health gt 0">
+      <goto scene="{self.room}" with="hero" at="from_{scene.name}" transition="fade" seconds="0.4"/><save/>
+    </on>
   </template>
 
   <template name="glow">
     <light color="#ffb860" radius="72" shadows="false"/>
-    <on event="timer" every="0.12"><set name="self.light.intensity" to="random(0.9, 1.05)"/></on>
+    <on event="start"><tween name="self.light.intensity" by="-0.12" seconds="{random(0.15, 0.3)}" pingpong="true" loop="true"/></on>
   </template>
   <template name="lamp" extends="glow"><sprite emissive="true"/></template>
   <template name="window" extends="glow"><light radius="44"/></template>
   <template name="glowcap"><sprite emissive="true"/><light color="#4fb4d8" radius="40" shadows="false"/></template>
   <template name="flame" extends="glow">
     <sprite image="mothlight/art/flame.aseprite" anchor="0.5 1" emissive="true"/><animation/>
-    <light radius="130"/><emitter particles="embers" rate="5" box="6 6"/>
+    <light radius="150" intensity="1.4" shadows="true" depth="40"/><emitter particles="embers" rate="5" box="6 6"/>
   </template>
   <template name="brazier">
     <collider/>
-    <on id="kindle" event="collide" with="slash" if="not self.children"><emit event="kindle" target="self"/></on>
+    <on event="collide" with="slash" if="not self.children"><emit event="kindle" target="self"/></on>
     <on event="kindle"><spawn extends="flame" parent="self" y="-8"/><play sound="kindle"/><burst particles="embers" count="20"/></on>
   </template>
 
@@ -148,12 +150,12 @@
     <sprite image="mothlight/art/bits.aseprite" emissive="true"/>
     <on event="start">
       <tween name="self.x" by="random(-12, 12)" seconds="0.35" ease="out"/><tween name="self.y" by="random(-10, 10)" seconds="0.35" ease="out_bounce" wait="true"/>
-      <wait until="distance(self, hero) lt 56"/><change><follow target="hero" speed="170"/></change>
+      <wait until="distance(self, hero) lt 56 and (game.health lt 8 or not matches(self, 'heart'))"/><change><follow target="hero" speed="170"/></change>
       <wait until="distance(self, hero) lt 6"/><destroy/>
     </on>
   </template>
   <template name="coin" extends="loot"><animation clip="coin"/><on event="destroy"><add name="game.coins" by="1"/><play sound="coin"/></on></template>
-  <template name="heart" extends="loot"><animation clip="heart"/><on event="destroy"><call routine="heal" by="2"/></on></template>
+  <template name="heart" extends="loot"><animation clip="heart"/><on event="destroy"><heal by="2"/></on></template>
   <routine name="heal"><var name="by" type="number"/><set name="game.health" to="min(game.health + by, 8)"/><play sound="heal"/></routine>
 
   <!-- The rooms. Each is kept as it was left, and has a hero of its own, whom the one that travels replaces. -->
@@ -162,14 +164,12 @@
     <var name="title" value="" type="markup"/><var name="song" value="wild"/>
     <var name="map_width" value="320"/><var name="map_height" value="180"/>
     <entity name="view"><camera follow="hero" smoothing="0.12" bounds="0 0 {scene.map_width} {scene.map_height}"/><vignette color="#1a1426" amount="0.4"/></entity>
-    <entity name="minimap">
-      <camera follow="hero" viewport="263 7 50 34" zoom="0.125" layers="ground" lit="false" background="#1a1426" bounds="0 0 {scene.map_width} {scene.map_height}"/>
-    </entity>
-    <entity extends="status"/>
-    <on event="start"><call routine="arrive"/></on>
-    <on event="resume" if="event.scene in ['village', 'shop', 'wood', 'mere', 'crypt', 'lair']"><call routine="arrive"/></on>
+    <entity name="status" extends="hearts_and_coins"/>
+    <on event="start"><arrive/></on>
+    <on event="resume" if="event.scene in ['village', 'shop', 'wood', 'mere', 'crypt', 'lair']"><arrive/></on>
     <on event="loaded"><set name="game.health" to="8"/></on>
-    <on event="press" control="bag"><push scene="bag"/></on>
+    <on event="press" control="bag" if="game.health gt 0"><open_menu menu="bag"/></on>
+    <on event="resume"><set name="status.visible" to="true"/></on>
     <on event="impact">
       <set name="view.camera.shake" to="event.shake"/>
       <set name="scene.time_scale" to="0"/><wait seconds="{0.03 + event.shake * 0.015}"/><set name="scene.time_scale" to="1"/>
@@ -178,11 +178,12 @@
   <routine name="arrive"><music sound="{scene.song}"/><destroy target="banner"/><spawn extends="banner"/></routine>
   <scene name="outdoors" extends="room">
     <entity layer="air" x="320" y="200"><emitter particles="fireflies" box="700 450" rate="14" warm="true"/></entity>
+    <entity extends="minimap"/>
   </scene>
 
   <scene name="village" extends="outdoors">
     <level file="mothlight/maps/village.tmx"/><var name="title" value="Tallow"/><var name="song" value="lullaby"/>
-    <on event="start"><call routine="prologue"/></on>
+    <on event="start"><prologue/></on>
   </scene>
   <scene name="shop" extends="room" ambient="#c8a8a0">
     <level file="mothlight/maps/shop.tmx"/><var name="title" value="Bufo's Stores"/><var name="song" value="lullaby"/>
@@ -191,10 +192,12 @@
   <scene name="mere" extends="outdoors" ambient="#8078c0"><level file="mothlight/maps/mere.tmx"/><var name="title" value="Moonmere"/></scene>
   <scene name="crypt" extends="room" ambient="#585080">
     <level file="mothlight/maps/crypt.tmx"/><var name="title" value="The Cold Halls"/><var name="song" value="echoes"/>
+    <entity extends="minimap"/>
     <on when="count('flame') == 3"><wait seconds="0.6"/><emit event="open" target="gate"/></on>
   </scene>
   <scene name="lair" extends="room" ambient="#9080b8">
     <level file="mothlight/maps/lair.tmx"/><var name="title" value="The Cocoon"/><var name="song" value="echoes"/>
     <on event="start"><emit event="kindle" target="brazier"/></on>
+    <entity layer="air" x="168" y="120"><emitter particles="fireflies" box="320 180" rate="8" tint="#e08ad0" warm="true"/></entity>
   </scene>
 </game>

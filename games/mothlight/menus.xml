@@ -6,10 +6,9 @@
 
   <!-- These restyle the libraries' menus and the dialogue box too. -->
   <template name="panel"><shape fill="none" stroke="none"/><sprite image="art/panel.png" border="4"/></template>
-  <template name="widget"><shape fill="#3f3a63"/></template>
+  <template name="widget"><shape fill="#3f3a63" stroke="#1a1426"/></template>
   <template name="outlined" extends="label"><text stroke="#1a1426" stroke_width="1"/></template>
   <template name="item_icon"><sprite image="art/items.png" grid="16 16"/></template>
-  <template name="purse" extends="outlined"><text value="[icon=coin] {game.coins}"/></template>
 
   <scene name="title" pausable="false">
     <entity x="160" y="90"><sprite image="art/title.png"/></entity>
@@ -26,26 +25,27 @@
 
   <template name="title_button" extends="button"><text value="Title screen"/><on event="click"><goto scene="title" transition="fade"/></on></template>
   <template name="pause_items">
-    <entity extends="button"><text value="Save"/><on event="click"><pop/><save/></on></entity>
+    <entity extends="button"><text value="Save"/><widget enabled="{game.health gt 0}"/><on event="click"><pop/><save/></on></entity>
     <entity extends="title_button"/>
   </template>
   <scene name="defeat" background="#45283cb0" pausable="false">
     <entity extends="menu">
+      <rect anchor="bottom" margin="8"/>
       <entity extends="label"><text value="Your light goes out."/></entity>
       <entity extends="button"><text value="Try again"/><on event="click"><load transition="iris"/></on></entity>
       <entity extends="title_button"/>
     </entity>
   </scene>
   <scene name="ending" pausable="false">
-    <entity extends="title_menu">
-      <rect anchor="bottom" width="240"/><sprite remove="true"/><layout align="center"/>
-      <entity extends="heading outlined"><text value="The End" fill="{game.ui_accent}"/></entity>
-      <entity extends="outlined"><text value="Thank you for playing."/></entity>
+    <entity extends="menu">
+      <rect anchor="bottom" width="170" margin="4"/>
+      <entity extends="label"><text value="The End" fill="{game.ui_accent}"/></entity>
+      <entity extends="label"><text value="Thank you for playing."/></entity>
       <entity extends="title_button"/>
     </entity>
   </scene>
 
-  <template name="status" extends="element">
+  <template name="hearts_and_coins" extends="element">
     <rect anchor="center" cover="1 1"/>
     <entity extends="row">
       <rect anchor="top_left" margin="5"/><layout gap="0"/>
@@ -53,8 +53,14 @@
         <entity extends="image"><sprite image="art/hearts.png" grid="9 8"/><on event="tick"><set name="self.sprite.frame" to="clamp(game.health - i * 2, 0, 2)"/></on></entity>
       </repeat>
     </entity>
-    <entity extends="purse"><rect anchor="top_left" margin="4 14"/></entity>
-    <entity><rect anchor="top_right" margin="4" width="56" height="40"/><sprite image="art/panel.png" border="4" swap="#2b2545=none"/></entity>
+    <entity extends="outlined"><rect anchor="top_left" margin="4 14"/><text value="[icon=coin] {game.coins}"/></entity>
+  </template>
+  <!-- A frame, and a second camera that shows only the ground and the markers inside it. -->
+  <template name="minimap" extends="element">
+    <rect anchor="top_right" margin="4" width="56" height="40"/><sprite image="art/panel.png" border="4" swap="#2b2545=none"/>
+    <entity name="chart" layer="ground">
+      <camera follow="hero" viewport="263 7 50 34" zoom="0.125" layers="ground" lit="false" background="#1a1426" bounds="0 0 {scene.map_width} {scene.map_height}"/>
+    </entity>
   </template>
   <template name="banner" extends="outlined">
     <rect anchor="top" offset="0 -14"/><text value="{scene.title}" fill="{game.ui_accent}"/><lifetime seconds="3"/>
@@ -63,7 +69,7 @@
     </on>
   </template>
   <template name="boss_bar" extends="bar">
-    <rect anchor="bottom" margin="6" width="160"/><bar bind="queen.health" high="60"/><shape fill="#1a1426"/>
+    <rect anchor="bottom" margin="6" width="160"/><bar bind="queen.health" high="80"/><shape fill="#1a1426"/>
     <entity name="level"><shape fill="#e08ad0"/></entity>
     <entity extends="outlined"><rect anchor="top" offset="0 -13"/><text value="Moth Queen"/></entity>
   </template>
@@ -76,9 +82,9 @@
     <on event="tooltip">
       <let name="item" to="game.items[self.slot.value]"/>
       <spawn extends="tooltip">
-        <rect padding="6 4"/><popup side="bottom"/>
-        <entity extends="label"><text value="{item.name}" fill="{game.ui_accent}"/></entity>
-        <entity extends="label"><text value="{item.about}"/></entity>
+        <rect padding="6 4"/><popup side="top"/>
+        <entity extends="label"><text value="{item.name}" align="left" fill="{game.ui_accent}"/></entity>
+        <entity extends="label"><text value="{item.about}" align="left"/></entity>
       </spawn>
     </on>
   </template>
@@ -86,35 +92,40 @@
     <repeat count="12" as="i">
       <entity extends="item_slot" tags="pocket">
         <slot bind="game.bag[{i}]"/>
-        <on event="click"><call routine="use" at="{i}"/></on>
-        <on event="press" control="sword" if="self.widget.focused"><call routine="use" at="{i}"/></on>
+        <on event="click"><use_item at="{i}"/></on>
+        <on event="press" control="sword" if="self.widget.focused and not event.repeated"><use_item at="{i}"/></on>
       </entity>
     </repeat>
   </template>
   <!-- Eats food, or swaps gear with what is worn. -->
-  <routine name="use">
+  <routine name="use_item">
     <var name="at" type="number"/>
     <let name="item" to="game.bag[at]"/><let name="kind" to="game.items[item].kind if item else ''"/>
-    <if that="kind == 'food' and game.health lt 8"><set name="game.bag[at]" to="''"/><call routine="heal" by="{game.items[item].heals}"/></if>
+    <if that="kind == 'food' and 0 lt game.health lt 8"><set name="game.bag[at]" to="''"/><heal by="{game.items[item].heals}"/></if>
     <if that="kind == 'weapon'"><set name="game.bag[at]" to="game.weapon"/><set name="game.weapon" to="item"/></if>
     <if that="kind == 'charm'"><set name="game.bag[at]" to="game.charm"/><set name="game.charm" to="item"/></if>
   </routine>
 
+  <!-- A covered scene stands still, so these menus show the hearts and coins in place of the room. -->
+  <routine name="open_menu">
+    <var name="menu" type="text"/><set name="status.visible" to="false"/><destroy target="banner"/><push scene="{menu}"/>
+  </routine>
   <template name="counter" extends="menu">
-    <rect width="216" padding="10 8" offset="0 -6"/><layout gap="4"/>
+    <rect width="216" padding="10 8" offset="0 6"/><layout gap="4"/>
     <on event="cancel"><pop/></on><on event="press" control="bag"><pop/></on>
   </template>
   <scene name="bag" background="#1a142690" pausable="false">
+    <entity extends="hearts_and_coins"/>
     <entity extends="counter">
-      <entity extends="row"><entity extends="label"><text value="Bag" fill="{game.ui_accent}"/></entity><entity extends="spacer"/><entity extends="purse"/></entity>
+      <entity extends="label"><text value="Bag" fill="{game.ui_accent}"/></entity>
       <entity extends="row">
         <entity extends="pockets"/><entity extends="spacer"/>
         <entity extends="grid">
-          <layout columns="2" gap="4" align="center"/>
+          <layout columns="2" gap="4"/>
           <entity name="hand" extends="item_slot"><slot bind="game.weapon" accepts="game.items[item].kind == 'weapon'"/></entity>
-          <entity extends="label"><text value="Weapon"/></entity>
+          <entity extends="label"><text value="Weapon" align="left"/></entity>
           <entity name="neck" extends="item_slot"><slot bind="game.charm" accepts="game.items[item].kind == 'charm'"/></entity>
-          <entity extends="label"><text value="Charm"/></entity>
+          <entity extends="label"><text value="Charm" align="left"/></entity>
         </entity>
       </entity>
       <entity extends="caption"><text value="Drag to move. Click or {keys_of('sword')} to use."/></entity>
@@ -123,14 +134,15 @@
 
   <scene name="trade" background="#1a142690" pausable="false">
     <var name="wares" value="{[id for id in game.items if game.items[id].sold]}"/>
+    <entity extends="hearts_and_coins"/>
     <entity extends="counter">
-      <entity extends="row"><entity extends="label"><text value="Bufo's Stores" fill="{game.ui_accent}"/></entity><entity extends="spacer"/><entity extends="purse"/></entity>
+      <entity extends="label"><text value="Bufo's Stores" fill="{game.ui_accent}"/></entity>
       <entity extends="row">
         <entity extends="grid">
           <layout columns="2"/>
           <repeat count="{len(scene.wares)}" as="i">
             <entity extends="row">
-              <rect width="44"/><var name="ware" value="{game.items[scene.wares[i]]}"/>
+              <rect width="46"/><layout gap="4"/><var name="ware" value="{game.items[scene.wares[i]]}"/>
               <entity extends="item_slot" tags="ware">
                 <slot value="{scene.wares[i]}" draggable="false" accepts="false"/>
                 <on event="click">
@@ -144,6 +156,7 @@
             </entity>
           </repeat>
           <entity extends="row">
+            <layout gap="4"/>
             <entity name="till" extends="slot">
               <rect width="22" height="22"/><text value="[icon=coin]"/><slot swap="false" accepts="game.items[item].price gt 0"/>
               <on event="drop"><add name="game.coins" by="game.items[event.value].price // 2"/><set name="other.slot.value" to="''"/><play sound="coin"/></on>

@@ -3,6 +3,9 @@
   <include library="dialogue"/>
   <icon name="coin" image="art/coin.png"/>
 
+  <template name="dialogue_options"><shape stroke="#d9a066"/></template>
+  <template name="dialogue_option"><shape stroke="none"/></template>
+
   <template name="Wren" extends="speaker"><var name="title" value="Wren"/><var name="color" value="#f28a3a"/><var name="pitch" value="1.7"/><sprite image="art/wren.png"/></template>
   <template name="Orla" extends="speaker"><var name="title" value="Old Orla"/><var name="color" value="#d9a066"/><sprite image="art/orla.png"/></template>
   <template name="Bufo" extends="speaker"><var name="title" value="Bufo"/><var name="color" value="#6fb25a"/><var name="pitch" value="0.6"/><sprite image="art/bufo.png"/></template>
@@ -21,7 +24,7 @@
     <entity extends="marker"><shape fill="#a5ecec"/></entity>
   </template>
 
-  <!-- Holds a find up for all to see. With a full bag, the bag grows. -->
+  <!-- Holds a find up for all to see. -->
   <routine name="receive">
     <var name="item" type="text"/>
     <set name="game.bag[index(game.bag, '')]" to="item"/>
@@ -41,7 +44,7 @@
         <else>
           <set name="self.sprite.frame" to="1"/><set name="self.reach" to="0"/><destroy target="dot"/><play sound="snip"/>
           <repeat count="{self.coins}"><spawn extends="coin" x="{self.x}" y="{self.y}"/></repeat>
-          <call routine="receive" item="{self.item}" if="self.item"/>
+          <receive item="{self.item}" if="self.item"/>
         </else>
       </if>
     </on>
@@ -50,7 +53,7 @@
   <template name="gate" extends="usable">
     <collider/>
     <on event="use">
-      <if that="'key' in game.bag"><call routine="give_up" item="key"/><emit event="open" target="self"/>
+      <if that="'key' in game.bag"><give_up item="key"/><emit event="open" target="self"/>
         <else><say who="Wren" text="It won't budge."/></else>
       </if>
     </on>
@@ -84,7 +87,7 @@
     <on event="use">
       <ask who="Orla" text="What is it, little spark?">
         <option text="I have the Flame!" if="'flame' in game.bag"><say who="Orla" text="Then don't stand there hooting. To the beacon!"/></option>
-        <option text="I'm hurt." if="game.health lt 8"><call routine="heal" by="8"/><say who="Orla" text="There. Nettle tea mends all."/></option>
+        <option text="I'm hurt." if="game.health lt 8"><heal by="8"/><say who="Orla" text="There. Nettle tea mends all."/></option>
         <option text="Who is the Queen?"><say who="Orla" text="She lives under the mere, where it is always cold. She used to come and look at the beacon from the trees."/></option>
         <option text="Nothing."/>
       </ask>
@@ -95,10 +98,10 @@
     <animation clip="pip"/>
     <state name="sad">
       <on event="use">
-        <ask who="Pip" text="A slime ate my [wave]bell[/wave]! It went off to the south of the wood.">
+        <ask who="Pip" text="The slimes took my [wave]bell[/wave]! They hid it in the south of the wood.">
           <option text="Is this it?" if="'bell' in game.bag">
-            <call routine="give_up" item="bell"/><say who="Pip" text="[wave]Ting-a-ling![/wave] Have my boots. They're too big for me."/>
-            <call routine="receive" item="boots"/><become state="glad"/>
+            <give_up item="bell"/><say who="Pip" text="[wave]Ting-a-ling![/wave] Have my boots. They're too big for me."/>
+            <receive item="boots"/><become state="glad"/>
           </option>
           <option text="I'll look for it."/>
         </ask>
@@ -111,7 +114,7 @@
     <animation clip="bufo"/><var name="reach" value="36"/>
     <on event="use">
       <ask who="Bufo" text="Dark out, isn't it? Splendid for trade.">
-        <option text="Show me your wares."><push scene="trade"/></option>
+        <option text="Show me your wares."><open_menu menu="trade"/></option>
         <option text="I'm short of coins."><say who="Bufo" text="Bushes, pots and beasts are full of [icon=coin]. Not [shake]my[/shake] pots."/></option>
         <option text="Goodbye."/>
       </ask>
@@ -122,16 +125,16 @@
     <say who="Queen" text="So warm. So bright. A hundred winters I have watched it from the trees."/>
     <say who="Wren" text="It isn't yours. The whole valley is dark!"/>
     <say who="Queen" text="Then the valley knows [shake]how I feel[/shake]."/>
-    <music sound="battle" fade="0.2"/><play sound="shriek"/>
+    <set name="scene.song" to="'battle'"/><music sound="battle" fade="0.2"/><play sound="shriek"/>
   </routine>
   <routine name="mercy">
     <talk>
-      <music sound="lullaby" fade="3"/><tween name="scene.ambient" to="'#9080b8'" seconds="2" wait="true"/>
+      <music sound="lullaby" fade="3"/><tween name="scene.ambient" to="'#9080b8'" seconds="1" wait="true"/>
       <ask who="Queen" text="Take it, then. I was only so very cold.">
         <option text="Come and sit by it with us."><set name="game.invited" to="true"/><say who="Queen" text="Nobody ever asked me."/></option>
         <option text="Stay away from Tallow."><say who="Queen" text="I shall watch from the trees."/></option>
       </ask>
-      <add name="game.bag" by="['']" if="'' not in game.bag"/><call routine="receive" item="flame"/>
+      <add name="game.bag" by="['']" if="'' not in game.bag"/><receive item="flame"/>
     </talk>
     <goto scene="village" with="hero" at="from_wood" transition="iris" seconds="1.2"/><forget scene="lair"/><save/>
   </routine>
@@ -142,9 +145,11 @@
     <on event="use">
       <say who="Wren" text="Cold as a stone." if="'flame' not in game.bag"/>
       <talk if="'flame' in game.bag">
-        <call routine="give_up" item="flame"/><become state="cheer" target="hero"/><set name="self.reach" to="0"/>
-        <tween name="view.camera.offset" to="[0, -36]" seconds="1" ease="in_out" wait="true"/>
-        <spawn extends="flame" x="{self.x}" y="{self.y - 44}" z="1" scale="2"/><play sound="kindle"/><play sound="fanfare"/>
+        <give_up item="flame"/><become state="cheer" target="hero"/><set name="self.reach" to="0"/>
+        <tween name="view.camera.offset" to="[0, -18]" seconds="1" ease="in_out" wait="true"/>
+        <spawn extends="flame" x="{self.x}" y="{self.y - 44}" z="1" scale="2"><light intensity="0.4" shadows="false"/></spawn>
+        <play sound="kindle"/><play sound="fanfare"/>
+        <each of="{all('lamp') + all('window') + [hero]}" as="lit"><tween name="lit.light.intensity" to="0" seconds="3"/></each>
         <tween name="scene.ambient" to="'#fff0e0'" seconds="3" wait="true"/>
         <say who="Orla" text="Good morning, lamplighter."/>
         <if that="game.invited">
@@ -152,7 +157,7 @@
           <tween name="guest.y" to="self.y - 44" seconds="2" ease="out" wait="true"/>
           <say who="Queen" text="Oh. It is warmer when it is shared."/>
         </if>
-        <erase/><push scene="ending" transition="dissolve" seconds="1.5"/>
+        <erase/><set name="status.visible" to="false"/><destroy target="minimap"/><push scene="ending" transition="dissolve" seconds="1.5"/>
       </talk>
     </on>
   </template>
