@@ -100,7 +100,7 @@
 
   <!-- What a blow feels like: a flash, sparks, knockback, and the room's hit-stop and shake. -->
   <routine name="recoil">
-    <var name="away" type="number"/><var name="shake" value="2"/><var name="push" value="200"/>
+    <var name="away" type="number"/><var name="shake" value="2"/><var name="push" value="320"/>
     <set name="self.sprite.silhouette" to="'white'"/><tween name="self.sprite.silhouette" to="'none'" seconds="0.2" ease="in"/>
     <burst particles="sparks" count="10" angle="{away}" layer="air"/>
     <if that="push"><set name="self.vx" to="cos(away) * push"/><set name="self.vy" to="sin(away) * push"/></if>

@@ -227,7 +227,7 @@ class Functions(Protocol):
         """What a menu calls one of `language_names()`, or else the current one."""
 
     def in_use(self, entity: Entity | None) -> bool:
-        """Whether a rule that is waiting has an entity in a local. That ends if the rule is cut short."""
+        """Whether a waiting rule has an entity in a local. That ends if the rule is cut short."""
 
     def saved(self, slot: str = 'main') -> bool:
         """Whether there is a save of this name."""

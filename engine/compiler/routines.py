@@ -160,7 +160,9 @@ class Routines:
             key, origin = f"routine:{name}", routine.origin
             call = nodes.ActionDef(self.parser.elements["call"], origin, {}, _GENERIC_SCOPE)
             call.variables = routine.parameters
-            call.body = self._actions(_Call(name, Element("call", {}, origin), key, call.scope), key)
+            call.body = self._actions(
+                _Call(name, Element("call", {}, origin), key, call.scope), key
+            )
             by_name[name] = nodes.RuleDef(key, len(rules), origin, "", {}, Scope(), actions=[call])
             rules.append(by_name[name])
         return by_name

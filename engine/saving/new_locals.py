@@ -61,7 +61,9 @@ def add_to_waiting(run: Run, rule: Rule) -> None:
     _descend_to_wait(rule.body, reversed(run.resume_stack), run)
 
 
-def _descend_to_wait(step: object, resume: Iterator[Any], run: Run, callers: tuple[Run, ...] = ()) -> None:
+def _descend_to_wait(
+    step: object, resume: Iterator[Any], run: Run, callers: tuple[Run, ...] = ()
+) -> None:
     """Walks down to the wait. `resume` gives the saved state of each step on the way."""
     match step:
         case BlockStep():

@@ -157,7 +157,7 @@ class Input:
                     self.consumed_controls.add(name)
                     self._repeat_timers.pop(name, None)
 
-    def _is_blocked(self, control: str) -> bool:
+    def _is_blocked(self, control: object) -> bool:
         return self.allowed is not None and control not in self.allowed
 
     def mark_used(self, event: Mapping[str, Any]) -> None:

@@ -29,7 +29,7 @@
 
     <on event="collide" with="slash">
       <add name="self.health" by="-other.power"/>
-      <play sound="thwack"/><recoil away="{direction(hero, self)}" push="170"/>
+      <play sound="thwack"/><recoil away="{direction(hero, self)}" push="260"/>
     </on>
     <on id="flinch" event="collide" with="slash"><become state="hurt"/></on>
     <on when="self.health le 0">

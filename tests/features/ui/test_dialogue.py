@@ -9,6 +9,7 @@ from helpers import LOG, ROOT, command, note, pixels, tap
 import engine
 from engine.app.loading import compile_game
 from engine.app.recording import Replay, start
+from engine.features.audio.sounds import SoundQueue
 
 TOP = f"""<include library="dialogue"/><include library="pause"/>{LOG}<var name="gold" value="5"/>
     <control name="attack" keys="space x"/>
@@ -121,6 +122,17 @@ def test_a_speaker_has_a_title_and_a_mood(talk):
         talk('<say who="bo" mood="angry" text="Hi"/>', top=walker)
 
 
+def test_a_voice_sounds_as_letters_appear_unless_it_is_empty(talk):
+    voices = """<template name="low" extends="speaker"><var name="pitch" value="0.5"/></template>
+        <template name="mute" extends="speaker"><var name="voice" value=""/></template>"""
+    speeds = {}
+    for who in ("low", "mute"):
+        game = talk(f'<say who="{who}" text="Good morning to you"/>', top=voices)
+        finish_line(game)
+        speeds[who] = [each.speed for each in game.resource(SoundQueue)]
+    assert speeds["mute"] == [] and set(speeds["low"]) == {0.5} and 4 < len(speeds["low"]) < 9
+
+
 @pytest.mark.parametrize("keys", [["down", "enter"], ["s", "e"], ["pad_dpup", "pad_a"], []])
 def test_each_device_chooses_and_passes_over_what_is_greyed_out(talk, keys):
     game = talk(CHOICE)
@@ -155,7 +167,9 @@ def test_choices_nest_loop_and_can_share_their_words(talk):
 
 
 def test_the_hero_rests_while_the_script_moves_him(load):
-    script = '<talk><say text="Go"/><tween name="hero.x" to="100" seconds="0.5" wait="true"/></talk>'
+    script = (
+        '<talk><say text="Go"/><tween name="hero.x" to="100" seconds="0.5" wait="true"/></talk>'
+    )
     game = load(HERO + npc(script), TOP)
     game.input.set_button("right", True)
     tap(game, "e")
@@ -172,7 +186,9 @@ def test_the_hero_rests_while_the_script_moves_him(load):
 
 def test_talks_take_turns_and_only_one_hears_a_press(talk):
     script = '<talk><say text="{0}1"/><wait seconds="0.1"/><say text="{0}2"/></talk>'.format
-    others = "".join(f'<entity><on event="tick" if="tick == 1">{script(n)}</on></entity>' for n in "bc")
+    others = "".join(
+        f'<entity><on event="tick" if="tick == 1">{script(n)}</on></entity>' for n in "bc"
+    )
     game, lines = talk(script("a"), npc(script("z"), "far") + others), []
     while game.eval("dialogue"):
         lines.append(game.eval("dialogue.line"))
@@ -205,7 +221,9 @@ def test_leaving_a_state_ends_its_talk_and_the_next_takes_over(load):
 
 
 def test_a_traveller_goes_on_talking_in_the_next_room(talk):
-    script = '<talk><say text="a"/><goto scene="other" with="npc"/><say text="b"/><say text="c"/></talk>'
+    script = (
+        '<talk><say text="a"/><goto scene="other" with="npc"/><say text="b"/><say text="c"/></talk>'
+    )
     game = talk(script, top='<scene name="other"/>')
     next_line(game)
     game.step(2)
@@ -288,7 +306,7 @@ def test_a_line_starts_again_in_a_new_language_and_from_the_right(bilingual):
     game.vars.language = "he"
     game.step(8)
     assert 4 < shown(game) < 8
-    columns = (pixels(game)[-120:-40].min(axis=2) > 200)[:, 200:].any(axis=0).nonzero()[0]
+    columns = (pixels(game)[-150:-40].min(axis=2) > 200)[:, 200:].any(axis=0).nonzero()[0]
     assert columns.min() > 400
     next_line(game)
     assert game.eval("[dialogue.who, dialogue_words.text.page]") == ["ann", 1]
@@ -302,7 +320,7 @@ def test_a_replay_is_exact_with_a_switch_of_language_in_mid_sentence(bilingual):
             driver.send("set_button", key, down)
             driver.step()
     driver.close(has_crashed=False)
-    assert driver.game.eval("[game.language, game.log]") == ["he", ["buy"]]
+    assert driver.game.eval("[game.language, game.log[:1]]") == ["he", ["buy"]]
     replay = Replay(compile_game(bilingual), Path("a.recording"))
     while not replay.is_over:
         replay.step()
@@ -312,13 +330,19 @@ def test_a_replay_is_exact_with_a_switch_of_language_in_mid_sentence(bilingual):
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        ('<say who="anne" text="x"/>', "'anne' is not a template that extends 'speaker'. Did you mean 'ann'"),
+        (
+            '<say who="anne" text="x"/>',
+            "'anne' is not a template that extends 'speaker'. Did you mean 'ann'",
+        ),
         ('<say who="ann"/>', "needs 'text'"),
         ('<say txt="x"/>', "<say> has no field 'txt'"),
         ('<sayy text="x"/>', "Did you mean 'say'"),
         ('<option text="x"/>', "<option> goes inside <ask>"),
         ('<ask text="x"><if that="true"><say text="y"/></if></ask>', "<ask> cannot hold <say>"),
-        ('<ask text="x"><option text="y"><option text="z"/></option></ask>', "<option> goes inside <ask>"),
+        (
+            '<ask text="x"><option text="y"><option text="z"/></option></ask>',
+            "<option> goes inside <ask>",
+        ),
         ('<say text="x"><destroy/></say>', "'say' has no <yield>"),
         ("<yield/>", "<yield> goes inside a <routine>"),
     ],

@@ -62,8 +62,12 @@ class KeyHandler:
             return key
         if menu.confirm and button in game_input.controls[menu.confirm]:
             return "pad_a" if key.startswith("pad_") else "enter"
-        sides = (side for axis in game_input.axes.values() for side in (axis.negative, axis.positive))
-        arrows = (arrow for side in sides if button in side for arrow in _DIRECTIONS if arrow in side)
+        sides = (
+            side for axis in game_input.axes.values() for side in (axis.negative, axis.positive)
+        )
+        arrows = (
+            arrow for side in sides if button in side for arrow in _DIRECTIONS if arrow in side
+        )
         return next(arrows, key)
 
     def editor(self) -> FieldEditor | None:
