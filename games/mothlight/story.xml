@@ -129,14 +129,14 @@
   </routine>
   <routine name="mercy">
     <talk>
-      <music sound="lullaby" fade="3"/><tween name="scene.ambient" to="'#9080b8'" seconds="1" wait="true"/>
+      <set name="scene.song" to="'echoes'"/><music sound="lullaby" fade="3"/><tween name="scene.ambient" to="'#9080b8'" seconds="1" wait="true"/>
       <ask who="Queen" text="Take it, then. I was only so very cold.">
         <option text="Come and sit by it with us."><set name="game.invited" to="true"/><say who="Queen" text="Nobody ever asked me."/></option>
         <option text="Stay away from Tallow."><say who="Queen" text="I shall watch from the trees."/></option>
       </ask>
       <add name="game.bag" by="['']" if="'' not in game.bag"/><receive item="flame"/>
     </talk>
-    <goto scene="village" with="hero" at="from_wood" transition="iris" seconds="1.2"/><forget scene="lair"/><save/>
+    <goto scene="village" with="hero" at="from_wood" transition="iris" seconds="1.2"/><save/>
   </routine>
 
   <var name="invited" value="false"/>

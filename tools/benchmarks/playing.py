@@ -26,7 +26,7 @@ from engine.language.testing import play_test
 
 GAMES = Path(__file__).parents[2] / "games"
 WINDOW = 800, 600
-_UNUSED = ("again", "retry", "pause")  # these change the scene, which is measured apart
+_UNUSED = ("again", "retry", "pause", "bag")  # these change the scene, which is measured apart
 _DRAWN_EVERY = 10  # ticks
 _RUNS = 3
 # The level's file, and what comes before a number in a shape that is in view at the start.
@@ -34,6 +34,11 @@ _LEVELS = {
     "cave": ("cave/level.svg", r'label="earth"[^>]*? 200,'),
     "heist": ("heist/museum.svg", r'<rect x="154" y="744" width="'),
 }
+
+
+def level_of(program):
+    """The scene to play in: the first after the title, or in Mothlight, the first with foes."""
+    return "wood" if "wood" in program.scenes else next(s for s in program.scenes if s != "title")
 
 
 class TimedGame(engine.Game):
@@ -101,7 +106,7 @@ def run(name, ticks):
     with tempfile.TemporaryDirectory() as folder:
         games = Path(shutil.copytree(GAMES, Path(folder, "games")))
         program, times = compile_game(games / f"{name}.xml"), {"chance": [], "scripted": []}
-        scene = next(each for each in program.scenes if each != "title")
+        scene = level_of(program)
         file_cache.pin(True)  # as the window does
         game = TimedGame(program, scene, times["chance"])
         frames = play_by_chance(game, ticks)
@@ -114,7 +119,7 @@ def run(name, ticks):
             play_test(game.state, test)
         game = TimedGame(program, scene, [])
         game.step(60)
-        editor, files = LiveEditor(game), {"edit": (f"{name}.xml", r'<text [^>]*?size="')}
+        editor, files = LiveEditor(game), {"edit": (f"{name}.xml", r'<text [^>]*?size="|<topdown speed="')}
         files |= {"level_edit": _LEVELS[name]} if name in _LEVELS else {}
         for figure, (file, pattern) in files.items():
             times[figure] = [("edit", edit(game, editor, games / file, pattern)) for _ in range(5)]
