@@ -130,7 +130,9 @@ POSES = {
     "pong": pong,
     "cave": lambda path: walk_through(path, "hero.x gt 4730"),
     "heist": lambda path: walk_through(path, "thief.x gt 530 and thief.y gt 370"),
-    "mothlight": lambda path: walk_through(path, "scene.name == 'wood' and time gt 9 and count('slash') and scene.time_scale == 0"),
+    "mothlight": lambda path: walk_through(
+        path, "scene.name == 'wood' and time gt 9 and count('slash') and scene.time_scale == 0"
+    ),
     "tetris": tetris,
     "sokoban": lambda path: walk_through(path, "game.bay == 4 and time gt 1"),
     "breakout": breakout,

@@ -119,7 +119,10 @@ def run(name, ticks):
             play_test(game.state, test)
         game = TimedGame(program, scene, [])
         game.step(60)
-        editor, files = LiveEditor(game), {"edit": (f"{name}.xml", r'<text [^>]*?size="|<topdown speed="')}
+        editor, files = (
+            LiveEditor(game),
+            {"edit": (f"{name}.xml", r'<text [^>]*?size="|<topdown speed="')},
+        )
         files |= {"level_edit": _LEVELS[name]} if name in _LEVELS else {}
         for figure, (file, pattern) in files.items():
             times[figure] = [("edit", edit(game, editor, games / file, pattern)) for _ in range(5)]

@@ -2,8 +2,8 @@ import math
 import random
 
 import pytest
-from PIL import Image
 from helpers import LOG, note
+from PIL import Image
 
 from engine.features.physics.world import PhysicsWorld
 
