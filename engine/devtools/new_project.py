@@ -7,11 +7,12 @@ from string import Template
 from xml.sax.saxutils import quoteattr
 
 from engine.app.loading import built_in_registry
+from engine.compiler.includes import read_game
 from engine.compiler.xsd import xsd
 from engine.devtools.dependencies import find_dependencies
 from engine.devtools.files import fill_folder, legal_in_xml, slug
+from engine.errors import Report
 from engine.file_cache import full_path
-from engine.schema.registry import Registry
 
 _SCHEMA = "game.xsd"
 _SCHEMA_LINK = (
@@ -33,7 +34,7 @@ def start_game(folder: Path) -> Path:
         title=quoteattr(title.replace("{", "{{").replace("}", "}}")),
         id=quoteattr(f"{slug(title)[:15].strip('-') or 'game'}-{secrets.token_hex(3)}"),
     )
-    fill_folder(folder, _with_editor_support(Path("game.xml"), text, built_in_registry()))
+    fill_folder(folder, _with_editor_support(Path("game.xml"), text, xsd(built_in_registry())))
     return folder / "game.xml"
 
 
@@ -42,12 +43,12 @@ def copy_game(game: Path, folder: Path) -> Path:
     deps = find_dependencies(game)
     files = {path.relative_to(deps.root): path.read_bytes() for path in deps.files}
     main = deps.game.relative_to(deps.root)
-    fill_folder(
-        folder, files | _with_editor_support(main, files[main].decode(), deps.program.registry)
-    )
+    # With the game's own routines, which are tags too.
+    schema = xsd(deps.program.registry, read_game(deps.game, built_in_registry(), Report()))
+    fill_folder(folder, files | _with_editor_support(main, files[main].decode(), schema))
     return folder / main
 
 
-def _with_editor_support(game: Path, text: str, registry: Registry) -> dict[Path, bytes]:
+def _with_editor_support(game: Path, text: str, schema: str) -> dict[Path, bytes]:
     text = _ROOT_TAG.sub(lambda tag: _OLD_SCHEMA_LINK.sub("", tag[0]) + _SCHEMA_LINK, text, count=1)
-    return {game: text.encode(), game.with_name(_SCHEMA): xsd(registry).encode(), **_PROJECT_FILES}
+    return {game: text.encode(), game.with_name(_SCHEMA): schema.encode(), **_PROJECT_FILES}
