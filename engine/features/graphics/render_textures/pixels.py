@@ -65,6 +65,8 @@ class Painting:
 
 @saved
 class PaintedTextures:
+    """The pixels that `<paint>` has left on each render texture."""
+
     is_cosmetic = True  # no rule can read it, and its pixels may differ with Pillow's version
 
     def __init__(self, scene: SceneInstance) -> None:
