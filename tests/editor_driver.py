@@ -14,7 +14,7 @@ from engine.render import context
 WIDGETS = (
     *("button", "small_button", "invisible_button", "color_button", "selectable", "checkbox"),
     *("input_text", "input_text_with_hint", "input_int", "menu_item", "begin_menu"),
-    *("begin_combo", "text_link", "text_unformatted"),
+    *("begin_combo", "text_link", "text_unformatted", "begin_tab_item"),
 )
 
 

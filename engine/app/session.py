@@ -55,6 +55,8 @@ class Session:
         self.last_tick = None if ticks is None else game.elapsed + ticks
         self.speed = 1.0  # game seconds per real second; 0 is paused
         self.crash: GameError | None = None  # raised only once the inspector is closed
+        self.window: Any = None  # pyglet's, once it is open
+        self.tools_width = 0  # points of the window that tools take, on the game's right
 
     def __enter__(self) -> Self:
         return self
@@ -68,14 +70,9 @@ class Session:
     def is_over(self) -> bool:
         return self.game.finished or self.game.elapsed == self.last_tick or self.driver.is_over
 
-    @property
-    def size(self) -> tuple[int, int]:
-        """What the window shows, in game pixels. A subclass widens it for the inspector."""
-        return self.game.size
-
     def letterbox(self, framebuffer: tuple[int, int]) -> Letterbox:
-        """The part of a window in which all that is shown."""
-        return Letterbox.fit(self.size, framebuffer, self.game.program.settings.pixel_art)
+        """The part of a window in which the game is shown."""
+        return Letterbox.fit(self.game.size, framebuffer, self.game.program.settings.pixel_art)
 
     @property
     def input_proxy(self) -> Any:
@@ -92,3 +89,6 @@ class Session:
         """Returns the renderer that holds the frame."""
         self.game.draw(progress, pixels)
         return self.game.renderer
+
+    def draw_tools(self, seconds: float, framebuffer: Any, size: tuple[int, int]) -> None:
+        """Draws over the window, once it has the game's frame."""

@@ -29,7 +29,7 @@ pyglet.options.dpi_scaling = "scaled"  # the window grows with the display's sca
 _MIN_FRAME_SECONDS = 1 / 250  # caps the frame rate if the driver ignores vsync
 _MAX_SCREEN_FRACTION = 0.9  # the share of the screen taken by a game that is too large to fit
 _PIXEL_ART_SCREEN_FRACTION = 0.8  # the most of the screen that pixel art is enlarged to fill
-_MIN_HEIGHT_WITH_TOOLS = 600  # px; any less, and the inspector's text cannot be read
+_MIN_HEIGHT_WITH_TOOLS = 600  # points; any less, and the inspector shows too few lines
 
 
 def play(session: Session, fullscreen: bool = False) -> None:
@@ -108,6 +108,7 @@ def _open_window(game: WindowlessGame) -> Any:
 class GameLoop:
     def __init__(self, session: Session, window: Any) -> None:
         self.session, self.game, self.window = session, session.game, window
+        session.window = window
         self.timestep, self.speaker = FixedTimestep(), Speaker(self.game.state)
         self.input_proxy = session.input_proxy
         self.keyboard = KeyboardAndMouse(self.input_proxy, self._to_view)
@@ -156,13 +157,14 @@ class GameLoop:
             box = session.letterbox(size)
             progress = self.timestep.progress if session.speed else 1
             quality, gl = self._auto_quality(), context.current()
-            game.auto_detail, quality.pixel_ratio = quality.detail, box.width / session.size[0]
+            game.auto_detail, quality.pixel_ratio = quality.detail, box.width / game.size[0]
             session.draw(progress, (box.width, box.height)).present(gl.screen, size, box)
             if game.quality == "auto":
                 if quality.needs_timing(seconds):
                     gl.finish()
                 now = perf_counter()
                 quality.add(FrameTime(seconds, now - started, now - game.compositor.draw_started))
+            session.draw_tools(seconds, gl.screen, size)
             self.window.flip()
         self.speaker.update(seconds)
         if self.pads is None:  # gamepads are slow to start, so they wait for the first frame
@@ -195,29 +197,24 @@ class GameLoop:
 
     def _resize_for_tools(self) -> None:
         """The window widens for tools as far as the screen allows, and narrows when they close."""
-        window, view_size = self.window, self.session.size
-        if (view_size != self.game.size) == bool(self._size_without_tools):
+        window = self.window
+        tools = round(self.session.tools_width * window.scale)
+        if bool(tools) == bool(self._size_without_tools):
             return
         density = window.scale if sys.platform == "darwin" else 1  # macOS measures in points
         wanted, self._size_without_tools = self._size_without_tools, None
         if wanted is None:
             width, height = self._size_without_tools = window.get_framebuffer_size()
-            min_height = max(height, round(_MIN_HEIGHT_WITH_TOOLS * window.scale))
-            screen_size = (
-                round(window.screen.width * density),
-                round(window.screen.height * density),
-            )
-            box = Letterbox.fit(view_size, (screen_size[0], min(min_height, screen_size[1])))
-            wanted = max(box.width, width), max(box.height, height)
-            if self.game.program.settings.pixel_art:  # round up, since the picture rounds down
-                scale = math.ceil(box.height / view_size[1])
-                wanted = Letterbox.fit(view_size, screen_size, True)[2:]
-                wanted = min(wanted, (view_size[0] * scale, view_size[1] * scale))
+            screen = round(window.screen.width * density), round(window.screen.height * density)
+            height = min(max(height, round(_MIN_HEIGHT_WITH_TOOLS * window.scale)), screen[1])
+            room = max(screen[0] - tools, 1), height
+            box = Letterbox.fit(self.game.size, room, self.game.program.settings.pixel_art)
+            wanted = min(max(box.width, width) + tools, max(screen[0], width)), height
         window.set_size(*(round(side / density) for side in wanted))
 
     def _to_view(self, x: float, y: float) -> tuple[float, float]:
         pixels = self.window.get_framebuffer_size()  # pyglet's mouse is in these pixels, with y up
-        return self.session.letterbox(pixels).to_view(x, pixels[1] - 1 - y, self.session.size)
+        return self.session.letterbox(pixels).to_view(x, pixels[1] - 1 - y, self.game.size)
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         key = pyglet.window.key

@@ -44,6 +44,8 @@ class AuthorSession(Session):
 
     def __exit__(self, error_type: type | None, *_: Any) -> None:
         file_cache.pin(False)
+        if self.inspector:
+            self._stop_inspecting(self.inspector)
         if self._profiler:
             print(self._profiler.timings.report())
         super().__exit__(GameError if self.crash else error_type)
@@ -61,16 +63,17 @@ class AuthorSession(Session):
         from engine.editor.inspector import Inspector
 
         self.inspector = self._closed_inspector or Inspector(self, self.set_value)
-        self.speed = speed
+        self.speed, self.tools_width = speed, self.inspector.width
         self.inspector.open(self._profiler)
 
     def _stop_inspecting(self, inspector: "Inspector") -> None:
         inspector.close()
         self.inspector, self._closed_inspector, self.speed = None, inspector, 1
+        self.tools_width = 0
 
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.inspector.size if self.inspector else self.game.size
+    def letterbox(self, framebuffer: tuple[int, int]) -> Letterbox:
+        inspector = self.inspector
+        return super().letterbox(inspector.room_for_game(framebuffer) if inspector else framebuffer)
 
     @property
     def is_over(self) -> bool:
@@ -124,13 +127,15 @@ class AuthorSession(Session):
     def draw(self, progress: float, pixels: tuple[int, int]) -> Renderer:
         if self.watcher and (changed := self.watcher.changed()):
             self._after_reload(self.editor.reload(changed))
-        game_pixels = Letterbox.fit(self.game.size, pixels)[2:] if self.inspector else pixels
         frame = None
         with self._handling_errors():
-            frame = super().draw(progress, game_pixels)
-        frame = frame or self._draw_after_error(progress, game_pixels)
-        frame = self._notice.draw_over(frame) if self._notice else frame
-        return self.inspector.draw_beside(frame, pixels) if self.inspector else frame
+            frame = super().draw(progress, pixels)
+        frame = frame or self._draw_after_error(progress, pixels)
+        return self._notice.draw_over(frame) if self._notice else frame
+
+    def draw_tools(self, seconds: float, framebuffer: Any, size: tuple[int, int]) -> None:
+        if self.inspector:
+            self.inspector.draw(seconds, framebuffer, size, self.letterbox(size))
 
     def _draw_after_error(self, progress: float, pixels: tuple[int, int]) -> Renderer:
         """Tries again, since the edit may have been undone. If that fails, keeps the old frame."""

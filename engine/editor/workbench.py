@@ -7,9 +7,11 @@ from imgui_bundle import imgui
 
 from engine.editor import commands
 from engine.editor.gui import theme
+from engine.editor.gui.context import create_context
 from engine.editor.gui.renderer import GuiRenderer
 from engine.editor.gui.widgets import begin_bar, em, icon_button, text, tooltip
 from engine.editor.menus import Command, Menus, edit_menu, show_menus, view_menu
+from engine.editor.panels.debugging import DebugPanels
 from engine.editor.panels.fields import FieldsPanel
 from engine.editor.panels.scene_view import SceneView
 from engine.editor.panels.source import SourcePanel
@@ -39,17 +41,14 @@ class Panel(Protocol):
 class Workbench:
     def __init__(self, editor: Editor, density: float = 1) -> None:
         self.editor, self.wants_to_quit = editor, False
-        self._context = imgui.create_context()
-        imgui.set_current_context(self._context)
-        io = imgui.get_io()
-        io.set_ini_filename(None)
-        io.config_flags |= imgui.ConfigFlags_.docking_enable
-        theme.apply(density)
+        self._context = create_context(density)
+        imgui.get_io().config_flags |= imgui.ConfigFlags_.docking_enable
         self.gui = GuiRenderer(context.current())
         self.view, self.playback = SceneView(editor), Playback(editor)
         self.tree, self.source = TreePanel(editor), SourcePanel(editor)
         self.fields = FieldsPanel(editor, self.source.show)
         self.panels: list[Panel] = [self.fields, self.tree]  # typing ends before a click selects
+        self.debugging = DebugPanels(editor)
         self._has_layout = False
 
     def close(self) -> None:
@@ -67,6 +66,7 @@ class Workbench:
 
     def frame(self, seconds: float, framebuffer: Any, size: tuple[int, int]) -> None:
         editor, io = self.editor, imgui.get_io()
+        self.debugging.watch()
         if self.is_running:
             self.view.is_paused = not self.playback.advance(seconds)
         io.display_size, io.delta_time = imgui.ImVec2(*size), max(seconds, 1e-4)
@@ -80,6 +80,8 @@ class Workbench:
             if imgui.begin(panel.title)[0]:
                 panel.update()
             imgui.end()
+        if editor.preview:
+            self.debugging.update()
         if self.source.is_open:
             is_visible, self.source.is_open = map(bool, imgui.begin(self.source.title, True))
             if is_visible:
@@ -98,6 +100,7 @@ class Workbench:
                 progress = self.playback.timestep.progress if self.is_running else 1
                 renderer, area = self.view.picture(progress)
                 renderer.present(framebuffer, size, area)
+                self.debugging.overlays.draw(renderer, framebuffer, size, area)
                 return
         except GameError as error:  # such as a shader that does not compile
             self.editor.problems = error.problems
@@ -128,7 +131,7 @@ class Workbench:
         ]
         is_playing = bool(editor.playing)
         return menus | {
-            "View": view_menu(editor, view),
+            "View": [*view_menu(editor, view), None, *self.debugging.commands()],
             "Tools": [
                 Command(
                     each.name, each.shortcut, partial(view.choose, each), True, each is view.tool
@@ -257,4 +260,6 @@ class Workbench:
         _, nodes["lower left"], nodes["left"] = split
         for panel in (*self.panels, self.source):
             builder.dock_builder_dock_window(panel.title, nodes[panel.side])
+        for title in self.debugging.titles:
+            builder.dock_builder_dock_window(title, nodes[self.debugging.side])
         builder.dock_builder_finish(root)

@@ -226,17 +226,22 @@ except engine.GameError:
     assert subprocess.run(words, env=screen.environment, capture_output=True).stdout == b"3\n"
 
 
-def test_the_window_grows_for_the_inspector_and_shrinks_again(screen, write):
+def test_the_window_grows_for_the_inspector_which_takes_clicks_and_keys(screen, write):
     def has_size(size):
         return size in screen.xdotool("getwindowgeometry", screen.window)
 
-    with screen.running("Board", write(BOARD)):
+    with screen.running("Board", write(BOARD)) as process:
         screen.xdotool("key", "F12")
-        eventually(lambda: has_size("1280x514"))
-        eventually(lambda: tuple(screen.grab()[100, 1020]) == (255, 0, 0))
-        assert screen.grab()[:514, 1030:].std() > 10
-        screen.xdotool("key", "F12")
+        eventually(lambda: has_size("1280x600"))
+        eventually(lambda: tuple(screen.grab()[100, 890]) == (255, 0, 0))
+        eventually(lambda: screen.grab()[:600, 900:].std() > 10)
+        empty = screen.grab()[60:90, 900:]
+        screen.xdotool("mousemove", 1100, 74, "sleep", 0.2, "click", 1)  # the search box
+        eventually(lambda: (screen.grab()[60:90, 900:] != empty).any())
+        screen.xdotool("sleep", 0.5, "key", "q", "F12")  # in the game, q would quit
         eventually(lambda: has_size("200x100"))
+        screen.xdotool("mousemove", 50, 40, "click", 1)
+        assert process.stdout.readline() == "50 40\n"
 
 
 def test_a_game_that_is_slow_to_draw_lowers_its_world_and_keeps_its_hud(screen, write):

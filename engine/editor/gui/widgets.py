@@ -1,5 +1,6 @@
 """Small pieces that several panels share."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -83,3 +84,57 @@ def begin_bar(name: str, side: imgui.Dir, height: float) -> None:
         viewport = imgui.get_main_viewport()
         imgui.internal.begin_viewport_side_bar(name, viewport, side, height + em(0.6), flags)
     imgui.pop_style_var()
+
+
+def detail(value: str) -> None:
+    """Grey text at the right end of the last item's line."""
+    imgui.same_line(0, 0)
+    spare = imgui.get_content_region_avail().x - imgui.calc_text_size(value).x
+    imgui.same_line(0, max(spare, em(0.5)))
+    text(value, theme.DIM)
+
+
+def heading(title: str, note: str = "") -> None:
+    imgui.spacing()
+    text(title, theme.OVERRIDE)
+    detail(note)
+    imgui.separator()
+
+
+def bar_row(key: str, label: str, note: str, share: float, color: str = theme.INK) -> bool:
+    """A line of a list, over a bar that fills a share of it. Returns whether it was clicked.
+
+    `key` tells it from the others, however the list moves between a press and its release.
+    """
+    (left, top), width = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail().x
+    if share > 0:
+        corners = (left, top - em(0.1)), (left + width * min(share, 1), top + em(1.1))
+        imgui.get_window_draw_list().add_rect_filled(*corners, theme.packed(theme.HOVERED), em(0.2))
+    room = width - imgui.calc_text_size(note).x - em(0.6)
+    with colored(imgui.Col_.text, color):
+        is_clicked = imgui.selectable(f"{shortened(label, room)}###{key}", False)[0]
+    imgui.same_line(imgui.get_cursor_pos_x() + room + em(0.6))
+    text(note, theme.DIM)
+    return is_clicked
+
+
+def shortened(value: str, width: float) -> str:
+    """The text, cut short with an ellipsis if it is wider than that many pixels."""
+    if imgui.calc_text_size(value).x <= width:
+        return value
+    fitting = bisect(
+        range(len(value)), width, key=lambda n: imgui.calc_text_size(value[:n] + "…").x
+    )
+    return value[: max(fitting - 1, 0)] + "…"
+
+
+@contextmanager
+def above_note(note: str, color: str = theme.DIM) -> Iterator[None]:
+    """What the block shows scrolls, and the note stays under it."""
+    height = imgui.calc_text_size(note, wrap_width=imgui.get_content_region_avail().x).y
+    imgui.begin_child("list", (0, -min(height, em(8)) - em(0.8) if note else 0))
+    yield
+    imgui.end_child()
+    if note:
+        imgui.separator()
+        text(note, color, wraps=True)

@@ -1,4 +1,4 @@
-"""The inspector. Its panel is a second game, which is drawn beside the one being inspected."""
+"""The inspector: the editor's panels beside a game in `engine run`. It writes no file."""
 
 from engine.editor.inspector.inspector import Inspector
 

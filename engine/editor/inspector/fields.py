@@ -1,141 +1,121 @@
-"""Reads the values of an entity, the game or the scene, each with the line that set it."""
+"""The values that the selection has now, each with its line and a control that changes it."""
 
-import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import TypeAlias
 
-import numpy as np
+from imgui_bundle import imgui
 
 from engine.app.windowless import WindowlessGame
-from engine.compiler import libraries
 from engine.compiler.codegen import NOT_CONSTANT
-from engine.compiler.inheritance import Definition
-from engine.errors import Origin
-from engine.schema.field_types import FieldType, MarkupText
-from engine.schema.frozen_arrays import FrozenArray
-from engine.schema.markup import source_of
-from engine.schema.spec import ChildElements
-from engine.schema.values import EntityBase, copy_if_mutable, is_same, to_text
+from engine.editor.field_rows import attribute_text
+from engine.editor.gui import theme
+from engine.editor.gui.widgets import colored, detail, em, text, tooltip
+from engine.editor.inspector.selection import Selection
+from engine.editor.inspector.values import FieldReader, FieldValue
+from engine.editor.panels.controls import Controls, more_button, name_button
+from engine.errors import GameError
+from engine.schema.field_types import non_optional
 from engine.world.entities import Record
 
-_MAX_ITEMS = 2000  # a longer list is shown only as its length
+# Sets a field, given its owner, its name and the new value as text. Raises Invalid to refuse.
+SetValue: TypeAlias = Callable[[int | str, str, str], None]
 
 
-class FieldValue(NamedTuple):
-    section: str
-    name: str  # as written in `<set name="...">`
-    field_type: FieldType
-    stored: Any
-    initial: Any  # NOT_CONSTANT if it came from an expression, and so is not known
-    origin: Origin | None = None
-    source: str = "default"  # shown in place of the origin, if there is none
+class LiveFields:
+    def __init__(self, game: WindowlessGame, selection: Selection, set_value: SetValue) -> None:
+        self.game, self.selection, self._set_value = game, selection, set_value
+        self.reader, self.controls = FieldReader(game), Controls()
+        self.error = ""  # why the last change was refused
+        self._label = ""  # of the owner. A live edit replaces an entity, and keeps its label.
+        self._unfolded: set[str] = set()  # the sections that show their defaults too
+        self._always_shown: set[str] = set()  # the fields that are shown in a folded section
 
-    def as_xml(self, stored: Any) -> str:
-        """A stored value as it would be written in an attribute."""
-        if stored is None:
-            return "none" if self.field_type.label == "entity" else ""
-        if isinstance(stored, list | dict) and len(stored) > _MAX_ITEMS:
-            return f"{len(stored):,} items"
-        if isinstance(stored, FrozenArray):
-            stored = stored.array
-        if isinstance(stored, np.ndarray):
-            return f"array of {' by '.join(map(str, stored.shape))}"
-        value = self.field_type.to_expression(stored)
-        if isinstance(value, EntityBase):
-            return f"{{{value}}}" if value else "none"
-        if isinstance(stored, tuple) and isinstance(value, list):
-            items = (item if isinstance(item, list) else [item] for item in value)
-            return " ".join(",".join(map(to_text, item)) for item in items)
-        if isinstance(self.field_type, MarkupText):
-            value = source_of(value)
-        return to_text(value).replace("{", "{{").replace("}", "}}")
+    def update(self) -> None:
+        record, selected = self.selection.record, self.selection.selected
+        label = f"The {selected}" if isinstance(selected, str) else selected.label
+        if label != self._label:
+            self._label, self.error, self._always_shown = label, "", set()
+            imgui.set_scroll_y(0)
+        if not (record or isinstance(selected, str)):
+            text(f"{label} is {'covered' if selected.alive else 'gone'}", theme.ERROR)
+            return
+        text(label)
+        if record and record.archetype.origin:
+            detail(record.archetype.origin.brief)
+        imgui.push_id(label)
+        imgui.push_style_var_y(imgui.StyleVar_.frame_padding, em(0.1))
+        imgui.push_style_var_y(imgui.StyleVar_.item_spacing, em(0.2))
+        for section, fields in self.reader.by_section(selected).items():
+            imgui.push_id(section)
+            self._section(selected, section, fields)
+            imgui.pop_id()
+        imgui.pop_style_var(2)
+        imgui.pop_id()
 
-    @property
-    def color(self) -> str | None:
-        text = self.brief
-        return text if re.fullmatch(r"#([0-9a-f]{2}){3,4}", text, re.IGNORECASE) else None
-
-    @property
-    def brief(self) -> str:
-        """The value as the list shows it."""
-        if isinstance(self.stored, float):
-            return to_text(round(self.stored, 3))
-        return self.as_xml(self.stored) or "–"  # noqa: RUF001
-
-
-def _origins(definition: Definition) -> dict[str, Origin]:
-    origins = {name: value.origin for name, value in definition.values.items()}
-    origins |= {name: (var.value or var).origin for name, var in definition.variables.items()}
-    for component, node in definition.components.items():
-        origins |= {f"{component}.{name}": value.origin for name, value in node.values.items()}
-    return origins
-
-
-def _of_game_or_scene(game: WindowlessGame, owner: str) -> Iterator[FieldValue]:
-    compiled = game.program.game if owner == "game" else game.program.scenes[game.scene]
-    definition, stored = compiled.blueprint.definition, game.world.variables_by_owner[owner].stored
-    origins = _origins(definition)
-    for name, (field_type, initial) in compiled.variables.items():
-        section = "variables" if name in definition.variables else "attributes"
-        yield FieldValue(
-            section, name, field_type, stored[name], initial.constant, origins.get(name)
+    def _section(self, owner: Record | str, section: str, fields: list[FieldValue]) -> None:
+        """Fields at their defaults are folded away. Once shown, a field stays, so nothing jumps."""
+        self._always_shown.update(
+            field.name for field in fields if field.origin or self.reader.has_changed(field)
         )
+        written = [field for field in fields if field.name in self._always_shown]
+        is_unfolded = section in self._unfolded
+        imgui.separator()
+        text(section.capitalize(), theme.OVERRIDE)
+        if imgui.begin_table("fields", 3):
+            imgui.table_setup_column("name", imgui.TableColumnFlags_.width_fixed)
+            imgui.table_setup_column("value", imgui.TableColumnFlags_.width_stretch)
+            imgui.table_setup_column("line", imgui.TableColumnFlags_.width_fixed, em(6.4))
+            for field in fields if is_unfolded else written:
+                imgui.push_id(field.name)
+                self._row(owner, field)
+                imgui.pop_id()
+            imgui.end_table()
+        if more_button(len(fields) - len(written), is_unfolded):
+            self._unfolded ^= {section}
 
+    def _row(self, owner: Record | str, field: FieldValue) -> None:
+        field_type, shown, change = non_optional(field.field_type), field.text, None
+        color = theme.INK if field.origin else theme.DIM
+        color = theme.ACCENT if self.reader.has_changed(field) else color
+        imgui.table_next_column()
+        name_button(field.name.rpartition(".")[2], color)
+        if field.source != "engine":
+            change = self.controls.scrub(field_type, shown)
+        self._explain(field)
+        imgui.table_next_column()
+        if field.source == "engine":
+            text(shown, color)
+        else:
+            context = self.game.program.catalog.value_context(None)
+            with colored(imgui.Col_.text, color), colored(imgui.Col_.check_mark, color):
+                change = self.controls.edit(field_type, shown, "", context) or change
+        imgui.table_next_column()
+        text(field.origin.brief if field.origin else field.source, theme.DIM)
+        self._explain(field)
+        if change:
+            self._set(owner, field, change.text)
 
-def _of_entity(record: Record) -> Iterator[FieldValue]:
-    archetype: Any = record.archetype
-    definition = getattr(archetype, "definition", None)  # none if a plugin made it with esper
-    origins = _origins(definition) if definition else {}
-    computed = {*archetype.initial, *archetype.final, *archetype.live} if definition else ()
+    def _explain(self, field: FieldValue) -> None:
+        if not imgui.is_item_hovered():
+            return
+        about = f"{field.name}: {field.field_type.label}."
+        if self.reader.has_changed(field):
+            about += " Play has changed it"
+            if field.initial is not NOT_CONSTANT:
+                about += (
+                    f" from {attribute_text(field.field_type, field.initial)[:30] or 'nothing'}"
+                )
+            about += "."
+        if field.origin:
+            tooltip(about, f"{field.origin.brief}  {field.origin.quote()}")
+        else:
+            tooltip(
+                about, "The engine keeps it." if field.source == "engine" else "No file sets it."
+            )
 
-    def describe(section: str, name: str, key: str) -> FieldValue:
-        column = record.world.columns[key]
-        initial = NOT_CONSTANT if key in computed else archetype.constants.get(key, NOT_CONSTANT)
-        found = FieldValue(
-            section, name, column.field_type, column.cells[record.row], initial, origins.get(name)
-        )
-        return found if key in archetype.constants else found._replace(source="added in play")
-
-    for name, key in archetype.variables.items():
-        yield describe("variables", name, key)
-    for store in record.stores():
-        section = "attributes" if store is record.world.transform else f"<{store.spec.name}>"
-        for spec, column in zip(store.spec.fields.values(), store.columns, strict=True):
-            value = describe(section, column.key, column.key)
-            if spec.is_attribute:
-                yield value
-            elif not isinstance(spec.field_type, ChildElements):
-                yield value._replace(source="engine", initial=value.stored)
-
-
-def _sort_key(field: FieldValue) -> tuple[bool, ...]:
-    """Values that the author set come first, then a library's, then defaults."""
-    is_library = bool(field.origin and libraries.library_of(field.origin))
-    return not field.origin, is_library, field.source == "engine"
-
-
-class FieldReader:
-    def __init__(self, game: WindowlessGame) -> None:
-        self.game = game
-        self._first_seen: tuple[object, dict[str, Any]] = None, {}
-
-    def by_section(self, owner: Record | str) -> dict[str, list[FieldValue]]:
-        if self._first_seen[0] != (key := (owner, self.game.world.scene_variables)):
-            self._first_seen = key, {}
-        sections: dict[str, list[FieldValue]] = {"variables": []}
-        for field in (
-            _of_game_or_scene(self.game, owner) if isinstance(owner, str) else _of_entity(owner)
-        ):
-            sections.setdefault(field.section, []).append(field)
-            if field.initial is NOT_CONSTANT and field.name not in self._first_seen[1]:
-                self._first_seen[1][field.name] = copy_if_mutable(field.stored)
-        return {
-            section: sorted(fields, key=_sort_key) for section, fields in sections.items() if fields
-        }
-
-    def has_changed(self, field: FieldValue) -> bool:
-        """A computed value is compared with what it was when the inspector first showed it."""
-        is_computed = field.initial is NOT_CONSTANT
-        return not is_same(
-            field.stored, self._first_seen[1][field.name] if is_computed else field.initial
-        )
+    def _set(self, owner: Record | str, field: FieldValue, value: str) -> None:
+        self.error = ""
+        try:
+            self._set_value(owner if isinstance(owner, str) else owner.serial, field.name, value)
+        except GameError as error:
+            self.error = str(error)

@@ -1,186 +1,203 @@
-"""Routes input to the panel or the game, and carries out the panel's commands."""
+"""Lays out the panel beside the game, and decides which of the two gets each input."""
 
-import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
-from engine.app.session import Session
-from engine.app.timestep import FixedTimestep
-from engine.devtools.profiler import Profiler
-from engine.editor.inspector import gizmos
-from engine.editor.inspector.browser import EntityBrowser, SetValue
-from engine.editor.inspector.canvas import GizmoCanvas
-from engine.editor.inspector.pages import Page, RulesPage, TimesPage, ViewsPage
-from engine.editor.inspector.panel import DIM, ERROR, Panel, with_panel
-from engine.editor.inspector.selection import Selection
-from engine.features.graphics.screen import view_at
-from engine.features.ui.interface.rects import update
-from engine.render.renderer import Renderer
+from imgui_bundle import imgui
 
-SHORTCUTS = {"f6": "pause", "f7": "step", "f8": "slow"}
+from engine.app.session import Session
+from engine.devtools.profiler import Profiler
+from engine.editor.gui import theme
+from engine.editor.gui.context import create_context
+from engine.editor.gui.events import GuiEvents
+from engine.editor.gui.renderer import GuiRenderer
+from engine.editor.gui.widgets import above_note, em, icon_button, text, tooltip
+from engine.editor.inspector.fields import LiveFields, SetValue
+from engine.editor.inspector.selection import Selection
+from engine.editor.inspector.tree import LiveTree
+from engine.editor.panels.overlays import OverlaysPanel
+from engine.editor.panels.rules import RulesPanel
+from engine.editor.panels.times import TimePanel
+from engine.render import context
+from engine.render.view import Letterbox
+
+_MOST_OF_WINDOW = 0.6
 _SLOWDOWNS = (1, 2, 4, 10)
-_REFRESH_SECONDS = 0.1
-_MAX_TICKS = 2  # of the panel per frame, so that it does not slow a slow game further
-_WHEEL = {"wheel_up": -1, "wheel_down": 1}
+_Flags = imgui.WindowFlags_
+_WINDOW = _Flags.no_decoration | _Flags.no_move | _Flags.no_scroll_with_mouse
 
 
 class Inspector:
+    """It keeps its selection and settings while it is closed. ImGui runs only while it is open."""
+
+    width = 380  # points
     profiler: Profiler
 
     def __init__(self, session: Session, set_value: SetValue) -> None:
         game = self.game = session.game
-        self.session, self.panel, self.selection = session, Panel(self.size), Selection(game)
-        self.browser, self.views = EntityBrowser(game, self.selection, set_value), ViewsPage(game)
-        self.pages: dict[str, Page] = {
-            "rules": RulesPage(game, self.selection),
-            "times": TimesPage(),
-            "views": self.views,
-        }
-        self.tab, self.slowdown = "entities", 1
+        self.session, self.selection = session, Selection(game)
+        self.tree = LiveTree(game, self.selection)
+        self.fields = LiveFields(game, self.selection, set_value)
+        self.rules, self.times = RulesPanel(self.tree.reveal), TimePanel()
+        self.overlays = OverlaysPanel()
+        self.tab, self.slowdown = "Entities", 1
         self.is_picking = True  # clicks on the game select entities, and do not reach the game
-        self._timestep, self._drawn_at, self._refreshed_at = FixedTimestep(), 0.0, 0.0
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return with_panel(self.game.size)
+        self._wanted_tab: str | None = None
+        self._context: imgui.internal.Context | None = None
+        self._events: GuiEvents | None = None
+        self._pointer = complex(*game.input.pointer)  # in the game's pixels
+        self._panel_left = float(game.size[0])  # in the game's pixels too
+        self._is_typing = self._is_dragging = False
 
     def open(self, profiler: Profiler | None) -> None:
         """`profiler` is that of --profile. With None, the inspector makes its own."""
         self.profiler, self._owns_profiler = profiler or Profiler(self.game), not profiler
-        self.slowdown, self._show_before = 1, self.game.show
-        self.send(None, "point", *self.game.input.pointer)
-        self.refresh()
+        self.slowdown, self._show_before, self._wanted_tab = 1, self.game.show, self.tab
 
     def close(self) -> None:
-        self.panel.input.release_all()
-        self.panel.focus(None)
-        self.panel.step()
+        if self._events:
+            self._events.window.remove_handlers(self._events)
+        if self._context:
+            imgui.destroy_context(self._context)
+        self._context = self._events = None
+        self._is_typing = self._is_dragging = False
         self.game.show = self._show_before if self._show_before in self.game.targets else None
         if self._owns_profiler:
             self.profiler.close()
 
+    @property
+    def _density(self) -> float:
+        return self.session.window.scale if self.session.window else 1
+
+    def room_for_game(self, size: tuple[int, int]) -> tuple[int, int]:
+        """What the panel leaves of a window, in pixels."""
+        return size[0] - int(min(self.width * self._density, size[0] * _MOST_OF_WINDOW)), size[1]
+
     def send(self, tool_key: Any, call: str, *arguments: Any) -> bool:
-        """Returns whether the input was consumed. Releases never are, so that no key sticks."""
-        panel = self.panel
-        if tool_key in SHORTCUTS:
-            self._run_command(SHORTCUTS[tool_key])
-            self.refresh()
+        """Returns whether the game must not get this input. It gets every release.
+
+        The panel itself hears the window's events directly.
+        """
+        if shortcut := {"f6": self._pause, "f7": self._step, "f8": self._slow}.get(tool_key):
+            shortcut()
             return True
         match call, arguments:
             case "point", (x, y):
-                scale = panel.size[1] / self.game.size[1]
-                panel.point(x * scale, y * scale)
-                return self._has_mouse
-            case "release_all", _:
-                panel.input.release_all()
-            case "type", (text,) if panel.is_typing:
-                panel.write(text)
-                self._step_panel()
-                return True
-            case "set_button", (str(button), down):
-                return self._handle_button(button, down) and down
+                self._pointer = complex(x, y)
+                return self.is_picking or self._is_hovered
+            case "set_button", (str(button), True) if button.startswith(("mouse_", "wheel_")):
+                if button == "mouse_left" and self.is_picking and not self._is_hovered:
+                    self._pick()
+                return self.is_picking or self._is_hovered
+            case ("set_button", (str(), True)) | ("type", _):
+                return self._is_typing
         return False
 
     @property
-    def _has_mouse(self) -> bool:
-        return self.is_picking or self.panel.is_hovered
+    def _is_hovered(self) -> bool:
+        """ImGui would know only a frame later."""
+        return self._pointer.real >= self._panel_left or self._is_dragging
 
-    def _handle_button(self, button: str, down: bool) -> bool:
-        panel = self.panel
-        if button in _WHEEL:
-            if down and panel.is_hovered:
-                panel.scroll(_WHEEL[button])
-                self.refresh()
-            return self._has_mouse
-        is_for_panel = self._has_mouse if button.startswith("mouse_") else panel.is_typing
-        if down and button == "mouse_left" and not panel.is_hovered:
-            panel.focus(None)
-        if not (is_for_panel or panel.input.is_down(button)):
-            return False
-        if (button, down) == ("mouse_left", True) and not panel.is_hovered:
-            pixel = complex(*panel.input.pointer) * self.game.size[1] / panel.size[1]
-            view = view_at(self.game.scene_instance, pixel)
-            self.selection.pick(GizmoCanvas(self.game.renderer, view), pixel)
-            self.browser.reveal(panel)
-            self.tab = "entities"
-        panel.press_button(button, down)
-        self._step_panel()
-        return True
+    def _pick(self) -> None:
+        if record := self.selection.pick(self._pointer):
+            self.tree.reveal(record)
+            self._wanted_tab = "Entities"
 
-    def _step_panel(self) -> None:
-        """Runs a tick of the panel at once, since an input may move the focus for the next."""
-        self.panel.step()
-        for command, *arguments in self.panel.take_commands():
-            self._run_command(command, *arguments)
-        self.refresh()
+    def _pause(self) -> None:
+        self.session.speed = 0 if self.session.speed else 1 / self.slowdown
 
-    def _run_command(self, command: str, *arguments: Any) -> None:
-        session, panel = self.session, self.panel
-        match command:
-            case "pause":
-                session.speed = 0 if session.speed else 1 / self.slowdown
-            case "step":
-                session.speed = 0
-                if not session.is_over:
-                    session.step()
-            case "slow":
-                self.slowdown = _SLOWDOWNS[(_SLOWDOWNS.index(self.slowdown) + 1) % len(_SLOWDOWNS)]
-                session.speed = session.speed and 1 / self.slowdown
-            case "pick":
-                self.is_picking = not self.is_picking
-            case "line":
-                panel.lists[arguments[0]].click(int(arguments[1]))
-            case "submit":
-                self.browser.submit(panel)
-            case _:
-                self.tab = command
-                panel.lists["page"].scroll_to(0)
+    def _step(self) -> None:
+        self.session.speed = 0
+        if not self.session.is_over:
+            self.session.step()
 
-    def refresh(self) -> None:
-        session, panel, page = self.session, self.panel, self.pages.get(self.tab)
-        self._refreshed_at = time.monotonic()
-        self.profiler.waits_for_gpu = self.tab == "times" or not self._owns_profiler
+    def _slow(self) -> None:
+        self.slowdown = _SLOWDOWNS[(_SLOWDOWNS.index(self.slowdown) + 1) % len(_SLOWDOWNS)]
+        self.session.speed = self.session.speed and 1 / self.slowdown
+
+    def _start_gui(self) -> None:
+        """This waits for the first frame, since --inspect comes before there is a window."""
+        self._context = create_context(self._density)
+        self._gui = GuiRenderer(context.current())
+        if window := self.session.window:
+            self._events = GuiEvents(window, wake=lambda: None)
+            window.push_handlers(self._events)
+
+    def draw(
+        self, seconds: float, framebuffer: Any, size: tuple[int, int], area: Letterbox
+    ) -> None:
+        """Draws over a window that has the game's picture in `area`."""
+        if not self._context:
+            self._start_gui()
+        self.overlays.draw(self.game.renderer, framebuffer, size, area, self.selection.record)
+        imgui.set_current_context(self._context)
+        io, left = imgui.get_io(), self.room_for_game(size)[0]
+        io.display_size, io.delta_time = imgui.ImVec2(*size), max(seconds, 1e-4)
+        imgui.new_frame()
+        imgui.set_next_window_pos((left, 0))
+        imgui.set_next_window_size((size[0] - left, size[1]))
+        imgui.begin("Inspector", None, _WINDOW)
+        self._toolbar()
+        self._tabs()
+        imgui.end()
+        has_popup = imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+        self._is_dragging = has_popup or (imgui.is_any_item_active() and imgui.is_mouse_down(0))
+        self._is_typing, self._panel_left = (
+            io.want_text_input,
+            area.to_view(left, 0, self.game.size)[0],
+        )
+        if not (has_popup or imgui.is_any_item_active()):
+            imgui.internal.focus_window(None)  # or the game's Tab key would open a text box
+        imgui.render()
+        self._gui.draw(framebuffer, size)
+
+    def _toolbar(self) -> None:
+        session = self.session
+        if icon_button("pause", "Pause", not session.speed, "F6"):
+            self._pause()
+        imgui.same_line(0, em(0.2))
+        if icon_button("forward_step", "Step", shortcut="F7"):
+            self._step()
+        imgui.same_line(0, em(0.2))
+        speed = f"1/{self.slowdown}" if self.slowdown > 1 else "1"
+        if imgui.button(f"{speed}×###slow", (em(3.4), 0)):  # noqa: RUF001
+            self._slow()
+        tooltip("Slow motion", "F8")
+        imgui.same_line(0, em(0.8))
         status = "crashed at" if session.crash else "ended at" if session.driver.is_over else "tick"
-        with panel.acting():
-            panel.show_clock(f"{status} {self.game.elapsed:,}", not session.speed, self.slowdown)
-            panel.highlight(pick=self.is_picking)
-            panel.highlight(**{tab: tab == self.tab for tab in ("entities", *self.pages)})
-            update(panel["browser"], visible=not page)
-            update(panel["page"], visible=bool(page))
-            if page:
-                panel.lists["page"].show(page.items(self.profiler))
-            note, color = (page.note, DIM) if page else self.browser.show(panel)
-            if session.crash:
-                problem = session.crash.problems[0]
-                where = f"{problem.origin.brief}: " if problem.origin else ""
-                note, color = where + problem.message, ERROR
-            panel.show_note(note, color)
+        text(f"{status} {self.game.elapsed:,}", theme.DIM)
+        imgui.same_line(imgui.get_window_width() - em(2.4))
+        hint = "Turn it off to play with the mouse"
+        if icon_button("arrow_pointer", "Select with a click", self.is_picking, hint):
+            self.is_picking = not self.is_picking
+        if session.crash:
+            problem = session.crash.problems[0]
+            where = f"{problem.origin.brief}: " if problem.origin else ""
+            text(where + problem.message[:600], theme.ERROR, wraps=True)
 
-    def _gizmos(self) -> Iterator[GizmoCanvas]:
-        """The lines to draw over each view that is on the screen."""
-        renderer = self.game.renderer
-        for view in renderer.placement.screen_views():
-            canvas = GizmoCanvas(renderer, view)
-            for name, (draw_gizmo, *_) in gizmos.GIZMOS.items():
-                if name in self.views.gizmos:
-                    draw_gizmo(canvas)
-            if record := self.selection.record:
-                gizmos.draw_selection(canvas, record)
-            yield canvas
+    def _tabs(self) -> None:
+        pages: dict[str, Callable[[], None]] = {
+            "Entities": self._entities,
+            self.rules.title: lambda: self.rules.update(self.profiler),
+            self.times.title: lambda: self.times.update(self.profiler),
+            self.overlays.title: lambda: self.overlays.update(self.game),
+        }
+        wanted, self._wanted_tab = self._wanted_tab, None
+        imgui.begin_tab_bar("pages", imgui.TabBarFlags_.draw_selected_overline)
+        for title, page in pages.items():
+            if imgui.begin_tab_item(
+                title, None, imgui.TabItemFlags_.set_selected * (title == wanted)
+            )[0]:
+                self.tab = title
+                page()
+                imgui.end_tab_item()
+        imgui.end_tab_bar()
+        self.profiler.waits_for_gpu = self.tab == self.times.title or not self._owns_profiler
 
-    def draw_beside(self, frame: Renderer, pixels: tuple[int, int]) -> Renderer:
-        """Returns a wider frame: the game's with gizmos over it, and the panel on its right."""
-        now = time.monotonic()
-        if self.panel.base_size != self.size:
-            self.panel, self._refreshed_at = Panel(self.size), 0
-        panel, seconds, self._drawn_at = self.panel, now - self._drawn_at, now
-        panel.step(min(self._timestep.advance(seconds, 1 / panel.dt), _MAX_TICKS))
-        if now - self._refreshed_at >= _REFRESH_SECONDS or panel.input.is_down("mouse_left"):
-            self.refresh()
-        panel.draw(pixels=pixels)
-        framebuffer = panel.renderer.screen.framebuffer
-        frame.present(framebuffer, frame.screen.size)  # leaves the viewport over the game's area
-        for canvas in self._gizmos():
-            canvas.draw(panel.renderer, frame.screen.size)
-        framebuffer.scissor, framebuffer.viewport = None, (0, 0, *pixels)
-        return panel.renderer
+    def _entities(self) -> None:
+        imgui.begin_child("tree", (0, imgui.get_content_region_avail().y * 0.38))
+        self.tree.update()
+        imgui.end_child()
+        imgui.separator()
+        with above_note(self.fields.error, theme.ERROR):
+            self.fields.update()

@@ -1,15 +1,15 @@
 """The inspector's selection, which survives live edits, restores and restarts."""
 
+from itertools import compress
+
 import numpy as np
 
 from engine.app.windowless import WindowlessGame
-from engine.editor.inspector.canvas import GizmoCanvas
-from engine.features.graphics.picking import nearest_picked
-from engine.features.terrain import Terrain
+from engine.editor.viewport import Viewport, is_drawn
+from engine.features.graphics.screen import layers_at, view_at
+from engine.render.stacking import Stacking
+from engine.render.view import Letterbox
 from engine.world.entities import Record
-
-_MAX_TRIED = 600  # entities, the nearest to a click, whose outlines are tested
-_PICK_RADIUS = 10  # px from its origin within which a click selects an entity that draws nothing
 
 
 def _name_path(record: Record) -> list[str]:
@@ -45,33 +45,22 @@ class Selection:
                 return candidate
         return None
 
-    def pick(self, canvas: GizmoCanvas, pixel: complex) -> None:
-        """Selects the entity at a pixel. Another click there selects the next one behind it."""
+    def pick(self, pixel: complex) -> Record | None:
+        """The entity at one of the game's pixels. Asked again there, the next one behind it."""
         last_pixel, skipped = self._last_click
-        skipped = skipped if abs(last_pixel - pixel) < 3 else []
-        found = self._entity_at(canvas, pixel, skipped)
-        if not found:
-            found, skipped = self._entity_at(canvas, pixel, []), []
-        if found:
-            self.select(found)
-            self._last_click = pixel, [*skipped, found]
+        found = self._entities_at(pixel)
+        behind = [each for each in found if each not in skipped]
+        if abs(last_pixel - pixel) >= 3 or not behind:
+            behind, skipped = found, []
+        self._last_click = pixel, skipped + behind[:1]
+        return next(iter(behind), None)
 
-    def _entity_at(
-        self, canvas: GizmoCanvas, pixel: complex, skipped: list[Record]
-    ) -> Record | None:
-        world, game_input = self.game.world, self.game.input
-        skipped_rows = [each.row for each in skipped if each.alive and each.world is world]
-        rows = np.setdiff1d(world.transform.group.rows, skipped_rows, assume_unique=True)
-        if not len(rows):
-            return None
-        distances = abs(canvas.origins(rows) - pixel)
-        is_tried = world.store(Terrain).has_each(rows)
-        is_tried[np.argsort(distances)[:_MAX_TRIED]] = True
-        pointer, game_input.pointer = game_input.pointer, (pixel.real, pixel.imag)
-        try:
-            found = nearest_picked(self.game.scene_instance, rows[is_tried])
-        finally:
-            game_input.pointer = pointer
-        return found or (
-            world.records[rows[distances.argmin()]] if distances.min() < _PICK_RADIUS else None
-        )
+    def _entities_at(self, pixel: complex) -> list[Record]:
+        """From the front. Those that draw nothing come last, since no icon shows them here."""
+        scene = self.game.scene_instance
+        viewport = Viewport(scene, Letterbox(0, 0, *scene.size), None)
+        viewport.view = view_at(scene, pixel)
+        found = viewport.entities_at(pixel)
+        layers = scene.resource(Stacking).order(np.array([each.row for each in found], int))[0]
+        shown = compress(found, layers_at(scene, pixel)[layers])
+        return sorted(shown, key=lambda each: not is_drawn(each))

@@ -8,12 +8,29 @@ from imgui_bundle import imgui
 
 from engine.editor.field_rows import choices_for
 from engine.editor.gui import theme
-from engine.editor.gui.widgets import em, icon, text
+from engine.editor.gui.widgets import colored, em, icon, text
 from engine.editor.sources.numbers import number_text
 from engine.errors import Invalid
 from engine.schema import field_types as types
 from engine.schema.colors import pack_color
 from engine.schema.field_types import FieldType, ValueContext
+
+NAME_WIDTH = 7  # in heights of the font
+
+
+def name_button(name: str, color: str) -> None:
+    """A field's name, which `Controls.scrub` may follow."""
+    with colored(imgui.Col_.text, color), colored(imgui.Col_.button, "#0000"):
+        imgui.push_style_var(imgui.StyleVar_.button_text_align, imgui.ImVec2(0, 0.5))
+        imgui.button(name, (em(NAME_WIDTH), 0))
+        imgui.pop_style_var()
+
+
+def more_button(count: int, is_unfolded: bool) -> bool:
+    """The line under a section that has `count` fields at their defaults, if it has any."""
+    label = f"{icon('caret_up')}  Fewer" if is_unfolded else f"{icon('caret_down')}  {count} more"
+    with colored(imgui.Col_.text, theme.DIM):
+        return bool(count) and imgui.selectable(f"{label}###more", False)[0]
 
 
 class Change(NamedTuple):
@@ -26,6 +43,7 @@ class Controls:
 
     def __init__(self) -> None:
         self._typed: dict[int, str] = {}  # by ImGui's id
+        self._boxes: dict[int, tuple[str, str]] = {}  # the text when typing began, and now
         self._choices: list[str] = []  # of the list that is open
         self._scrubbed: tuple[float, float] = 0, 0  # where the drag began, and where it is
 
@@ -74,14 +92,14 @@ class Controls:
         return change if choices is None else self._list(choices, value) or change
 
     def _text_box(self, label: str, value: str, hint: str, width: float) -> Change | None:
+        """While it has the keyboard it does not follow `value`, which play may be changing."""
         key, flags = imgui.get_id(label), imgui.InputTextFlags_.auto_select_all
+        first, typed = self._boxes.pop(key, (value, value))
         imgui.set_next_item_width(width)
-        is_changed, typed = imgui.input_text_with_hint(label, hint, value, flags)
-        if is_changed:
-            self._typed[key] = typed
-        if imgui.is_item_deactivated() and (typed := self._typed.pop(key, value)) != value:
-            return Change(typed)
-        return None
+        _, typed = imgui.input_text_with_hint(label, hint, typed, flags)
+        if imgui.is_item_active():
+            self._boxes[key] = first, typed
+        return Change(typed) if imgui.is_item_deactivated() and typed != first else None
 
     def _several(self, parts: list[str]) -> Change | None:
         gap, change = em(0.2), None

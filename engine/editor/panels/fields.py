@@ -13,7 +13,7 @@ from engine.editor import structure
 from engine.editor.field_rows import FieldRow, attribute_text, sections_of
 from engine.editor.gui import theme
 from engine.editor.gui.widgets import colored, em, icon, icon_button, text, tooltip
-from engine.editor.panels.controls import Change, Controls
+from engine.editor.panels.controls import NAME_WIDTH, Change, Controls, more_button, name_button
 from engine.editor.panels.tree import title_of
 from engine.editor.sources import source_of
 from engine.editor.sources.source import VARIABLES, Field
@@ -24,7 +24,6 @@ from engine.schema.field_types import non_optional
 from engine.schema.values import is_same
 
 _ALWAYS_SHOWN = {Field("", name) for name in ("name", "extends", "x", "y", "angle", "scale")}
-_LABEL_WIDTH = 7  # in heights of the font
 
 
 class FieldsPanel:
@@ -115,15 +114,8 @@ class FieldsPanel:
             imgui.push_id(row.field.name)
             self._row(targets, row)
             imgui.pop_id()
-        if more := len(rows) - len(written):
-            label = (
-                f"{icon('caret_up')}  Fewer"
-                if is_unfolded
-                else f"{icon('caret_down')}  {more} more"
-            )
-            with colored(imgui.Col_.text, theme.DIM):
-                if imgui.selectable(f"{label}###more", False)[0]:
-                    self._unfolded ^= {section}
+        if more_button(len(rows) - len(written), is_unfolded):
+            self._unfolded ^= {section}
 
     def _value_in_play(self, row: FieldRow) -> str | None:
         """What the game has made of a field, if that is not what the files give it."""
@@ -151,16 +143,9 @@ class FieldsPanel:
         shown, is_own = next(iter(texts)) if len(texts) == 1 else "", source_of(first).is_own(field)
         is_override = bool(value and is_own and value.base)
         field_type = non_optional(row.spec.field_type)
-        with (
-            colored(
-                imgui.Col_.text,
-                theme.OVERRIDE if is_override else theme.INK if is_own else theme.DIM,
-            ),
-            colored(imgui.Col_.button, "#0000"),
-        ):
-            imgui.push_style_var(imgui.StyleVar_.button_text_align, imgui.ImVec2(0, 0.5))
-            imgui.button(field.name, (em(_LABEL_WIDTH), 0))
-            imgui.pop_style_var()
+        name_button(
+            field.name, theme.OVERRIDE if is_override else theme.INK if is_own else theme.DIM
+        )
         change = self.controls.scrub(field_type, shown)
         where = (
             f"{'Written' if is_own else 'Inherited from'} {value.origin.brief}"
@@ -182,7 +167,7 @@ class FieldsPanel:
         elif change:
             self._preview(row, change)
         if (now := self._value_in_play(row)) is not None:
-            imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + em(_LABEL_WIDTH + 0.8))
+            imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + em(NAME_WIDTH + 0.8))
             text(f"{icon('play')} {now}", theme.CHANGED_IN_PLAY)
             tooltip("Its value in play. That is not saved.")
 

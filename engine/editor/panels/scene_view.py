@@ -220,8 +220,10 @@ class SceneView:
         game = editor.game
         if editor.playing:
             game.draw(progress, viewport.size)
-        elif self._drawn != (drawn := (editor.version, viewport.size, repr(viewport.camera))):
-            self._drawn = drawn
+        elif self._drawn != (
+            drawn := (editor.version, viewport.size, repr(viewport.camera), game.show)
+        ):
+            self._drawn, game.renderer.show = drawn, game.show
             prepare_frame(game.scene_instance)
             viewport.aim(game.renderer)
             game.renderer.prepare(viewport.size, Detail(), is_still=False)

@@ -7,8 +7,9 @@ from imgui_bundle import imgui
 
 from engine.editor import commands
 from engine.editor.gui import theme
-from engine.editor.gui.widgets import em, icon, text, tooltip, visible_rows
+from engine.editor.gui.widgets import em, text, visible_rows
 from engine.editor.keys import definition_of
+from engine.editor.panels import tree_parts
 from engine.editor.state import Editor
 from engine.world.entities import Record
 
@@ -16,10 +17,7 @@ _DRAGGED = "entities"  # the type of the drag's payload
 
 
 def title_of(record: Record) -> str:
-    """Its name or template, or else its first component."""
-    archetype = record.archetype
-    is_plain = archetype.label == "entity" and len(archetype.components) > 1
-    return f"<{archetype.components[1]}>" if is_plain else archetype.label
+    return tree_parts.archetype_title(record.archetype)
 
 
 class TreePanel:
@@ -36,7 +34,11 @@ class TreePanel:
         editor, words = self.editor, self.search.lower().split()
         if self._rows[0] != (stamp := (editor.index, words, frozenset(editor.expanded))):
             if words:
-                rows = [(each, 0) for each in editor.index.keys if _matches(each, words)]
+                rows = [
+                    (each, 0)
+                    for each in editor.index.keys
+                    if tree_parts.matches(each.archetype, words)
+                ]
             else:
                 rows = list(self._walk((r for r in editor.index.keys if not r.parent), 0))
             self._rows = stamp, rows
@@ -53,14 +55,10 @@ class TreePanel:
         if self.wants_focus:
             imgui.set_keyboard_focus_here()
             self.wants_focus = False
-        imgui.set_next_item_width(-1)
-        _, self.search = imgui.input_text_with_hint("##search", "Search", self.search)
-        for owner, label in (("game", "Game"), ("scene", f"Scene {editor.game.scene}")):
-            is_shown = not editor.selection and editor.inspected == owner
-            picture = icon("gamepad" if owner == "game" else "map")
-            if imgui.selectable(f"{picture}  {label}###{owner}", is_shown)[0]:
-                editor.select([])
-                editor.inspected = owner
+        self.search = tree_parts.search_box(self.search)
+        if owner := tree_parts.owner_rows(editor.game.scene, editor.selection or editor.inspected):
+            editor.select([])
+            editor.inspected = owner
         is_dropped, parent = self._accepts_drop(), None
         imgui.begin_child("rows")
         self._reveal_selection()
@@ -82,9 +80,7 @@ class TreePanel:
         for record in editor.selection[-1:]:
             editor.expanded.update(list(record.self_and_ancestors())[1:])
             at = next((at for at, row in enumerate(self.rows()) if row[0] is record), 0)
-            top = at * imgui.get_text_line_height_with_spacing()
-            if not 0 <= top - imgui.get_scroll_y() < imgui.get_window_height() - em(1.5):
-                imgui.set_scroll_y(top - imgui.get_window_height() / 2)
+            tree_parts.scroll_to_row(at)
 
     def _row(self, record: Record, depth: int, is_selected: bool) -> bool:
         """Returns whether the selection has been dropped on it."""
@@ -101,21 +97,18 @@ class TreePanel:
             text(f"Drop on its new parent, or on the scene: {commands.described(editor.selection)}")
             imgui.end_drag_drop_source()
         is_dropped, right = self._accepts_drop(), imgui.get_item_rect_size().x
-        is_open = record in editor.expanded
-        if record.children and not self.search:
-            imgui.same_line(em(0.2 + depth))
-            if _small_icon("caret_down" if is_open else "caret_right", "Its children"):
-                editor.expanded ^= {record}
-        imgui.same_line(em(1.2 + depth))
+        is_open = record in editor.expanded if record.children and not self.search else None
         is_hidden, is_locked = record in editor.hidden, record in editor.locked
-        text(title_of(record), theme.INK if record.archetype.name and not is_hidden else theme.DIM)
+        color = theme.INK if record.archetype.name and not is_hidden else theme.DIM
+        if tree_parts.row_title(title_of(record), color, depth, is_open):
+            editor.expanded ^= {record}
         if is_hovered or is_locked:
             imgui.same_line(right - em(2.8))
-            if _small_icon("lock" if is_locked else "lock_open", "Lock against clicks"):
+            if tree_parts.small_icon("lock" if is_locked else "lock_open", "Lock against clicks"):
                 editor.locked ^= {record}
         if (is_hovered or is_hidden) and not editor.playing:
             imgui.same_line(right - em(1.5))
-            if _small_icon("eye_slash" if is_hidden else "eye", "Hide in the editor"):
+            if tree_parts.small_icon("eye_slash" if is_hidden else "eye", "Hide in the editor"):
                 editor.later(partial(editor.set_hidden, [record], not is_hidden))
         return is_dropped
 
@@ -137,17 +130,3 @@ class TreePanel:
         is_dropped = imgui.accept_drag_drop_payload_py_id(_DRAGGED) is not None
         imgui.end_drag_drop_target()
         return is_dropped
-
-
-def _matches(record: Record, words: list[str]) -> bool:
-    known = " ".join([*record.archetype.selectors, *record.archetype.components[1:]]).lower()
-    return all(word in known for word in words)
-
-
-def _small_icon(name: str, hint: str) -> bool:
-    corner = imgui.get_cursor_screen_pos()
-    is_pressed = imgui.invisible_button(hint, (em(1.1), em()))
-    color = theme.packed(theme.INK if imgui.is_item_hovered() else theme.DIM)
-    imgui.get_window_draw_list().add_text(corner, color, icon(name))
-    tooltip(hint)
-    return is_pressed

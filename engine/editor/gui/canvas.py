@@ -8,7 +8,7 @@ from engine.geometry.pose import Pose
 from engine.render.programs import glsl, program, run
 from engine.render.renderer import Renderer
 from engine.render.textures import DataTexture
-from engine.render.view import LEVEL_LAYER, View
+from engine.render.view import LEVEL_LAYER, Letterbox, View
 from engine.schema.colors import pack_color
 from engine.world.columns import Rows
 from engine.world.hierarchy import poses
@@ -18,6 +18,7 @@ class GizmoCanvas:
     def __init__(self, frame: Renderer, view: View) -> None:
         self.scene, self.world, self.rewind = frame.scene, frame.scene.world, frame.rewind
         self.view, self.stacking = view, frame.placement.stacking
+        self._frame = frame
         self._lines: list[Any] = []
 
     def poses(self, rows: Rows) -> Pose:
@@ -59,23 +60,29 @@ class GizmoCanvas:
         texels[:, 1] = *(byte / 255 for byte in pack_color(color).to_bytes(4, "little")[:3]), width
         self._lines.append(texels)
 
-    def draw(self, onto: Renderer, pixels: tuple[int, int]) -> None:
-        """Draws the queued lines into the current viewport, whose size is `pixels`."""
+    def draw(self, framebuffer: Any, size: tuple[int, int], area: Letterbox) -> None:
+        """Draws the queued lines in a window of this size, whose `area` has the frame."""
         if not sum(map(len, self._lines)):
             return
-        context, lines = onto.context, np.concatenate(self._lines)
-        texture = onto.resource(_LineTexture)
+        frame, lines, pixels = self._frame, np.concatenate(self._lines), area[2:]
+        context, texture = frame.context, frame.resource(_LineTexture)
         texture.write(lines)
-        onto.screen.framebuffer.use()
+        corner = area.left, size[1] - area.top - area.height
+        left, bottom, width, height = self.view.area(frame.size).in_frame(frame.size, pixels)
+        x, y, right, top = np.clip(
+            [left, bottom, left + width, bottom + height], 0, pixels * 2
+        ).tolist()
+        framebuffer.viewport = *corner, *pixels
+        framebuffer.scissor = corner[0] + x, corner[1] + y, right - x, top - y
+        framebuffer.use()
         context.enable_only(context.BLEND)
         context.blend_func = context.ONE, context.ONE_MINUS_SRC_ALPHA
         shader = program(context, *(glsl(f"lines.{end}", __package__) for end in ("vert", "frag")))
-        uniforms = {"lines": texture, "game_size": self.scene.size, "frame_size": pixels}
-        framebuffer, area = onto.screen.framebuffer, self.view.area(self.scene.size)
-        left, bottom, width, height = area.in_frame(self.scene.size, pixels)
-        x, y, right, top = np.clip([left, bottom, left + width, bottom + height], 0, pixels * 2)
-        framebuffer.scissor = int(x), int(y), int(right - x), int(top - y)
-        run(shader, 6 * len(lines), uniforms)
+        run(
+            shader,
+            6 * len(lines),
+            {"lines": texture, "game_size": frame.size, "frame_size": pixels},
+        )
 
 
 class _LineTexture(DataTexture):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from engine.editor.inspector.canvas import GizmoCanvas
+from engine.editor.gui.canvas import GizmoCanvas
 from engine.errors import Invalid
 from engine.features.gameplay.navigation.navigator import Navigator
 from engine.features.gameplay.sight.cones import visibility_polygon
