@@ -133,7 +133,7 @@ def test_a_click_shows_fields_with_their_lines_and_another_what_is_behind(author
     user.click((110, 110))
     assert user.lines.count("floor | game.xml:5") == 2
     user.click((45, 300))
-    assert sum(line.startswith("thing #53 ") for line in user.lines) == 2  # its group has opened
+    assert sum(line.startswith("thing #54 ") for line in user.lines) == 2  # its group has opened
 
 
 def test_what_play_has_changed_is_amber_and_typing_holds_its_box_still(author):
@@ -219,7 +219,13 @@ def test_changed_fields_show_at_once_and_are_replayed(author, write):
     user.change("x", "{self.x + 200}")
     user.change("fill", "rde")
     user.change("fill", "lime")
-    user.change("lives", "2")
+    user.change("lives", "1")
+    user.move(name := user.find("lives"))
+    user.button(True)
+    for pixels in (10, 22):
+        user.move(name + pixels)
+    user.button(False)
+    assert (lives := user.game.eval("hero.lives")) > 1
     user.change("box", "60 50")
     assert tuple(user.picture()[120, 325]) == (0, 255, 0)
     user.press("space")
@@ -232,7 +238,7 @@ def test_changed_fields_show_at_once_and_are_replayed(author, write):
     watcher.change("score", "5")
     assert watcher.lines[-1] == "A replay cannot be changed."
     watcher.step(10)
-    assert watcher.game.eval("[hero.x, game.score]") == [300, 13]
+    assert watcher.game.eval("[hero.x, game.score]") == [300, 10 + 6 / lives]
     assert watcher.shows("ended at 6") and not watcher.session.is_over
     assert not watcher.session.driver.divergence
 
