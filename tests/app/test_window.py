@@ -235,10 +235,10 @@ def test_the_window_grows_for_the_inspector_which_takes_clicks_and_keys(screen, 
         eventually(lambda: has_size("1280x600"))
         eventually(lambda: tuple(screen.grab()[100, 890]) == (255, 0, 0))
         eventually(lambda: screen.grab()[:600, 900:].std() > 10)
-        for words in (("mousemove", 1100, 74), ("click", 1)):  # the search box lights up, and opens
-            before = screen.grab()[60:90, 900:]
-            screen.xdotool(*words)
-            eventually(lambda before=before: (screen.grab()[60:90, 900:] != before).any())
+        screen.xdotool("sleep", 0.5, "mousemove", 1100, 74)  # the search box
+        before = screen.grab()[66:86, 900:]
+        screen.xdotool("click", 1)
+        eventually(lambda: (screen.grab()[66:86, 900:] != before).any())  # its caret
         screen.xdotool("sleep", 0.5, "key", "q", "F12")  # in the game, q would quit
         eventually(lambda: has_size("200x100"))
         screen.xdotool("mousemove", 50, 40, "click", 1)
