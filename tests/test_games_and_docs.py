@@ -80,6 +80,8 @@ def run(words):
             words = ["examples", name, "--copy", f"played-{name}"]
         case ["run", *_]:
             words = [*words, "--headless", *(["--ticks", "3"] * ("--replay" not in words))]
+        case ["edit", *rest]:  # it opens a window
+            words = ["check", *rest]
         case ["pack", *_]:
             words = [*words, "--list"]
     return CliRunner().invoke(app, words, catch_exceptions=False)
