@@ -63,14 +63,18 @@ def _bezier(
     return [(x, y) for x, y in (weights @ controls).tolist()]
 
 
-def spline(through: Ring) -> Ring:
-    """Flattens a closed Catmull-Rom curve through the points."""
+def spline_cubics(through: Any) -> Any:
+    """A closed Catmull-Rom curve through the points, as the control points of Bezier curves."""
     points = np.array(through)
     tangents = (np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)) / 6
     ends, end_tangents = np.roll(points, -1, axis=0), np.roll(tangents, -1, axis=0)
-    cubics = np.stack([points, points + tangents, ends - end_tangents, ends], axis=1)
+    return np.stack([points, points + tangents, ends - end_tangents, ends], axis=1)
+
+
+def spline(through: Ring) -> Ring:
+    """Flattens a closed Catmull-Rom curve through the points."""
     ring: list[Point] = []
-    for cubic in cubics:
+    for cubic in spline_cubics(through):
         ring += _bezier(cubic)
         _check_points(len(ring))
     return tuple(ring)

@@ -5,6 +5,7 @@ from engine.compiler.libraries import library_of
 from engine.document import XmlFile
 from engine.document.spans import tag_name
 from engine.editor.sources.source import EntitySource, Field
+from engine.editor.sources.svg.source import SvgSource, placement_of
 from engine.editor.sources.xml import XmlSource
 
 __all__ = ["EntitySource", "Field", "XmlSource", "source_of"]
@@ -15,6 +16,10 @@ def source_of(definition: Definition) -> EntitySource:
     file = origin.source
     if library := library_of(origin):
         return EntitySource(definition, f"It is part of the engine's library '{library}'.")
+    if placement := placement_of(definition):
+        return SvgSource(definition, placement)
+    if file.path.suffix.lower() == ".svg":
+        return EntitySource(definition, "It is a part of an object in the drawing. Change that.")
     if file.path.suffix.lower() != ".xml" or not isinstance(file, XmlFile):
         return EntitySource(definition, f"Change it in the program that made {file.path.name}.")
     tag = tag_name(file.text, file.spans[origin.index].start)

@@ -46,6 +46,11 @@ class EntitySource:
         reason = self.why_locked or f"That cannot be done in {self.origin.source.path.name}."
         return Invalid(f"'{self.definition.label}' stays as it is. {reason}")
 
+    def text_of(self, field: Field) -> str | None:
+        """The text to edit and give back to `write`. None if the field has its default."""
+        value = field.value_in(self.definition)
+        return value.text if value else None
+
     def is_own(self, field: Field) -> bool:
         """Whether the field is written on this entity itself, and is not inherited."""
         return False

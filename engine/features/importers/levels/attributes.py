@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import shapely
 
+from engine.features.importers.levels.placement import Placement
 from engine.plugin import Element, LabelValue, Origin
 
 if TYPE_CHECKING:  # `engine.svg` is slow to import, and a map needs none of it
@@ -21,6 +22,7 @@ class DrawingOrigin(Origin):
     """The origin of an element made from a drawing or map, and of attributes that labels set."""
 
     labelled: dict[str, Origin] = field(default_factory=dict, compare=False)
+    placement: Placement | None = field(default=None, compare=False)  # of an SVG object's entity
 
     def at(self, attribute: str) -> Origin:
         return self.labelled.get(attribute, self)
@@ -29,6 +31,15 @@ class DrawingOrigin(Origin):
 def element(tag: str, origin: Origin, attributes: dict[str, str]) -> Element:
     drawing_origin = DrawingOrigin(origin.source, origin.index, origin.attribute)
     return Element(tag, attributes, drawing_origin)
+
+
+def set_placement(entity: Element, placement: Placement) -> None:
+    """The entity's origin becomes the placed object, which may be a clone of what is drawn."""
+    old, node = entity.origin, placement.node.origin
+    assert isinstance(old, DrawingOrigin)
+    entity.origin = DrawingOrigin(
+        node.source, node.index, labelled=old.labelled, placement=placement
+    )
 
 
 def override(target: Element, name: str, setting: LabelValue) -> None:

@@ -19,6 +19,7 @@ from engine.features.importers.levels.pieces import (
     attach_pieces,
     terrain_pieces,
 )
+from engine.features.importers.levels.placement import Placement
 from engine.features.importers.levels.settings import (
     apply_label,
     from_nearest,
@@ -62,7 +63,19 @@ class EntityBuilder:
         return self._build(self.page, {}, np.eye(3))
 
     def _build(self, item: SvgObject, inherited: Label, to_parent: Matrix) -> list[Element]:
-        label = merge_labels(inherited, item.label)
+        label, state = merge_labels(inherited, item.label), item.state
+        entities = self._entities_of(item, label, to_parent)
+        if entities and _is_edited_whole(item, label):
+            lines = [points for member in item.walk() for points, _ in member.lines]
+            placement = Placement(
+                *(state.ancestors, state.style, state.view, state.matrix, to_parent),
+                *(lines, item.opacity, inherited, self.vocabulary.words),
+            )
+            for entity in entities:
+                attributes.set_placement(entity, placement)
+        return entities
+
+    def _entities_of(self, item: SvgObject, label: Label, to_parent: Matrix) -> list[Element]:
         with self.report.catching(item.node.origin), geometry_errors():
             if "path" in label:
                 return []
@@ -212,6 +225,16 @@ class EntityBuilder:
 
 def _as_inherited(label: Label, without: tuple[str, ...] = ()) -> Label:
     return {k: s._replace(inherited=True) for k, s in label.items() if k not in without}
+
+
+def _is_edited_whole(item: SvgObject, label: Label) -> bool:
+    """Whether an editor takes the item as one object. It cannot reach into a clone."""
+    *outer, node = item.state.ancestors
+    if item.is_layer or any(each.tag == "use" for each in outer):
+        return False
+    is_one_raster = bool(item.children and item.children[-1].whole)
+    is_entity = any(key in label for key in _ENTITY_KEYS)
+    return not item.children or node.tag == "use" or is_entity or is_one_raster
 
 
 def _is_one_picture(item: SvgObject, label: Label) -> bool:

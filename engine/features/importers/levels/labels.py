@@ -1,8 +1,9 @@
 """Parses the labels of SVG objects into settings. A word is shorthand: `ice` is `material=ice`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from engine.features.importers.levels.placement import Words
 from engine.plugin import (
     Element,
     Invalid,
@@ -31,10 +32,19 @@ _FLAGS = ("oneway", "cut", "solid", "drawn", "ignore")
 KEYS = (*_FLAGS, "template", "material", "joint", "route", "path")
 _WORDS = {flag: [(flag, "true")] for flag in _FLAGS} | {j: [("joint", j)] for j in JOINTS}
 _WORDS |= {"decor": [("solid", "false")], "marker": [("drawn", "false")]}
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""(?P<key>[\w.-]+)\s*=\s*(?P<value>"[^"]*"|'[^']*'|\{[^}]*\}|\[[^]]*\]|[^\s;]*)"""
     r"|#.*|(?P<word>(?i:one\ way\b)|[\w-]+)"
 )
+
+
+def words_for(names_of: Callable[[str], Iterable[str]]) -> Words:
+    """`names_of` gives the names that the game declares with a tag."""
+    declared: dict[str, list[tuple[str, str]]] = {}
+    for tag in ("material", "layer", "template"):
+        for name in names_of(tag):
+            declared.setdefault(name.lower(), []).append((tag, name))
+    return _WORDS | declared  # the game's own names win, as for `spring`
 
 
 class Vocabulary:
@@ -47,11 +57,7 @@ class Vocabulary:
         self.components = set(_GENERATED_COMPONENTS).union(
             *(template.components for template in self.templates.values())
         )
-        declared_words: dict[str, list[tuple[str, str]]] = {}
-        for tag in ("material", "layer", "template"):
-            for name in loader.declared(tag):
-                declared_words.setdefault(name.lower(), []).append((tag, name))
-        self.words = _WORDS | declared_words  # the game's own names win, as for `spring`
+        self.words = words_for(loader.declared)
         self.keys = {*KEYS, *ATTRIBUTES}.union(
             *SHORT_FIELDS.values(), *(template.variables for template in self.templates.values())
         )
@@ -77,7 +83,7 @@ class Vocabulary:
 
     def _settings(self, text: str) -> Iterator[tuple[str, str]]:
         unknown_words = []
-        for token in _TOKEN.finditer(text):
+        for token in TOKEN.finditer(text):
             word = re.sub("^one[ _-]way$", "oneway", (token["word"] or "").lower())
             if token["key"]:
                 yield token["key"], self._checked(token["key"], token["value"])

@@ -1,0 +1,1 @@
+"""Edits the objects of a level that is drawn in SVG."""
