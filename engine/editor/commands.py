@@ -4,13 +4,18 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from engine.app.game import Game
+from engine.assets.svg.coords import numbers
 from engine.document.editing import Document
 from engine.editor.edits import Edit
 from engine.editor.keys import definition_of
 from engine.editor.sources import EntitySource, Field, source_of
 from engine.editor.sources.numbers import number_text
+from engine.editor.sources.svg.adding import Drawing, drawings_of
+from engine.editor.sources.svg.copies import CENTRE
+from engine.editor.sources.svg.source import placement_of
 from engine.editor.sources.xml import renamed_copy, with_attributes
 from engine.editor.state import Editor
+from engine.editor.svg_objects import objects_in
 from engine.errors import GameError, Invalid
 from engine.features.graphics.camera import camera_setup, followed_by
 from engine.world.entities import Record, pose_of
@@ -36,7 +41,12 @@ def outermost(records: Iterable[Record]) -> list[Record]:
 
 
 def described(records: list[Record]) -> str:
-    return f"{len(records)} entities" if records[1:] else records[0].archetype.label
+    return f"{len(records)} entities" if records[1:] else _name_of(records[0])
+
+
+def _name_of(record: Record) -> str:
+    drawn, label = objects_in(record.world).sources.get(record), record.archetype.label
+    return drawn.title if drawn and label == "entity" else label
 
 
 def number_of(record: Record, field: Field) -> float:
@@ -92,8 +102,21 @@ def copy(editor: Editor) -> str:
         return ""
 
 
+def chosen_drawing(editor: Editor) -> Drawing | None:
+    """The SVG level that new things go into. None if they go into the scene's XML."""
+    drawings = drawings_of(editor.scene, editor.game.program.catalog)
+    if editor.adds_to == editor.scene.node.origin.source.path.name:
+        return None
+    return next((d for d in drawings if d.name == editor.adds_to), next(iter(drawings), None))
+
+
 def add_to_scene(editor: Editor, edit: Edit, xml: str) -> None:
-    """Puts an entity after the scene's last one, and so before any rules that end the scene."""
+    """Puts an entity into the chosen drawing, if that can hold it.
+
+    Otherwise it goes after the scene's last one, and so before any rules that end the scene.
+    """
+    if (drawing := chosen_drawing(editor)) and drawing.add(edit, xml):
+        return
     scene = editor.scene.node.origin
     _, element = edit.find(scene)
     last = [each for each in element.children if each.tag not in ("on", "var")][-1:]
@@ -112,12 +135,23 @@ def paste(editor: Editor, text: str, at: complex | None) -> None:
         taken, offset = set(editor.game.program.catalog.by_name), None
         for element in elements:
             xml = document.xml_of(element)
+            if centre := element.get(CENTRE):
+                place = complex(*[*numbers(centre), 0, 0][:2])
+                offset = (at - place if at is not None else 0j) if offset is None else offset
+                _paste_object(editor, edit, xml, offset, taken)
+                continue
             if element.tag == "entity":
                 xml, place = renamed_copy(xml, taken), _written_place(element.attributes)
                 if at is not None and place is not None:
                     offset = at - place if offset is None else offset
                     xml = with_attributes(xml, position_texts(place + offset))
             add_to_scene(editor, edit, xml)
+
+
+def _paste_object(editor: Editor, edit: Edit, xml: str, offset: complex, taken: set[str]) -> None:
+    if not (drawings := drawings_of(editor.scene, editor.game.program.catalog)):
+        raise Invalid("That is an object from a drawing, and this scene has no SVG level.")
+    (chosen_drawing(editor) or drawings[0]).paste(edit, xml, offset, taken)
 
 
 def _written_place(attributes: Mapping[str, str]) -> complex | None:
@@ -140,6 +174,8 @@ def reparent(editor: Editor, parent: Record | None) -> None:
         if parent and not set(parent.self_and_ancestors()).isdisjoint(records):
             raise Invalid("An entity cannot be put inside itself.")
         source = source_for(parent) if parent else source_of(editor.scene)
+        if placement_of(source.definition):
+            raise Invalid("An object in a drawing takes no children. Give them to its template.")
         if source.why_locked:
             raise Invalid(f"'{source.definition.label}' can take no children. {source.why_locked}")
         outer = pose_of(parent)

@@ -10,6 +10,7 @@ import numpy as np
 from engine.editor.chains import Chain, parse_path, path_text, points_text
 from engine.editor.commands import X, Y, number_of
 from engine.editor.sources import Field
+from engine.editor.svg_objects import objects_in
 from engine.geometry import curves
 from engine.geometry.outline import OUTLINE_FIELDS
 from engine.geometry.pose import IDENTITY, Pose
@@ -72,18 +73,30 @@ class Figure:
 
 def figures_of(record: Record) -> list[Figure]:
     outlines: dict[tuple[str, Any], list[Field]] = {}
+    drawn = objects_in(record.world).sources.get(record)  # its columns have only flattened curves
     for store in record.stores():
         for name in OUTLINE_FIELDS if store.spec.fields.keys() >= set(OUTLINE_FIELDS) else ():
-            if value := store[name].cells[record.row]:
-                outlines.setdefault((name, value), []).append(Field(store.spec.name, name))
+            field = Field(store.spec.name, name)
+            if drawn and drawn.is_outline(field):
+                value = _from_text(name, drawn.text_of(field)) if drawn.outline else None
+            else:
+                value = store[name].cells[record.row]
+            if value:
+                outlines.setdefault((name, value), []).append(field)
     pose = pose_of(record)
     figures = [Figure(record, fields, value, pose) for (_, value), fields in outlines.items()]
     for field, space in ((LINE, pose), (PATROL, IDENTITY)):
         if value := value_of(record, field):
             figures.append(Figure(record, [field], value, space))
-    if path := value_of(record, ROUTE):
+    if (path := value_of(record, ROUTE)) and not (drawn and drawn.is_own(ROUTE)):
         figures.append(Figure(record, [ROUTE], path, route_space(record, _progress(record, path))))
     return figures
+
+
+def _from_text(name: str, text: str | None) -> Any:
+    if name == "path" or not text:
+        return text
+    return float(text) if name == "circle" else tuple(map(float, text.split()))
 
 
 def route_space(record: Record, now: complex = 0j) -> Pose:

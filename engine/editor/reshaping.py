@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import Any
 
 from engine.editor.commands import Adjustments, source_for
 from engine.editor.edits import Edit
 from engine.editor.sources import Field
 from engine.editor.state import Editor
+from engine.editor.svg_objects import objects_in
 from engine.errors import Invalid
 from engine.features.terrain import TerrainMap
+from engine.geometry.outline import Box
 from engine.world.entities import Record
 
 
@@ -27,11 +30,23 @@ def preview(editor: Editor, record: Record, values: Mapping[Field, object]) -> N
     """Shows values as Python would set them. A game in play is left alone, as it has no undo."""
     if editor.playing:
         return
+    drawn = objects_in(record.world).sources.get(record)
     for field, value in values.items():
+        if drawn and drawn.is_outline(field):
+            if drawn.is_line:
+                continue
+            if drawn.pivot and field.name in ("box", "circle"):
+                field, value = field._replace(name="points"), _ring(drawn.pivot, value)
         with suppress(Invalid):  # on the way, a drag may pass through what cannot be saved
             if column := record.column(field.path):
                 column.set(record.row, value)
     show_terrain(editor)
+
+
+def _ring(centre: complex, size: Any) -> list[list[float]]:
+    """The points of a box of a width and a height, or of a circle of a radius."""
+    outline = Box(*size) if isinstance(size, tuple) else Box(2 * size, 2 * size, size)
+    return [[x + centre.real, y + centre.imag] for x, y in outline.area.exterior.coords[:-1]]
 
 
 def refuse_expressions(record: Record, fields: Iterable[Field]) -> None:

@@ -16,6 +16,7 @@ from engine.editor import writing
 from engine.editor.edits import Address, Edit
 from engine.editor.history import Changes, Step
 from engine.editor.keys import EntityIndex, EntityKey, definition_of
+from engine.editor.svg_objects import with_pieces
 from engine.errors import GameError, Invalid, Problem
 from engine.world.collector import gc_paused
 from engine.world.entities import Record
@@ -46,6 +47,7 @@ class Editor:
         self.hidden: set[Record] = set()
         self.locked: set[Record] = set()
         self.expanded: set[Record] = set()  # in the tree
+        self.adds_to: str | None = None  # the file that new things go into, if one has been chosen
         self.undo_steps: list[Step] = []
         self.redo_steps: list[Step] = []
         self.version = 0  # goes up whenever the picture may have changed
@@ -181,7 +183,8 @@ class Editor:
             self.selection = list(found[0])
             self.hidden, self.locked, self.expanded = map(set, found[1:])
         for record in () if self.playing else self.hidden:
-            record.world.columns["visible"].put(record.row, False)
+            for each in with_pieces(record):
+                each.world.columns["visible"].put(each.row, False)
         self.game.world.ecs.activate()
         self._is_previewing = False
         self.version += 1

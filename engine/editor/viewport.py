@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.compiler.elements import Layer
 from engine.editor.camera import MAX_ZOOM, MIN_ZOOM, EditorCamera, game_view
+from engine.editor.svg_objects import objects_in
 from engine.features.graphics.picking import PointerRay, drawables_of
 from engine.features.graphics.screen import layer_of
 from engine.features.graphics.sorting import YOrder
@@ -74,7 +75,10 @@ class Viewport:
     def origins(self, rows: Rows) -> Any:
         """The pixel at which each entity has its position."""
         pose, numbers = poses(self.scene.world, rows), self._stacking.order(rows)[0]
-        points, heights = pose.x + 1j * pose.y, self._stacking.heights(rows, self.view.height_field)
+        pivots = objects_in(self.scene.world).pivots[rows]
+        x, y = pose.apply(pivots.real, pivots.imag)
+        points = pose.x + x + 1j * (pose.y + y)
+        heights = self._stacking.heights(rows, self.view.height_field)
         for number in np.unique(numbers).tolist():
             at, layer = numbers == number, self._stacking.layers[number]
             points[at] = self.view.project(layer, self.scene.size, points[at], heights[at])

@@ -8,13 +8,14 @@ from imgui_bundle import imgui
 from engine.editor import commands
 from engine.editor.gui import theme
 from engine.editor.gui.renderer import GuiRenderer
-from engine.editor.gui.widgets import begin_bar, em, icon_button, text, tooltip
+from engine.editor.gui.widgets import begin_bar, em, icon, icon_button, text, tooltip
 from engine.editor.menus import Command, Menus, arrange_menu, edit_menu, show_menus, view_menu
 from engine.editor.panels.fields import FieldsPanel
 from engine.editor.panels.scene_view import SceneView
 from engine.editor.panels.source import SourcePanel
 from engine.editor.panels.tree import TreePanel
 from engine.editor.playback import Playback
+from engine.editor.sources.svg.adding import drawings_of
 from engine.editor.state import Editor
 from engine.errors import GameError
 from engine.render import context
@@ -198,10 +199,28 @@ class Workbench:
                     editor.later(partial(view.choose, tool))
             imgui.same_line(0, em(1.2))
             self._snapping()
+            self._file_choice()
             if hasattr(view, "context"):
                 imgui.same_line(0, em(1.2))
                 view.tool.options(view.context)
         imgui.end()
+
+    def _file_choice(self) -> None:
+        editor = self.editor
+        if not (drawings := drawings_of(editor.scene, editor.game.program.catalog)):
+            return
+        names = [*(each.name for each in drawings), editor.scene.node.origin.source.path.name]
+        chosen = drawing.name if (drawing := commands.chosen_drawing(editor)) else names[-1]
+        imgui.same_line(0, em(1.2))
+        imgui.set_next_item_width(em(9))
+        if imgui.begin_combo(
+            "##adds to", f"{icon('file_circle_plus')}  {chosen.rpartition('/')[2]}"
+        ):
+            for name in names:
+                if imgui.selectable(name, name == chosen)[0]:
+                    editor.adds_to = name
+            imgui.end_combo()
+        tooltip("The file that new things go into", "What a drawing cannot hold goes into the XML.")
 
     def _snapping(self) -> None:
         snapping = self.view.snapping

@@ -17,10 +17,13 @@ from engine.editor.panels.controls import Change, Controls
 from engine.editor.panels.tree import title_of
 from engine.editor.sources import source_of
 from engine.editor.sources.source import VARIABLES, Field
+from engine.editor.sources.svg.source import LABEL, placement_of
 from engine.editor.state import Editor
+from engine.editor.svg_objects import local_pivot, objects_in, show_value
 from engine.errors import GameError, Origin
 from engine.features.terrain import TerrainMap
-from engine.schema.field_types import non_optional
+from engine.geometry.outline import OUTLINE_FIELDS
+from engine.schema.field_types import TextType, non_optional
 from engine.schema.values import is_same
 
 _ALWAYS_SHOWN = {Field("", name) for name in ("name", "extends", "x", "y", "angle", "scale")}
@@ -67,6 +70,8 @@ class FieldsPanel:
             text(
                 f"A change here reaches the {copies} outlined in this scene.", theme.OVERRIDE, True
             )
+        elif placement_of(first):
+            self._label(targets)
         elif copies > 1:
             text(f"Its element makes {copies} entities, which change together.", theme.DIM, True)
         templates = [name for name in first.templates if name != first.node.name or first.name]
@@ -80,6 +85,24 @@ class FieldsPanel:
             imgui.same_line()
         if templates:
             imgui.new_line()
+
+    def _label(self, targets: list[Definition]) -> None:
+        """An SVG object's label, as it is written."""
+        editor, texts = self.editor, {source_of(each).text_of(LABEL) or "" for each in targets[:50]}
+        if not all(map(placement_of, targets)):
+            return
+        imgui.push_id(f"label {targets[0].node.origin.index}")
+        with colored(imgui.Col_.button, "#0000"):
+            imgui.push_style_var(imgui.StyleVar_.button_text_align, imgui.ImVec2(0, 0.5))
+            imgui.button(LABEL.name, (em(_LABEL_WIDTH), 0))
+            imgui.pop_style_var()
+        tooltip("Its label in the drawing: words such as a material or a template, and key=value.")
+        imgui.same_line()
+        shown, hint = ("", "(differs)") if len(texts) > 1 else (texts.pop(), "")
+        context = editor.game.program.catalog.value_context(None)
+        if (change := self.controls.edit(TextType(), shown, hint, context)) and change.is_final:
+            editor.later(partial(structure.set_field, editor, targets, LABEL, change.text or None))
+        imgui.pop_id()
 
     def _section(self, targets: list[Definition], section: str, rows: list[FieldRow]) -> None:
         editor, is_component = self.editor, section not in ("", VARIABLES)
@@ -107,7 +130,7 @@ class FieldsPanel:
             if row.field in _ALWAYS_SHOWN
             or section == VARIABLES
             or is_settings
-            or any(row.field.value_in(each) for each in targets[:50])
+            or any(self._is_written(row.field, each) for each in targets[:50])
             or self._value_in_play(row) is not None
         ]
         is_unfolded = section in self._unfolded
@@ -124,6 +147,14 @@ class FieldsPanel:
             with colored(imgui.Col_.text, theme.DIM):
                 if imgui.selectable(f"{label}###more", False)[0]:
                     self._unfolded ^= {section}
+
+    def _is_written(self, field: Field, definition: Definition) -> bool:
+        """An SVG object's outline is listed as it is drawn, and not as it was imported."""
+        selection = self.editor.selection
+        drawn = selection and objects_in(self.editor.game.world).sources.get(selection[0])
+        if drawn and drawn.definition is definition and drawn.is_outline(field):
+            return bool(drawn.outline and drawn.text_of(field))
+        return bool(field.value_in(definition))
 
     def _value_in_play(self, row: FieldRow) -> str | None:
         """What the game has made of a field, if that is not what the files give it."""
@@ -149,6 +180,9 @@ class FieldsPanel:
         values = [field.value_in(each) for each in targets[:200]]
         texts, value = {each.text if each else row.default for each in values}, values[0]
         shown, is_own = next(iter(texts)) if len(texts) == 1 else "", source_of(first).is_own(field)
+        drawn = editor.selection and objects_in(editor.game.world).sources.get(editor.selection[0])
+        if drawn and len(targets) == 1 and drawn.is_outline(field):
+            shown = drawn.text_of(field) or ""
         is_override = bool(value and is_own and value.base)
         field_type = non_optional(row.spec.field_type)
         with (
@@ -192,7 +226,11 @@ class FieldsPanel:
         for record in editor.selection:
             if column := record.column(row.field.path):
                 with suppress(GameError):  # it is refused, with the reason, when it is final
-                    column.put_exclusive(record.row, column.field_type.parse(change.text, context))
+                    value = column.field_type.parse(change.text, context)
+                    if not local_pivot(record):
+                        column.put_exclusive(record.row, value)
+                    elif row.field.name not in OUTLINE_FIELDS:
+                        show_value(record, row.field.path, value)
         editor.game.resource(TerrainMap).detect_moves()
         editor.preview_change()
 

@@ -12,6 +12,7 @@ from engine.editor.gui.widgets import em, icon, mouse
 from engine.editor.keys import definition_of
 from engine.editor.snapping import Snapping
 from engine.editor.state import Editor
+from engine.editor.svg_objects import with_pieces
 from engine.editor.tools import TOOLS
 from engine.editor.tools.tool import Gesture, Tool, ToolContext
 from engine.editor.viewport import Viewport, is_drawn
@@ -171,7 +172,7 @@ class SceneView:
         followers = self.followers()
         color = theme.OVERRIDE if followers else theme.ACCENT
         for record in (followers or editor.selection)[:_MOST_OUTLINES]:
-            for member in record.subtree()[:20]:
+            for member in [m for each in with_pieces(record) for m in each.subtree()][:20]:
                 for line in viewport.outlines(member):
                     overlay.line(line, color if member is record else color + "70", is_closed=True)
         if rows := [each.row for each in (followers or editor.selection)[: 10 * _MOST_OUTLINES]]:

@@ -10,6 +10,7 @@ from engine.editor.gui import theme
 from engine.editor.gui.widgets import em, icon, text, tooltip, visible_rows
 from engine.editor.keys import definition_of
 from engine.editor.state import Editor
+from engine.editor.svg_objects import objects_in, whole_of
 from engine.world.entities import Record
 
 _DRAGGED = "entities"  # the type of the drag's payload
@@ -18,6 +19,8 @@ _DRAGGED = "entities"  # the type of the drag's payload
 def title_of(record: Record) -> str:
     """Its name or template, or else its first component."""
     archetype = record.archetype
+    if not archetype.name and (drawn := objects_in(record.world).sources.get(record)):
+        return drawn.title
     is_plain = archetype.label == "entity" and len(archetype.components) > 1
     return f"<{archetype.components[1]}>" if is_plain else archetype.label
 
@@ -36,14 +39,15 @@ class TreePanel:
         editor, words = self.editor, self.search.lower().split()
         if self._rows[0] != (stamp := (editor.index, words, frozenset(editor.expanded))):
             if words:
-                rows = [(each, 0) for each in editor.index.keys if _matches(each, words)]
+                found = (whole_of(each) for each in editor.index.keys if _matches(each, words))
+                rows = [(each, 0) for each in dict.fromkeys(found)]
             else:
                 rows = list(self._walk((r for r in editor.index.keys if not r.parent), 0))
             self._rows = stamp, rows
         return self._rows[1]
 
     def _walk(self, records: Iterable[Record], depth: int) -> Iterator[tuple[Record, int]]:
-        for record in records:
+        for record in (each for each in records if whole_of(each) is each):
             yield record, depth
             if record in self.editor.expanded:
                 yield from self._walk(filter(definition_of, record.children or ()), depth + 1)
@@ -102,7 +106,7 @@ class TreePanel:
             imgui.end_drag_drop_source()
         is_dropped, right = self._accepts_drop(), imgui.get_item_rect_size().x
         is_open = record in editor.expanded
-        if record.children and not self.search:
+        if any(whole_of(each) is each for each in record.children or ()) and not self.search:
             imgui.same_line(em(0.2 + depth))
             if _small_icon("caret_down" if is_open else "caret_right", "Its children"):
                 editor.expanded ^= {record}
@@ -140,7 +144,8 @@ class TreePanel:
 
 
 def _matches(record: Record, words: list[str]) -> bool:
-    known = " ".join([*record.archetype.selectors, *record.archetype.components[1:]]).lower()
+    archetype = record.archetype
+    known = " ".join([title_of(record), *archetype.selectors, *archetype.components[1:]]).lower()
     return all(word in known for word in words)
 
 

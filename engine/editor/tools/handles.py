@@ -14,6 +14,7 @@ from engine.editor.gui import overlay, theme
 from engine.editor.gui.widgets import em, mouse
 from engine.editor.sources import Field
 from engine.editor.sources.numbers import number_text
+from engine.editor.svg_objects import world_pivot
 from engine.editor.tools.magnet import Magnet
 from engine.editor.tools.tool import Gesture, ToolContext, while_dragging
 from engine.world.entities import Record, pose_of
@@ -60,7 +61,8 @@ class Handles:
 
     def __init__(self, context: ToolContext, record: Record, clearance: float = 0) -> None:
         """No handle is within `clearance` pixels of the origin, so that it can still be moved."""
-        self.context, self.record, self.pose = context, record, pose_of(record)
+        self.context, self.record, centre = context, record, world_pivot(record)
+        self.pose = pose_of(record)._replace(x=centre.real, y=centre.imag)
         self.gesture: Gesture | None = None
         self._clearance, self._origin = clearance, self._pixels(0j)
         for reach in REACHES:

@@ -18,6 +18,7 @@ from engine.editor.gui import overlay, theme
 from engine.editor.gui.widgets import em, icon, mouse
 from engine.editor.sources import Field
 from engine.editor.state import Editor
+from engine.editor.svg_objects import local_pivot
 from engine.editor.tools.draw import trace
 from engine.editor.tools.handles import BOX_CORNERS, Handles, show_figures, size_text, stretched
 from engine.editor.tools.magnet import Magnet
@@ -88,6 +89,7 @@ class PointsTool(SelectTool):
             chains = figure.chains
             if figure.kind == "box":
                 corners = stretched(BOX_CORNERS, complex(*figure.value) / 2)
+                corners += local_pivot(figure.record)
                 actions["Make a polygon"] = partial(_convert, editor, figure, "points", corners)
             elif figure.is_area and figure.kind in ("points", "spline"):
                 label, kind = ("Smooth", "spline")

@@ -15,6 +15,7 @@ from engine.editor.keys import definition_of
 from engine.editor.sources import source_of
 from engine.editor.sources.numbers import number_text
 from engine.editor.state import Editor
+from engine.editor.svg_objects import show_value, whole_of, world_pivot
 from engine.editor.tools.handles import Handles
 from engine.editor.tools.magnet import Magnet
 from engine.editor.tools.tool import Gesture, Tool, ToolContext, while_dragging
@@ -29,7 +30,7 @@ def placed_entity(record: Record) -> Record:
     for each in record.self_and_ancestors():
         definition, outer = definition_of(each), each.parent and definition_of(each.parent)
         if not (definition and outer) or _holds(outer.node.children, definition.node):
-            return each
+            return whole_of(each)
     return record
 
 
@@ -51,8 +52,8 @@ def preview(editor: Editor, adjustments: Adjustments) -> None:
     """Shows a drag, without touching any file."""
     for record, changes in adjustments.items():
         for field, (_, value) in changes.items():
-            if record.alive and (column := record.column(field.path)):
-                column.put(record.row, value)
+            if record.alive:
+                show_value(record, field.path, value)
     reshaping.show_terrain(editor)
 
 
@@ -97,7 +98,7 @@ class SelectTool(Tool):
         return self._scale(context, record, origin) if scales else resizes
 
     def _turn(self, context: ToolContext, record: Record, origin: complex) -> Gesture:
-        pivot, old = complex(*pose_of(record)[:2]), number_of(record, ANGLE)
+        pivot, old = world_pivot(record), number_of(record, ANGLE)
         first = context.viewport.to_world(mouse(), record) - pivot
 
         def measure() -> Adjustments:
@@ -149,6 +150,7 @@ class SelectTool(Tool):
             editor.index.keys.get(each, (each,))[0] for each in commands.outermost(editor.selection)
         }
         copies = [each for each, key in editor.index.keys.items() if key.address in elements]
+        copies = [each for each in copies if whole_of(each) is not each.parent]
         roots = commands.outermost([*editor.selection, held])
         starts = {r: complex(number_of(r, X), number_of(r, Y)) for r in [*roots, *copies]}
         magnet = Magnet(context, held, [*roots, *copies])

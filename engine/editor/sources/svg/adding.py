@@ -1,6 +1,7 @@
 """Puts new things into a scene's drawing, each in the layer whose label suits it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from engine.assets.svg.shapes import SHAPES
 from engine.assets.svg.styles import INITIAL, Styles
 from engine.compiler.catalog import Catalog
 from engine.compiler.expansions import Template
-from engine.document import Element
+from engine.compiler.inheritance import Definition
+from engine.document import Element, XmlFile
 from engine.document.editing import Document
 from engine.editor.edits import Edit
 from engine.editor.sources.source import Field
@@ -23,11 +25,12 @@ from engine.editor.sources.svg.transforms import decimals_in, transform_of
 from engine.editor.sources.xml import element_text, with_attributes
 from engine.features.importers.levels.labels import ATTRIBUTES, words_for
 from engine.features.importers.levels.settings import WITH_OUTLINES, takes_drawing
-from engine.features.terrain.terrain_map import DEFAULT_MATERIAL
 from engine.geometry.outline import OUTLINE_FIELDS
 
+_MAX_DEPTH = 256  # of XML
 _POSE = {"x": "0", "y": "0", "angle": "0", "scale": "1"}
 _MARKER, _MARKER_FILL = ("circle", "8"), "#fd6"
+_TERRAIN_FILL = "gray"
 _FIRST_OUTLINE = "box", "40 40"  # for a template that takes its outline from the drawing
 _EFFECTS = ("display", "visibility", "opacity", "clip-path", "mask", "filter", "stroke")
 
@@ -43,7 +46,8 @@ class Drawing:
 
     def __init__(self, level: Element, catalog: Catalog) -> None:
         self.level, self.catalog = level, catalog
-        self.path = level.origin.source.path.parent / level.get("file")
+        self.name = level.get("file")
+        self.path = level.origin.source.path.parent / self.name
         declared = {**catalog.game_def.declarations, "template": catalog.templates}
         self.words = words_for(lambda tag: declared.get(tag, ()))
 
@@ -161,7 +165,7 @@ class Drawing:
             materials = self.catalog.game_def.declarations.get("material", {})
             material = materials.get(fields.get(Field("terrain", "material"), ""))
             values = material.values if material else {}
-            fill = values["fill"].text if "fill" in values else str(DEFAULT_MATERIAL.fill)
+            fill = values["fill"].text if "fill" in values else _TERRAIN_FILL
             if values.keys().isdisjoint(["fill", "texture"]):
                 fill = fields.pop(Field("terrain", "fill"), fill)
             if "{" in fill + outline[1] or Field("terrain", "radius") in fields:
@@ -185,3 +189,14 @@ class Drawing:
         root = edit.find(svg.root.origin)[0].root
         xml = copies.renamed(xml, root, taken_names, self.words)
         edit.insert(layer.node.origin, copies.for_file(xml, svg.root))
+
+
+@lru_cache(maxsize=1)
+def drawings_of(scene: Definition, catalog: Catalog) -> list[Drawing]:
+    """The SVG levels that are written in a scene itself."""
+    origin = scene.node.origin
+    if not isinstance(origin.source, XmlFile):
+        return []
+    element = list(origin.source.elements(_MAX_DEPTH).walk())[origin.index]
+    levels = (each for each in element.children if each.tag == "level")
+    return [Drawing(each, catalog) for each in levels if each.get("file").lower().endswith(".svg")]

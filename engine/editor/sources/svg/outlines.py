@@ -91,7 +91,13 @@ def shape_for(field: str, text: str, matrix: Matrix, decimals: int, old_tag: str
     (ring, is_closed), *_ = lines
     points = np.array(ring[:-1] if is_closed and ring[0] == ring[-1] else ring)
     is_upright = (points == np.roll(points, 1, axis=0)).any(axis=1).all()
-    if is_closed and len(points) == 4 and is_upright and (old_tag == "rect" or field == "box"):
+    if (
+        is_closed
+        and len(points) == 4
+        and is_upright
+        and field != "points"
+        and old_tag in ("rect", "")
+    ):
         (x, y), (width, height) = points.min(0), np.ptp(points, axis=0)
         return "rect", _written(decimals, x=x, y=y, width=width, height=height)
     if old_tag == "line" and len(points) == 2:

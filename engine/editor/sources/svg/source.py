@@ -1,7 +1,9 @@
 """Edits the object of an SVG drawing that an entity was made from."""
 
+import math
 import re
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from engine.assets.svg.coords import Matrix, pose_matrix
 from engine.compiler.inheritance import Definition
 from engine.compiler.nodes import Value
 from engine.document.spans import attribute_spans, tag_name
-from engine.editor.edits import Edit
+from engine.editor.edits import Edit, parent_origin
 from engine.editor.sources.numbers import number_text, shifted
 from engine.editor.sources.source import VARIABLES, EntitySource, Field
 from engine.editor.sources.svg import copies, labels, outlines, transforms
@@ -20,7 +22,6 @@ from engine.errors import Invalid, Origin
 from engine.features.importers.levels.attributes import DrawingOrigin
 from engine.features.importers.levels.labels import SHORT_FIELDS, TERRAIN_KEYS
 from engine.features.importers.levels.placement import Placement
-from engine.geometry import curves
 from engine.geometry.outline import OUTLINE_FIELDS
 from engine.schema.colors import pack_color
 
@@ -86,9 +87,14 @@ class SvgSource(EntitySource):
         return f"{group.rpartition('#')[2]} {node.tag}".strip()
 
     @property
-    def is_centred(self) -> bool:
-        """False for plain terrain, whose entity is at the level's origin wherever it is drawn."""
-        return "x" in self.definition.node.values
+    def pivot(self) -> complex:
+        """Its centre, in the entity's space. Plain terrain has its origin at the level's."""
+        return 0j if "x" in self.definition.node.values else self.placement.centre
+
+    @property
+    def is_line(self) -> bool:
+        """Whether it is only a stroke, so that its path is not the outline of its area."""
+        return self.placement.style["fill"] == "none" != self.placement.style["stroke"]
 
     def _drawn_pose(self) -> dict[Field, float]:
         """Before any label changes it. A marker's scale is a factor of its template's."""
@@ -103,7 +109,7 @@ class SvgSource(EntitySource):
     def _centre(self) -> complex:
         """In the space of the entity's parent."""
         x, y, *_ = self._drawn_pose().values()
-        return complex(x, y) if self.is_centred else self.placement.centre
+        return complex(x, y) + self.pivot
 
     @property
     def _from_entity(self) -> Matrix:
@@ -112,26 +118,38 @@ class SvgSource(EntitySource):
         pose = pose_matrix((x, y), angle, scale, _is_drawn(self.definition.values.get("flip_x")))
         return np.linalg.solve(self.placement.to_parent @ self.placement.matrix, pose)
 
-    def _is_outline(self, field: Field) -> bool:
+    def is_outline(self, field: Field) -> bool:
         """Whether it is one of the outline fields of a component that has the drawn outline."""
         if field.component not in _OUTLINED or field.name not in OUTLINE_FIELDS:
             return False
         values = (Field(field.component, name).value_in(self.definition) for name in OUTLINE_FIELDS)
         return any(map(_is_drawn, values))
 
+    @cached_property
+    def outline(self) -> tuple[str, str] | None:
+        """The object's own, with its curves, and without its stroke or clip: a field and its text.
+
+        A box or a circle is about the pivot. None for a group, a clone or a picture.
+        """
+        node, view, matrix = self.node, self.placement.view, np.linalg.inv(self._from_entity)
+        if node.tag not in shapes.SHAPES:
+            return None
+        (width, tilt), (lean, height) = abs(matrix[:2, :2])
+        if node.tag == "circle" and math.isclose(
+            coords.max_scale(matrix), scale := coords.decompose(matrix)[1]
+        ):
+            return "circle", number_text(view.read(node, "r")[0] * scale)
+        if node.tag == "rect" and tilt + lean < 1e-5 and not any(view.read(node, "rx", "ry")):
+            size = np.multiply(view.read(node, "width", "height"), (width, height))
+            return "box", transforms.numbers(size, 3)
+        return "path", outlines.transformed_path(outlines.path_of(node, view), matrix, 4)
+
     def text_of(self, field: Field) -> str | None:
-        """An outline is the object's own, with its curves, and without its stroke or clip."""
         if field == LABEL:
             return self.node.get(self._label_attribute) or None
-        text = super().text_of(field)
-        if not (text and self._is_outline(field) and self.node.tag in shapes.SHAPES):
-            return text
-        data = outlines.path_of(self.node, self.placement.view)
-        data = outlines.transformed_path(data, np.linalg.inv(self._from_entity), 4)
-        if field.name == "path":
-            return data
-        size = np.ptp(np.concatenate([points for points, _ in curves.path(data)]), axis=0)
-        return transforms.numbers(size if field.name == "box" else [size.max() / 2], 2)
+        if self.is_outline(field) and self.outline:
+            return self.outline[1] if self.outline[0] == field.name else None
+        return super().text_of(field)
 
     def is_own(self, field: Field) -> bool:
         if field == LABEL:
@@ -149,7 +167,7 @@ class SvgSource(EntitySource):
         is_labelled = bool(value and value.origin.attribute in labels.ATTRIBUTES)
         if field == LABEL:
             self._set(edit, {self._label_attribute or self._new_label_attribute: text})
-        elif self._is_outline(field):
+        elif self.is_outline(field):
             self._reshape(edit, field.name, text)
         elif field.component == "route" and field.name in (*OUTLINE_FIELDS, "to"):
             raise Invalid("This route is a line of the drawing. Reshape that in Inkscape.")
@@ -210,7 +228,7 @@ class SvgSource(EntitySource):
         view, decimals = self.placement.view, decimals_in(self._outer)
         link, root = f"#{node.get('id')}", self.placement.ancestors[0]
         may_slide = not any("url(" in value for value in self.placement.style.values())
-        if node.tag == "use":  # its original may have a gradient, which moves with it either way
+        if node.tag == "use":
             may_slide &= "x" in node.attributes or "y" in node.attributes
         self._set(edit, transforms.transformed(node, change, view, decimals, may_slide))
         for each in root.walk() if f'{link}"' in document.text.replace("'", '"') else ():
@@ -228,9 +246,16 @@ class SvgSource(EntitySource):
         if node.tag not in shapes.SHAPES:
             kind = "a clone" if node.tag == "use" else f"a <{node.tag}>"
             raise Invalid(f"This is {kind}, so it has no points of its own. Use Inkscape.")
+        matrix, pivot = self._from_entity, self.pivot
+        if field in ("box", "circle"):
+            matrix = matrix @ pose_matrix((pivot.real, pivot.imag))
         old_tag = "path" if field == "path" and node.get("rx", node.get("ry")) else node.tag
-        tag, geometry = outlines.shape_for(field, text, self._from_entity, decimals, old_tag)
-        document, element = edit.find(self.origin)
+        tag, geometry = outlines.shape_for(field, text, matrix, decimals, old_tag)
+        edit.find(parent_origin(self.origin))
+        try:
+            document, element = edit.find(self.origin)
+        except Invalid:  # it has just been replaced, for another component with this outline
+            return None
         written = dict(attribute_spans(document.text, document.span(element).start))
         attributes: Attributes = dict.fromkeys(written.keys() & _RECIPES)
         if tag == node.tag:
@@ -254,7 +279,7 @@ class SvgSource(EntitySource):
         style, node = self.placement.style, self.node
         if field.component not in _OUTLINED or field.name not in ("fill", "stroke"):
             return {}
-        role = "stroke" if style["fill"] == "none" and style["stroke"] != "none" else field.name
+        role = "stroke" if self.is_line else field.name
         if node.tag not in shapes.SHAPES and role not in node.attributes:
             return {}
         paint = paint_attributes(role, text, self.placement.opacity)
