@@ -136,9 +136,9 @@ def paste(editor: Editor, text: str, at: complex | None) -> None:
         for element in elements:
             xml = document.xml_of(element)
             if centre := element.get(CENTRE):
-                place = complex(*[*numbers(centre), 0, 0][:2])
-                offset = (at - place if at is not None else 0j) if offset is None else offset
-                _paste_object(editor, edit, xml, offset, taken)
+                if at is not None and offset is None:
+                    offset = at - complex(*numbers(centre)[:2])
+                _paste_object(editor, edit, xml, offset or 0j, taken)
                 continue
             if element.tag == "entity":
                 xml, place = renamed_copy(xml, taken), _written_place(element.attributes)

@@ -65,7 +65,7 @@ def world_pivot(record: Record) -> complex:
 
 
 def show_value(record: Record, name: str, value: Any) -> None:
-    """Sets a column in memory. A turn or a scaling reaches the pieces, and keeps the pivot still."""
+    """Sets a column in memory. An angle or a scale reaches the pieces, and the pivot stays."""
     if name not in ("angle", "scale") or not local_pivot(record):
         if column := record.column(name):
             column.put(record.row, value)

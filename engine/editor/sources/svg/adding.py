@@ -48,8 +48,10 @@ class Drawing:
         self.level, self.catalog = level, catalog
         self.name = level.get("file")
         self.path = level.origin.source.path.parent / self.name
-        declared = {**catalog.game_def.declarations, "template": catalog.templates}
-        self.words = words_for(lambda tag: declared.get(tag, ()))
+        declared = catalog.game_def.declarations
+        self.words = words_for(
+            lambda tag: catalog.templates if tag == "template" else declared.get(tag, ())
+        )
 
     @property
     def _scale(self) -> float:
@@ -185,6 +187,7 @@ class Drawing:
         for name in labels.ATTRIBUTES:
             text = labels.replaced(node.get(name), layer.settings.__contains__, "", self.words)
             attributes[name] = text or None
+        attributes |= {n: None for n in copies.INHERITED_STYLE if node.get(n) == layer.node.get(n)}
         xml = with_attributes(xml, attributes | {copies.CENTRE: None})
         root = edit.find(svg.root.origin)[0].root
         xml = copies.renamed(xml, root, taken_names, self.words)

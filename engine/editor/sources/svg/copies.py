@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from engine.document import Element, XmlFile
+from engine.document import Element
 from engine.document.editing import Document
 from engine.editor.sources.svg import labels
 from engine.editor.sources.xml import free_name, with_attributes
@@ -40,7 +40,5 @@ def renamed(xml: str, root: Element, taken_names: set[str], words: Words) -> str
 
 def for_file(xml: str, root: Element) -> str:
     """Declares the prefixes that an element from another drawing needs in this one."""
-    assert isinstance(file := root.origin.source, XmlFile)
-    start_tag = file.text[: file.spans[0].content_start]
-    missing = (p for p in _NAMESPACES if f"{p}:" in xml and f"xmlns:{p}=" not in start_tag)
+    missing = (p for p in _NAMESPACES if f"{p}:" in xml and not labels.declares(root, p))
     return with_attributes(xml, {f"xmlns:{prefix}": _NAMESPACES[prefix] for prefix in missing})

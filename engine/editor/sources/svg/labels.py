@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from engine.document import Element, XmlFile
+from engine.document.spans import attribute_spans
 from engine.errors import Invalid
 from engine.features.importers.levels.labels import TOKEN
 from engine.features.importers.levels.placement import Words
@@ -15,9 +16,14 @@ def attribute_for(node: Element, root: Element) -> str:
     """The one that holds the node's label, or else the one that its file uses."""
     if own := [name for name in ATTRIBUTES if name in node.attributes]:
         return own[0]
-    assert isinstance(file := root.origin.source, XmlFile)
-    start_tag = file.text[: file.spans[0].content_start]
-    return ATTRIBUTES["xmlns:inkscape=" in start_tag and "data-engine=" not in file.text]
+    is_plain = any("data-engine" in each.attributes for each in root.walk())
+    return "inkscape:label" if declares(root, "inkscape") and not is_plain else "data-engine"
+
+
+def declares(root: Element, prefix: str) -> bool:
+    file = root.origin.source
+    assert isinstance(file, XmlFile)
+    return f"xmlns:{prefix}" in dict(attribute_spans(file.text, file.spans[0].start))
 
 
 def _tokens(text: str, words: Words) -> Iterator[tuple[re.Match[str], list[tuple[str, str]]]]:

@@ -222,15 +222,19 @@ class SvgSource(EntitySource):
             raise Invalid("A nested <svg>, or a 'transform-origin', must be moved in Inkscape.")
         return self.placement.matrix @ np.linalg.inv(transform_of(self.node))
 
+    @property
+    def _may_slide(self) -> bool:
+        """Whether to move it by its `x` and `y`. A clone that has none takes a transform."""
+        if self.node.tag == "use" and self.node.attributes.keys().isdisjoint("xy"):
+            return False
+        return not any("url(" in value for value in self.placement.style.values())
+
     def _transform(self, edit: Edit, change: Matrix) -> None:
         """As in Inkscape, its clones stay where they are."""
         document, node = edit.find(self.origin)
         view, decimals = self.placement.view, decimals_in(self._outer)
         link, root = f"#{node.get('id')}", self.placement.ancestors[0]
-        may_slide = not any("url(" in value for value in self.placement.style.values())
-        if node.tag == "use":
-            may_slide &= "x" in node.attributes or "y" in node.attributes
-        self._set(edit, transforms.transformed(node, change, view, decimals, may_slide))
+        self._set(edit, transforms.transformed(node, change, view, decimals, self._may_slide))
         for each in root.walk() if f'{link}"' in document.text.replace("'", '"') else ():
             if each.tag == "use" and each.get("href") == link:
                 clone = edit.find(each.origin)[1]
@@ -356,7 +360,7 @@ class SvgSource(EntitySource):
         """With the transform, label and paint of its groups, so that it can go into any layer."""
         placement, xml = self.placement, Edit().xml_of(self.origin)
         node = self.node
-        attributes = transforms.transformed(node, self._outer, placement.view, 4, False)
+        attributes = transforms.transformed(node, self._outer, placement.view, 4, self._may_slide)
         for name in copies.INHERITED_STYLE:
             if any(name in f"{list(e.attributes)} {e.get('style')}" for e in placement.ancestors):
                 attributes[name] = node.attributes.get(name, placement.style[name])

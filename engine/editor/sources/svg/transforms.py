@@ -48,7 +48,7 @@ def with_length(
         return {}
     unit = re.sub(f"^(?:{NUMBER_PATTERN}|auto)", "", node.get(name))
     (size,) = view.read(Element("", {name: f"1{unit}"}, node.origin), name)
-    return {name: number(pixels / size, decimals + max(0, math.ceil(math.log10(size)))) + unit}
+    return {name: number(pixels / size, decimals + max(0, round(math.log10(size) - 0.1))) + unit}
 
 
 def transformed(
