@@ -10,6 +10,7 @@ import numpy as np
 from engine.editor.chains import Chain, parse_path, path_text, points_text
 from engine.editor.commands import X, Y, number_of
 from engine.editor.sources import Field
+from engine.editor.sources.svg.source import ROUTE_LINE
 from engine.editor.svg_objects import objects_in
 from engine.geometry import curves
 from engine.geometry.outline import OUTLINE_FIELDS
@@ -50,7 +51,7 @@ class Figure:
 
     @property
     def is_area(self) -> bool:
-        return self.fields[0] not in (ROUTE, PATROL, LINE)
+        return self.fields[0] not in (ROUTE, ROUTE_LINE, PATROL, LINE)
 
     @cached_property
     def chains(self) -> list[Chain]:
@@ -88,7 +89,11 @@ def figures_of(record: Record) -> list[Figure]:
     for field, space in ((LINE, pose), (PATROL, IDENTITY)):
         if value := value_of(record, field):
             figures.append(Figure(record, [field], value, space))
-    if (path := value_of(record, ROUTE)) and not (drawn and drawn.is_own(ROUTE)):
+    if drawn and drawn.placement.route:
+        figures += [Figure(record, [ROUTE_LINE], drawn.route_line, IDENTITY)] * bool(
+            drawn.route_line
+        )
+    elif path := value_of(record, ROUTE):
         figures.append(Figure(record, [ROUTE], path, route_space(record, _progress(record, path))))
     return figures
 

@@ -35,6 +35,7 @@ LEVEL = """<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.or
     <use id="twin" xlink:href="#stone" transform="translate(50 0)"/>
     <rect inkscape:label="crate" x="380" y="280" width="40" height="40" fill="peru" stroke="#000"/>
     <circle inkscape:label="bat name=boss" cx="600" cy="300" r="8"/>
+    <path inkscape:label="path=beat" d="M300,150 H350" transform="scale(2)" stroke="red"/>
   </g>
   <g inkscape:groupmode="layer" inkscape:label="gem" transform="translate(10 0)">
     <circle cx="40" cy="300" r="8"/>
@@ -201,6 +202,15 @@ def test_the_points_of_a_turned_curve_are_its_own(editor, level):
     assert len(figure.chains[0].nodes) == 4
     structure.set_field(editor, editor.targets, *figure.texts(figure.chains).popitem())
     assert 'd="M0,600 L0,500 C100,400 200,400 300,500 L300,600 Z"' in changed(level)[0]
+
+
+def test_a_route_is_reshaped_where_its_line_is_drawn(editor, level):
+    choose(editor, "boss")
+    structure.set_field(editor, editor.targets, Field("", "label"), "bat route=beat")
+    route = figures_of(editor.selection[0])[-1]
+    assert route.value == "M600,300 L700,300"
+    structure.set_field(editor, editor.targets, route.fields[0], "M600,300 L700,200")
+    assert 'd="M300,150 L350,100" transform="scale(2)"' in changed(level)[1]
 
 
 def test_copies_get_their_own_ids_and_names_and_keep_their_layers_label(editor, level):

@@ -44,6 +44,7 @@ def length(text: str, reference: float = 1) -> float:
     return float(number[0]) * (reference / 100 if unit == "%" else _PIXELS_PER_UNIT[unit])
 
 
+@lru_cache(maxsize=1024)
 def fraction(text: str) -> float:
     if text[-1:].isalpha():
         raise Invalid(f"'{text}' is not a number or a percentage.")

@@ -237,15 +237,15 @@ class SvgReader:
     def _place(self, item: SvgObject, clone: Element | None) -> bool:
         """Applies an object's transform, opacity and clip. False if that leaves nothing."""
         state = item.state
-        state = replace(
-            state,
-            matrix=state.matrix @ _local_transform(state.style, state.view),
-            opacity=state.opacity * coords.fraction(state.style["opacity"]),
-        )
-        if not np.abs(state.matrix).max() < MAX_NUMBER:
-            raise GameError(Problem("This transform is too large to import.", item.node.origin))
-        if coords.decompose(state.matrix)[1] <= 1e-9:
-            return False
+        if (opacity := coords.fraction(state.style["opacity"])) < 1:
+            state = replace(state, opacity=state.opacity * opacity)
+        is_in_viewport = len(state.ancestors) < 2 or state.ancestors[-2].tag != "g"
+        if state.style["transform"] != "none" or is_in_viewport:  # else its group's is checked
+            state = replace(state, matrix=state.matrix @ _local_transform(state.style, state.view))
+            if not np.abs(state.matrix).max() < MAX_NUMBER:
+                raise GameError(Problem("This transform is too large to import.", item.node.origin))
+            if coords.decompose(state.matrix)[1] <= 1e-9:
+                return False
         item.state = self._apply_clip_path(item, state, clone)
         item.matrix, item.opacity, item.is_placed = state.matrix, state.opacity, True
         return True
@@ -426,6 +426,8 @@ class SvgReader:
     def _painted_areas(self, item: SvgObject, state: InheritedState) -> Iterator[PaintedArea]:
         style, order = state.style, state.style["paint-order"] + " fill stroke"
         for role in ["fill"] if state.is_clip else sorted(["fill", "stroke"], key=order.index):
+            if style[role] == "none" and not state.is_clip:
+                continue
             server = None if state.is_clip else self.paints.server(style[role])
             opacity = 1 if state.is_clip else coords.fraction(style[f"{role}-opacity"])
             color = channels("black", style) if server or state.is_clip else flat_color(style, role)
@@ -449,8 +451,9 @@ class SvgReader:
                     paint.raster = self.rasters[place]
                     color, paint.opacity = channels(paint.raster.color, style), state.opacity
             paint.is_opaque = color[3] * opacity > 254.5 and not paint.raster
-            color = np.rint(color * [1, 1, 1, 1 if state.is_clip else paint.opacity])
-            paint.color = "#" + bytes(color.astype(np.uint8)).hex()
+            *rgb, alpha = color.tolist()
+            color = bytes(map(round, [*rgb, alpha * (1 if state.is_clip else paint.opacity)]))
+            paint.color = f"#{color.hex()}"
             if width and style["stroke-dasharray"] != "none" and _has_too_many_dashes(item):
                 item.is_exact = False
             if color[3]:
@@ -542,8 +545,10 @@ def _text_extent(item: SvgObject) -> Any:
 
 def _is_rendered(node: Element) -> bool:
     """A drawing is read in English, so that it is the same on every machine."""
-    languages = node.attributes.get("systemLanguage", "en").split(",")
-    is_english = any(each.strip().partition("-")[0] == "en" for each in languages)
+    languages = node.attributes.get("systemLanguage")
+    is_english = languages is None or any(
+        each.strip().partition("-")[0] == "en" for each in languages.split(",")
+    )
     return node.tag in _RENDERED and is_english and "requiredExtensions" not in node.attributes
 
 

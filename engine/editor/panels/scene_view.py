@@ -94,7 +94,9 @@ class SceneView:
         """With no selection, it frames the whole scene."""
         viewport, world = self.viewport, self.editor.game.world
         records = self.editor.selection or list(self.editor.index.keys)
-        family = [each for record in records for each in record.subtree()]
+        family = [
+            each for record in records for piece in with_pieces(record) for each in piece.subtree()
+        ]
         rows = np.array([each.row for each in family], int)
         is_terrain = world.stores["terrain"].has_each(rows).tolist()
         outlined = [r for r, wanted in zip(family, is_terrain, strict=True) if wanted]
@@ -174,7 +176,11 @@ class SceneView:
         for record in (followers or editor.selection)[:_MOST_OUTLINES]:
             for member in [m for each in with_pieces(record) for m in each.subtree()][:20]:
                 for line in viewport.outlines(member):
-                    overlay.line(line, color if member is record else color + "70", is_closed=True)
+                    overlay.line(
+                        line,
+                        color if member.parent is record.parent else color + "70",
+                        is_closed=True,
+                    )
         if rows := [each.row for each in (followers or editor.selection)[: 10 * _MOST_OUTLINES]]:
             for pixel in viewport.origins(np.array(rows)).tolist():
                 overlay.dot(pixel, color, 0.18)

@@ -17,6 +17,7 @@ from engine.editor.figures import PATROL, ROUTE, Figure, figures_of, local, plac
 from engine.editor.gui import overlay, theme
 from engine.editor.gui.widgets import em, icon, mouse
 from engine.editor.sources import Field
+from engine.editor.sources.svg.source import ROUTE_LINE
 from engine.editor.state import Editor
 from engine.editor.svg_objects import local_pivot
 from engine.editor.tools.draw import trace
@@ -101,7 +102,9 @@ class PointsTool(SelectTool):
                 other = replace(chains[0], is_closed=not chains[0].is_closed)
                 actions[label] = partial(_save, editor, "Reshape", figure, 0, other)
         record = editable_selection(editor)
-        if record and all(each.fields[0] not in (ROUTE, PATROL) for each in self._known):
+        if record and all(
+            each.fields[0] not in (ROUTE, ROUTE_LINE, PATROL) for each in self._known
+        ):
             label = "Draw a patrol" if _navigates(record) else "Draw a route"
             actions[label] = partial(setattr, self, "_wants_route", True)
         if (chosen := self._chosen_figure(editor)) and chosen[0].kind == "path":

@@ -1,6 +1,7 @@
 """Goes between the engine's outlines and SVG's shapes. Curves stay curves."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,12 +10,19 @@ import svgelements as svg
 from engine.assets.svg import coords, shapes
 from engine.assets.svg.coords import Matrix, Viewport
 from engine.document import Element
-from engine.editor.sources.svg.transforms import number, numbers
+from engine.document.spans import attribute_spans, tag_name
+from engine.editor.edits import Edit, parent_origin
+from engine.editor.sources.svg import transforms
+from engine.editor.sources.svg.transforms import Attributes, number, numbers
+from engine.editor.sources.xml import with_attributes
 from engine.errors import Invalid
+from engine.features.importers.levels.placement import Placement
 from engine.geometry import curves
 
 GEOMETRY = ("x", "y", "width", "height", "rx", "ry", "cx", "cy", "r", "points", "d")
 GEOMETRY_OF_LINE = ("x1", "y1", "x2", "y2")
+# Inkscape would make the outline again from these, and so lose a new one.
+_RECIPES = ("sodipodi:type", "sodipodi:nodetypes", "inkscape:original-d", "inkscape:path-effect")
 Shape = tuple[str, dict[str, str]]  # a tag and its attributes
 
 
@@ -121,3 +129,35 @@ def _path_for(field: str, values: list[float]) -> str:
         return _straight(points, True)
     cubics = (" ".join(f"{x},{y}" for x, y in each[1:]) for each in curves.spline_cubics(points))
     return f"M{values[0]},{values[1]} C{' C'.join(cubics)} Z"
+
+
+def reshape(edit: Edit, placement: Placement, field: str, text: str, matrix: Matrix) -> None:
+    """Gives a shape one of the engine's outlines. `matrix` takes that to its own coordinates."""
+    node, decimals = placement.node, transforms.decimals_in(placement.matrix)
+    if node.tag not in shapes.SHAPES:
+        kind = "a clone" if node.tag == "use" else f"a <{node.tag}>"
+        raise Invalid(f"This is {kind}, so it has no points of its own. Use Inkscape.")
+    old_tag = "path" if field == "path" and node.get("rx", node.get("ry")) else node.tag
+    tag, geometry = shape_for(field, text, matrix, decimals, old_tag)
+    edit.find(parent_origin(node.origin))
+    try:
+        document, element = edit.find(node.origin)
+    except Invalid:  # it has just been replaced, for another component with this outline
+        return None
+    written = dict(attribute_spans(document.text, document.span(element).start))
+    attributes: Attributes = dict.fromkeys(written.keys() & _RECIPES)
+    if tag == node.tag:
+        for name, new in geometry.items():
+            is_length, view = name not in ("d", "points"), placement.view
+            attributes |= (
+                transforms.with_length(node, name, float(new), view, decimals)
+                if is_length
+                else {name: new}
+            )
+        return transforms.set_attributes(edit, node.origin, attributes)
+    attributes |= dict.fromkeys([*GEOMETRY, *GEOMETRY_OF_LINE]) | geometry
+    xml = with_attributes(edit.xml_of(node.origin), attributes)
+    old = re.escape(tag_name(xml, 0))
+    new = tag_name(xml, 0).removesuffix(node.tag) + tag
+    edit.insert_after(node.origin, re.sub(rf"^(<){old}|(</){old}(?=\s*>$)", rf"\1\2{new}", xml))
+    return edit.remove(node.origin)

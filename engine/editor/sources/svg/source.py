@@ -11,12 +11,11 @@ from engine.assets.svg import coords, shapes
 from engine.assets.svg.coords import Matrix, pose_matrix
 from engine.compiler.inheritance import Definition
 from engine.compiler.nodes import Value
-from engine.document.spans import attribute_spans, tag_name
-from engine.editor.edits import Edit, parent_origin
+from engine.editor.edits import Edit
 from engine.editor.sources.numbers import number_text, shifted
 from engine.editor.sources.source import VARIABLES, EntitySource, Field
 from engine.editor.sources.svg import copies, labels, outlines, transforms
-from engine.editor.sources.svg.transforms import Attributes, decimals_in, transform_of
+from engine.editor.sources.svg.transforms import decimals_in, set_attributes, transform_of
 from engine.editor.sources.xml import with_attributes
 from engine.errors import Invalid, Origin
 from engine.features.importers.levels.attributes import DrawingOrigin
@@ -26,10 +25,9 @@ from engine.geometry.outline import OUTLINE_FIELDS
 from engine.schema.colors import pack_color
 
 LABEL = Field("", "label")  # the whole of it, as it is written
+ROUTE_LINE = Field("route line", "path")  # the line that it follows, where that is drawn
 _POSE = {Field("", name): 0.0 for name in ("x", "y", "angle")} | {Field("", "scale"): 1.0}
 _OUTLINED = ("terrain", "shape", "collider")
-# Inkscape would make the outline again from these, and so lose a new one.
-_RECIPES = ("sodipodi:type", "sodipodi:nodetypes", "inkscape:original-d", "inkscape:path-effect")
 
 
 def placement_of(definition: Definition) -> Placement | None:
@@ -144,6 +142,13 @@ class SvgSource(EntitySource):
             return "box", transforms.numbers(size, 3)
         return "path", outlines.transformed_path(outlines.path_of(node, view), matrix, 4)
 
+    @cached_property
+    def route_line(self) -> str | None:
+        """The path of `ROUTE_LINE`, in the level's pixels."""
+        if not (line := self.placement.route) or line.node.tag not in shapes.SHAPES:
+            return None
+        return outlines.transformed_path(outlines.path_of(line.node, line.view), line.matrix, 4)
+
     def text_of(self, field: Field) -> str | None:
         if field == LABEL:
             return self.node.get(self._label_attribute) or None
@@ -166,11 +171,15 @@ class SvgSource(EntitySource):
         value = field.value_in(self.definition)
         is_labelled = bool(value and value.origin.attribute in labels.ATTRIBUTES)
         if field == LABEL:
-            self._set(edit, {self._label_attribute or self._new_label_attribute: text})
+            set_attributes(
+                edit, self.origin, {self._label_attribute or self._new_label_attribute: text}
+            )
         elif self.is_outline(field):
             self._reshape(edit, field.name, text)
-        elif field.component == "route" and field.name in (*OUTLINE_FIELDS, "to"):
-            raise Invalid("This route is a line of the drawing. Reshape that in Inkscape.")
+        elif field == ROUTE_LINE and text and (line := self.placement.route):
+            outlines.reshape(edit, line, "path", text, np.linalg.inv(line.matrix))
+        elif field.component == "route" and field.name in OUTLINE_FIELDS and self.placement.route:
+            raise Invalid("This route is a line of the drawing. Reshape that with the Points tool.")
         elif is_labelled or "{" in (text or ""):
             self._write_label(edit, field, text)
         elif field in _POSE:
@@ -234,49 +243,23 @@ class SvgSource(EntitySource):
         document, node = edit.find(self.origin)
         view, decimals = self.placement.view, decimals_in(self._outer)
         link, root = f"#{node.get('id')}", self.placement.ancestors[0]
-        self._set(edit, transforms.transformed(node, change, view, decimals, self._may_slide))
+        set_attributes(
+            edit, self.origin, transforms.transformed(node, change, view, decimals, self._may_slide)
+        )
         for each in root.walk() if f'{link}"' in document.text.replace("'", '"') else ():
             if each.tag == "use" and each.get("href") == link:
                 clone = edit.find(each.origin)[1]
                 own = transform_of(clone) @ pose_matrix(view.read(clone, "x", "y"))
                 back = own @ np.linalg.inv(own @ change)
-                for name, text in transforms.transformed(clone, back, view, 6, False).items():
-                    edit.set(each.origin, name, text)
+                attributes = transforms.transformed(clone, back, view, decimals + 1, False)
+                set_attributes(edit, each.origin, attributes)
 
     def _reshape(self, edit: Edit, field: str, text: str | None) -> None:
-        node, decimals = self.node, decimals_in(self.placement.matrix)
         if text is None:
             raise Invalid("An object in a drawing needs an outline.")
-        if node.tag not in shapes.SHAPES:
-            kind = "a clone" if node.tag == "use" else f"a <{node.tag}>"
-            raise Invalid(f"This is {kind}, so it has no points of its own. Use Inkscape.")
-        matrix, pivot = self._from_entity, self.pivot
-        if field in ("box", "circle"):
-            matrix = matrix @ pose_matrix((pivot.real, pivot.imag))
-        old_tag = "path" if field == "path" and node.get("rx", node.get("ry")) else node.tag
-        tag, geometry = outlines.shape_for(field, text, matrix, decimals, old_tag)
-        edit.find(parent_origin(self.origin))
-        try:
-            document, element = edit.find(self.origin)
-        except Invalid:  # it has just been replaced, for another component with this outline
-            return None
-        written = dict(attribute_spans(document.text, document.span(element).start))
-        attributes: Attributes = dict.fromkeys(written.keys() & _RECIPES)
-        if tag == node.tag:
-            for name, new in geometry.items():
-                is_length, view = name not in ("d", "points"), self.placement.view
-                attributes |= (
-                    transforms.with_length(node, name, float(new), view, decimals)
-                    if is_length
-                    else {name: new}
-                )
-            return self._set(edit, attributes)
-        attributes |= dict.fromkeys([*outlines.GEOMETRY, *outlines.GEOMETRY_OF_LINE]) | geometry
-        xml = with_attributes(edit.xml_of(self.origin), attributes)
-        old = re.escape(tag_name(xml, 0))
-        new = tag_name(xml, 0).removesuffix(node.tag) + tag
-        edit.insert_after(self.origin, re.sub(rf"^(<){old}|(</){old}(?=\s*>$)", rf"\1\2{new}", xml))
-        return edit.remove(self.origin)
+        centre = self.pivot if field in ("box", "circle") else 0j
+        matrix = self._from_entity @ pose_matrix((centre.real, centre.imag))
+        outlines.reshape(edit, self.placement, field, text, matrix)
 
     def _paint(self, field: Field, text: str) -> dict[str, str]:
         """The style properties that stand for a field. None do if the label must hold it."""
@@ -301,14 +284,6 @@ class SvgSource(EntitySource):
                 edit.set(self.origin, "style", f"{style.rstrip('; ')};{name}:{text}".lstrip(";"))
             else:
                 edit.set(self.origin, name, text)
-
-    def _set(self, edit: Edit, attributes: Attributes) -> None:
-        document, element = edit.find(self.origin)
-        for name, text in attributes.items():
-            if text is None:
-                document.remove_attribute(element, name)
-            else:
-                document.set_attribute(element, name, text)
 
     @property
     def _new_label_attribute(self) -> str:

@@ -9,6 +9,8 @@ import numpy as np
 from engine.assets.svg import coords
 from engine.assets.svg.coords import Matrix, Viewport, pose_matrix
 from engine.document import Element
+from engine.editor.edits import Edit
+from engine.errors import Origin
 from engine.schema.values import NUMBER_PATTERN
 
 Attributes = dict[str, str | None]  # None removes one
@@ -21,6 +23,11 @@ _POSITIONS = {
 _FIRST_CALL = re.compile(r"\s*(translate|matrix)\s*\(([^)]*)\)")
 _ROTATION = re.compile(r"\s*rotate\s*\(([^)]*)\)\s*")
 _FINE = 6  # decimals of a matrix's factors, which multiply large coordinates
+
+
+def set_attributes(edit: Edit, origin: Origin, attributes: Attributes) -> None:
+    for name, text in attributes.items():
+        edit.set(origin, name, text)
 
 
 def decimals_in(space: Matrix) -> int:

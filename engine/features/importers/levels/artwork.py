@@ -53,13 +53,13 @@ def place_overlays(item: SvgObject, inherited: Label) -> None:
 
 def paint_art(item: SvgObject, paint: Any, to_parent: Matrix) -> PaintedArt | None:
     """The art of a fill or a stroke, or None if its colour is all that there is."""
-    to_page = np.linalg.inv(to_parent)
     if item.is_covered:
         return PaintedArt(np.eye(3), color=paint.color)
     if gradient := paint.gradient:
         offsets, colors, matrix, focus = gradient
         gradient = offsets, colors, matrix @ np.linalg.inv(item.matrix), focus
     if gradient or paint.raster:
+        to_page = np.linalg.inv(to_parent)
         return PaintedArt(to_page, gradient, paint.raster, paint.opacity, color=paint.color)
     return None
 

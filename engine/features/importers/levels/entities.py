@@ -63,17 +63,31 @@ class EntityBuilder:
         return self._build(self.page, {}, np.eye(3))
 
     def _build(self, item: SvgObject, inherited: Label, to_parent: Matrix) -> list[Element]:
-        label, state = merge_labels(inherited, item.label), item.state
+        label = merge_labels(inherited, item.label)
         entities = self._entities_of(item, label, to_parent)
         if entities and _is_edited_whole(item, label):
-            lines = [points for member in item.walk() for points, _ in member.lines]
-            placement = Placement(
-                *(state.ancestors, state.style, state.view, state.matrix, to_parent),
-                *(lines, item.opacity, inherited, self.vocabulary.words),
-            )
+            line = self.paths.get(value_of(label, "route"))
+            route = self._placement(line, {}, np.eye(3)) if line else None
+            placement = self._placement(item, inherited, to_parent, route)
             for entity in entities:
                 attributes.set_placement(entity, placement)
         return entities
+
+    def _placement(
+        self, item: SvgObject, inherited: Label, to_parent: Matrix, route: Placement | None = None
+    ) -> Placement:
+        return Placement(
+            ancestors=item.state.ancestors,
+            style=item.state.style,
+            view=item.state.view,
+            matrix=item.state.matrix,
+            to_parent=to_parent,
+            lines=[points for member in item.walk() for points, _ in member.lines],
+            opacity=item.opacity,
+            inherited=inherited,
+            words=self.vocabulary.words,
+            route=route,
+        )
 
     def _entities_of(self, item: SvgObject, label: Label, to_parent: Matrix) -> list[Element]:
         with self.report.catching(item.node.origin), geometry_errors():
@@ -86,7 +100,9 @@ class EntityBuilder:
             if item.opacity < 1 and _is_one_picture(item, label):
                 cut_overlaps(item)
             if is_entity or not (item.children or item.is_layer):
-                if not _points(item).size:  # it has no place, but resvg may still draw it
+                if not any(
+                    member.lines for member in item.walk()
+                ):  # it has no place, but resvg may still draw it
                     members = item.walk()
                     return [e for m in members for e in self._plain_terrain(m, label, to_parent)]
                 if "joint" in label:
@@ -219,8 +235,9 @@ class EntityBuilder:
         apply_label(label, entity, template, self.vocabulary.components, self.report)
 
     def _report_problems(self, item: SvgObject) -> None:
-        with self.report.catching(None):
-            raise GameError(*item.problems)
+        if item.problems:
+            with self.report.catching(None):
+                raise GameError(*item.problems)
 
 
 def _as_inherited(label: Label, without: tuple[str, ...] = ()) -> Label:

@@ -25,6 +25,7 @@ class Placement:
     opacity: float  # with that of its groups
     inherited: Label
     words: Words
+    route: "Placement | None" = None  # the line that it follows
 
     @property
     def node(self) -> Element:
