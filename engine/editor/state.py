@@ -27,6 +27,10 @@ class Message(NamedTuple):
     is_error: bool = False
 
 
+class _Preview(Game):
+    _is_preview = True
+
+
 class Editor:
     """Every change is checked, and then saved at once. One that would break the game is refused.
 
@@ -137,7 +141,9 @@ class Editor:
     def _replay(self, source: list[Step], target: list[Step], is_undo: bool) -> None:
         if source:
             with self.refusing():
-                self._apply(source[-1].changes(is_undo))
+                # It is not checked first, since undoing a repair has to break the game again.
+                writing.save(changes := source[-1].changes(is_undo))
+                self.reload(changes)
                 target.append(source.pop())
                 self.say(f"{'Undid' if is_undo else 'Redid'}: {target[-1].label}")
 
@@ -162,8 +168,8 @@ class Editor:
             writing.save(changes)
         return self._show(preview)
 
-    def _start(self, program: Program) -> Game:
-        return Game(program, scene=self.scene_name if self.scene_name in program.scenes else None)
+    def _start(self, program: Program, kind: type[Game] = _Preview) -> Game:
+        return kind(program, scene=self.scene_name if self.scene_name in program.scenes else None)
 
     def _show(self, preview: Game) -> None:
         def switch() -> None:
@@ -222,6 +228,7 @@ class Editor:
             self.say(f"Reloaded {', '.join(sorted(path.name for path in changed))}")
         return bool(changed)
 
+    @gc_paused()
     def reload(self, changed: Iterable[Path]) -> None:
         file_cache.invalidate(list(changed))
         try:
@@ -238,7 +245,7 @@ class Editor:
         """Starts the scene. Saves and persistent variables stay in memory."""
         assert self.preview
         try:
-            game = self._start(self.preview.program)
+            game = self._start(self.preview.program, Game)
             if prepare:
                 prepare(game)
         except GameError as error:
