@@ -6,7 +6,7 @@ from pathlib import Path
 from engine.app.game import Game
 from engine.assets.svg.coords import numbers
 from engine.document.editing import Document
-from engine.editor.edits import Edit
+from engine.editor.edits import Edit, address_of
 from engine.editor.keys import definition_of
 from engine.editor.sources import EntitySource, Field, source_of
 from engine.editor.sources.numbers import number_text
@@ -15,7 +15,7 @@ from engine.editor.sources.svg.copies import CENTRE
 from engine.editor.sources.svg.source import placement_of
 from engine.editor.sources.xml import renamed_copy, with_attributes
 from engine.editor.state import Editor
-from engine.editor.svg_objects import objects_in
+from engine.editor.svg_objects import objects_in, whole_of
 from engine.errors import GameError, Invalid
 from engine.features.graphics.camera import camera_setup, followed_by
 from engine.world.entities import Record, pose_of
@@ -33,11 +33,19 @@ def source_for(record: Record) -> EntitySource:
 
 def outermost(records: Iterable[Record]) -> list[Record]:
     """Leaves out those that are inside others of them, and all but one from each element."""
-    chosen = dict.fromkeys(records)
+    chosen = dict.fromkeys(map(whole_of, records))
     roots = (
         r for r in chosen if not r.parent or chosen.keys().isdisjoint(r.parent.self_and_ancestors())
     )
-    return list({getattr(definition_of(root), "node", root): root for root in roots}.values())
+    return list({_element_of(root): root for root in roots}.values())
+
+
+def _element_of(record: Record) -> object:
+    """Two `<level>` elements can place one drawing, and so one object twice."""
+    definition = definition_of(record)
+    if definition and placement_of(definition):
+        return address_of(definition.node.origin)
+    return definition.node if definition else record
 
 
 def described(records: list[Record]) -> str:

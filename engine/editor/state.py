@@ -16,7 +16,7 @@ from engine.editor import writing
 from engine.editor.edits import Address, Edit
 from engine.editor.history import Changes, Step
 from engine.editor.keys import EntityIndex, EntityKey, definition_of
-from engine.editor.svg_objects import with_pieces
+from engine.editor.svg_objects import whole_of, with_pieces
 from engine.errors import GameError, Invalid, Problem
 from engine.world.collector import gc_paused
 from engine.world.entities import Record
@@ -94,7 +94,7 @@ class Editor:
         return [catalog.templates.get(self.inspected.removeprefix("template ")) or self.scene]
 
     def select(self, records: Iterable[Record]) -> None:
-        self.selection, self.inspected = list(dict.fromkeys(records)), "scene"
+        self.selection, self.inspected = list(dict.fromkeys(map(whole_of, records))), "scene"
 
     def later(self, change: Callable[[], object]) -> None:
         """For a panel: a change replaces every entity, so it waits until the panel is drawn."""

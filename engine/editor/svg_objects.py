@@ -65,14 +65,17 @@ def world_pivot(record: Record) -> complex:
 
 
 def show_value(record: Record, name: str, value: Any) -> None:
-    """Sets a column in memory. An angle or a scale reaches the pieces, and the pivot stays."""
-    if name not in ("angle", "scale") or not local_pivot(record):
-        if column := record.column(name):
-            column.put(record.row, value)
+    """Sets a column in memory. The pieces follow, and a turn or a scaling keeps the pivot still."""
+    if (column := record.column(name)) is None:
         return
-    columns, centre = record.world.columns, world_pivot(record)
-    for each in filter(local_pivot, with_pieces(record)):
-        columns[name].put(each.row, value)
-        shift = centre - world_pivot(each)
-        for axis, by in (("x", shift.real), ("y", shift.imag)):
-            columns[axis].put(each.row, columns[axis].cells[each.row] + by)
+    if name in ("x", "y"):
+        for each in with_pieces(record)[1:]:
+            column.put(each.row, column.cells[each.row] + value - column.cells[record.row])
+    elif name in ("angle", "scale") and local_pivot(record):
+        columns, centre = record.world.columns, world_pivot(record)
+        for each in filter(local_pivot, with_pieces(record)):
+            column.put(each.row, value)
+            shift = centre - world_pivot(each)
+            for axis, by in (("x", shift.real), ("y", shift.imag)):
+                columns[axis].put(each.row, columns[axis].cells[each.row] + by)
+    column.put(record.row, value)

@@ -190,6 +190,23 @@ def test_fields_are_written_as_labels_paint_and_geometry(
     assert written in line and len(editor.selection) == 1
 
 
+def test_a_label_gains_and_loses_a_component(editor, level):
+    choose(editor, "boss")
+    structure.add_component(editor, *structure.addable_components(editor, "light")[:1])
+    structure.set_field(editor, editor.targets, Field("light", "radius"), "50")
+    assert '"bat name=boss light.radius=50"' in changed(level)[0]
+    structure.remove_component(editor, "light")
+    assert level.read_text() == LEVEL
+
+
+def test_selecting_every_entity_moves_each_object_once(editor, level):
+    editor.select(editor.index.keys)
+    before = [world_pivot(each) for each in editor.selection]
+    commands.nudge(editor, 10)
+    after = [world_pivot(each) - 10 for each in editor.selection]
+    assert len(after) == len(TITLES) and after == pytest.approx(before, abs=0.01)
+
+
 def test_a_wrong_label_is_refused(editor, level):
     choose(editor, "boss")
     structure.set_field(editor, editor.targets, Field("", "label"), "bat hpp=2")

@@ -164,7 +164,7 @@ class SelectTool(Tool):
             editor.index.keys.get(each, (each,))[0] for each in commands.outermost(editor.selection)
         }
         copies = [each for each, key in editor.index.keys.items() if key.address in elements]
-        copies = [each for each in copies if whole_of(each) is not each.parent]
+        copies = [each for each in copies if whole_of(each) is each]
         roots = commands.outermost([*editor.selection, held])
         starts = {r: complex(number_of(r, X), number_of(r, Y)) for r in [*roots, *copies]}
         magnet = Magnet(context, held, [*roots, *copies])

@@ -29,9 +29,9 @@ Shape = tuple[str, dict[str, str]]  # a tag and its attributes
 def path_of(node: Element, view: Viewport) -> str:
     """The path data of any shape, in its own coordinates."""
     if node.tag in ("circle", "ellipse"):
-        x, y, rx, ry = view.read(
-            node, "cx", "cy", *("rr" if node.tag == "circle" else ("rx", "ry"))
-        )
+        radii = view.read(node, *("rr" if node.tag == "circle" else ("rx", "ry")), default="-1")
+        rx, ry = (each if each >= 0 else max(radii) for each in radii)
+        x, y = view.read(node, "cx", "cy")
         return _ellipse(x, y, rx, ry)
     if (data := shapes.path_data(node, view)) is not None:
         return data

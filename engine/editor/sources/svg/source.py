@@ -292,6 +292,8 @@ class SvgSource(EntitySource):
     def _write_label(self, edit: Edit, field: Field, text: str | None) -> None:
         key, *others = label_keys(field)
         keys = {key, *(each for each in others if each not in self.definition.variables)}
+        if text is not None and field.component:
+            keys.add(f"{field.component}.remove")
         if field.name in OUTLINE_FIELDS:
             keys |= {Field(field.component, name).path for name in OUTLINE_FIELDS}
         if field == ("", "tags") and text and (outer := self.placement.inherited.get("tags")):
@@ -307,13 +309,13 @@ class SvgSource(EntitySource):
                 edit.set(self.origin, name, text or None)
 
     def add_component(self, edit: Edit, tag: str, fields: dict[str, str]) -> None:
+        """A label adds a component by setting a field of it, and `remove` is one that all have."""
         removal = f"{tag}.remove"
-        settings = [labels.setting_text(f"{tag}.{k}", v, self.words) for k, v in fields.items()]
-        is_removed = removal in labels.settings_of(self.node, self.words)
-        if not (settings or is_removed):
-            advice = f"Set one of its fields in the label, as {tag}.FIELD=VALUE, or use a template."
-            raise Invalid(f"A label cannot hold an empty <{tag}>. {advice}")
-        self._relabel(edit, removal.__eq__, "" if is_removed else " ".join(settings))
+        if removal in labels.settings_of(self.node, self.words):
+            return self._relabel(edit, removal.__eq__, "")  # so the template's comes back
+        pairs = (fields or {"remove": "false"}).items()
+        settings = (labels.setting_text(f"{tag}.{name}", text, self.words) for name, text in pairs)
+        return self._relabel(edit, removal.__eq__, " ".join(settings))
 
     def remove_component(self, edit: Edit, tag: str, is_inherited: bool) -> None:
         own = self.definition.node.components.get(tag)
