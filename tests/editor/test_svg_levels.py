@@ -87,6 +87,11 @@ def choose(editor, title):
     return editor.selection[0]
 
 
+def nudge(editor, offset):
+    records = commands.outermost(editor.selection)
+    commands.adjust(editor, "Move", {each: commands.moved_by(each, offset) for each in records})
+
+
 def area_of(editor, title):
     records = (each for each in editor.index.keys if title_of(each) == title)
     lines = (line for each in records for line in world_outlines(editor.game.scene_instance, each))
@@ -159,7 +164,7 @@ def test_every_object_moves_turns_and_scales_about_its_centre_and_alone(editor):
 )
 def test_a_move_is_the_smallest_edit(editor, level, title, written):
     choose(editor, title)
-    commands.nudge(editor, 10)
+    nudge(editor, 10)
     assert written in changed(level)[-1]
 
 
@@ -202,7 +207,7 @@ def test_a_label_gains_and_loses_a_component(editor, level):
 def test_selecting_every_entity_moves_each_object_once(editor, level):
     editor.select(editor.index.keys)
     before = [world_pivot(each) for each in editor.selection]
-    commands.nudge(editor, 10)
+    nudge(editor, 10)
     after = [world_pivot(each) - 10 for each in editor.selection]
     assert len(after) == len(TITLES) and after == pytest.approx(before, abs=0.01)
 

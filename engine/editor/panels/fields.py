@@ -182,7 +182,7 @@ class FieldsPanel:
         shown, is_own = next(iter(texts)) if len(texts) == 1 else "", source_of(first).is_own(field)
         drawn = editor.selection and objects_in(editor.game.world).sources.get(editor.selection[0])
         if drawn and len(targets) == 1 and drawn.is_outline(field):
-            shown = drawn.text_of(field) or ""
+            shown, is_own = drawn.text_of(field) or "", bool(drawn.text_of(field))
         is_override = bool(value and is_own and value.base)
         field_type = non_optional(row.spec.field_type)
         with (
@@ -208,7 +208,7 @@ class FieldsPanel:
             imgui.set_keyboard_focus_here()
             self.wants_name = False
         context = editor.game.program.catalog.value_context(first.node.origin)
-        with colored(imgui.Col_.text, theme.INK if value else theme.DIM):
+        with colored(imgui.Col_.text, theme.INK if value or is_own else theme.DIM):
             hint = "(differs)" if len(texts) > 1 else ""
             change = self.controls.edit(field_type, shown, hint, context) or change
         if change and change.is_final:
