@@ -130,6 +130,9 @@ POSES = {
     "pong": pong,
     "cave": lambda path: walk_through(path, "hero.x gt 4730"),
     "heist": lambda path: walk_through(path, "thief.x gt 530 and thief.y gt 370"),
+    "mothlight": lambda path: walk_through(
+        path, "scene.name == 'wood' and time gt 9 and count('slash') and scene.time_scale == 0"
+    ),
     "tetris": tetris,
     "sokoban": lambda path: walk_through(path, "game.bay == 4 and time gt 1"),
     "breakout": breakout,
@@ -141,12 +144,16 @@ POSES = {
     "pile": lambda path: idle(path, 600),
 }
 
-shown = re.findall(r"images/(\w+)\.jpg", (ROOT / "docs/gallery.md").read_text("utf-8"))
+shown = dict(re.findall(r"images/(\w+)\.(jpg|png)", (ROOT / "docs/gallery.md").read_text("utf-8")))
 for name in sys.argv[1:] or shown:
     [path] = (ROOT / "games").rglob(f"{name}.xml")
     game = POSES.get(name, idle)(path)
     game.quality = "high"
+    print(name)
+    if shown.get(name) == "png":  # pixel art, which resampling would blur
+        picture = game.screenshot(scale=2).convert("RGB")
+        picture.save(ROOT / f"docs/images/{name}.png", optimize=True)
+        continue
     frame, size = game.screenshot().convert("RGB"), LARGE if name in SHOWN_LARGE else SMALL
     picture = ImageOps.pad(frame, size, Image.Resampling.LANCZOS, frame.getpixel((0, 0)))
     picture.save(ROOT / f"docs/images/{name}.jpg", quality=86, subsampling=0, optimize=True)
-    print(name)

@@ -9,7 +9,7 @@ import sys
 from time import perf_counter as clock
 
 import numpy as np
-from playing import GAMES, fumble
+from playing import GAMES, fumble, level_of
 
 import engine
 from engine.app import window
@@ -36,8 +36,7 @@ class Timed(Session):
 
 
 program = compile_game(GAMES / f"{sys.argv[1]}.xml")
-level = next(scene for scene in program.scenes if scene != "title")
-with Timed(engine.Game(program, scene=level), int(sys.argv[2])) as session:
+with Timed(engine.Game(program, scene=level_of(program)), int(sys.argv[2])) as session:
     window.play(session)
 frames, details = np.diff(session.times) * 1e3, session.details
 figures = {
