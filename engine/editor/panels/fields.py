@@ -91,10 +91,7 @@ class FieldsPanel:
         if not all(map(placement_of, targets)):
             return
         imgui.push_id(f"label {targets[0].node.origin.index}")
-        with colored(imgui.Col_.button, "#0000"):
-            imgui.push_style_var(imgui.StyleVar_.button_text_align, imgui.ImVec2(0, 0.5))
-            imgui.button(LABEL.name, (em(_LABEL_WIDTH), 0))
-            imgui.pop_style_var()
+        name_button(LABEL.name, theme.INK)
         tooltip("Its label in the drawing: words such as a material or a template, and key=value.")
         imgui.same_line()
         shown, hint = ("", "(differs)") if len(texts) > 1 else (texts.pop(), "")
