@@ -358,6 +358,8 @@ class Parser(ElementReader):
         for written in self.children(element, self._action_tags):
             child = written if written.tag in self.actions else self.routines.as_call(written)
             spec = self.actions[child.tag] if child is written else self.elements["call"]
+            if library_of(child.origin):
+                spec = self.registry.hidden(Role.ACTION, child.tag) or spec
             self.game_def.action_tags.add(child.tag)
             actions.append(action := nodes.ActionDef(spec, child.origin, {}, scope))
             if spec.role is Role.ACTION:

@@ -399,3 +399,49 @@ def test_a_broken_po_file_is_left_as_it_is(menu):
 def test_a_game_with_no_translations_imports_no_library_for_them():
     code = "import engine, sys; engine.load('games/pong.xml'); print({'polib', 'babel'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("ticks", [0, 15, 40])
+def test_a_typewriter_reaches_the_end_of_the_language_that_is_switched_to(german, ticks):
+    typing = '<tween name="t.text.shown" to="text_length(t)" seconds="0.5"/>'
+    scene = label("Good morning", more='shown="0"') + f'<on event="start">{typing}</on>'
+    game = german({"Good morning": "Moin"}, scene)
+    game.step(ticks)
+    game.vars.language = "en"
+    game.step()
+    assert game["t"].text.shown == pytest.approx(min(ticks + 1, 30) / 30 * 12)
+    game.step(30)
+    assert game["t"].text.shown == 12
+
+
+def test_text_that_is_shown_only_through_a_slot_is_translated(german):
+    top = """<include library="interface"/><var name="bag" value="['Pie']"/>"""
+    slots = """<entity name="a" extends="slot"><slot bind="game.bag[0]"/></entity>
+        <entity name="b" extends="slot"><slot value="Bow"/></entity>"""
+    game = german(
+        {"Pie": "Kuchen", "Bow": "Bogen"}, slots + label("{a.slot.value} {b.slot.value}"), top
+    )
+    game.step()
+    assert shown(game) == "Kuchen Bogen" and game.eval("a.slot.value == 'Pie'")
+
+
+def test_a_menu_widens_for_a_long_translation(german):
+    button = '<entity name="t" extends="button"><text value="Save"/></entity>'
+    translations = {"Save": "Spielstand speichern und zurück zum Hauptmenü"}
+    game = german(translations, f'<entity name="m" extends="menu">{button}</entity>', PAUSE)
+    game.step()
+    assert game["t"].rect.actual_width > game.eval("text_width(t)") > 320
+    game.vars.language = "en"
+    game.step()
+    assert game["m"].rect.actual_width == 320
+
+
+def test_a_typewriter_is_whole_in_a_kept_room_and_on_a_traveller(german):
+    scene = label("Morning", more='shown="4"') + label("Morning", "hero", 'shown="4"')
+    game = german({"Morning": "Moin"}, scene, '<scene name="b"/>', settings='keep="true"')
+    for room in "b", "main":
+        game.actions.goto(scene=room, with_="hero")
+        game.step()
+        game.vars.language = "en"
+        game.step()
+    assert (game["t"].text.shown, game["hero"].text.shown) == (7, 7)
