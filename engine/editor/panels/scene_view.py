@@ -13,6 +13,7 @@ from engine.editor.joint_marks import draw_joints
 from engine.editor.keys import definition_of
 from engine.editor.snapping import Snapping
 from engine.editor.state import Editor
+from engine.editor.svg_objects import with_pieces
 from engine.editor.tools import TOOLS
 from engine.editor.tools.tool import Gesture, Tool, ToolContext
 from engine.editor.viewport import Viewport, is_drawn
@@ -94,7 +95,9 @@ class SceneView:
         """With no selection, it frames the whole scene."""
         viewport, world = self.viewport, self.editor.game.world
         records = self.editor.selection or list(self.editor.index.keys)
-        family = [each for record in records for each in record.subtree()]
+        family = [
+            each for record in records for piece in with_pieces(record) for each in piece.subtree()
+        ]
         rows = np.array([each.row for each in family], int)
         is_terrain = world.stores["terrain"].has_each(rows).tolist()
         outlined = [r for r, wanted in zip(family, is_terrain, strict=True) if wanted]
@@ -173,9 +176,13 @@ class SceneView:
         followers = self.followers()
         color = theme.OVERRIDE if followers else theme.ACCENT
         for record in (followers or editor.selection)[:_MOST_OUTLINES]:
-            for member in record.subtree()[:20]:
+            for member in [m for each in with_pieces(record) for m in each.subtree()][:20]:
                 for line in viewport.outlines(member):
-                    overlay.line(line, color if member is record else color + "70", is_closed=True)
+                    overlay.line(
+                        line,
+                        color if member.parent is record.parent else color + "70",
+                        is_closed=True,
+                    )
         if rows := [each.row for each in (followers or editor.selection)[: 10 * _MOST_OUTLINES]]:
             for pixel in viewport.origins(np.array(rows)).tolist():
                 overlay.dot(pixel, color, 0.18)

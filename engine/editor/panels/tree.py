@@ -11,12 +11,15 @@ from engine.editor.gui.widgets import em, text, visible_rows
 from engine.editor.keys import definition_of
 from engine.editor.panels import tree_parts
 from engine.editor.state import Editor
+from engine.editor.svg_objects import objects_in, whole_of
 from engine.world.entities import Record
 
 _DRAGGED = "entities"  # the type of the drag's payload
 
 
 def title_of(record: Record) -> str:
+    if not record.archetype.name and (drawn := objects_in(record.world).sources.get(record)):
+        return drawn.title
     return tree_parts.archetype_title(record.archetype)
 
 
@@ -34,18 +37,15 @@ class TreePanel:
         editor, words = self.editor, self.search.lower().split()
         if self._rows[0] != (stamp := (editor.index, words, frozenset(editor.expanded))):
             if words:
-                rows = [
-                    (each, 0)
-                    for each in editor.index.keys
-                    if tree_parts.matches(each.archetype, words)
-                ]
+                found = (whole_of(each) for each in editor.index.keys if _matches(each, words))
+                rows = [(each, 0) for each in dict.fromkeys(found)]
             else:
                 rows = list(self._walk((r for r in editor.index.keys if not r.parent), 0))
             self._rows = stamp, rows
         return self._rows[1]
 
     def _walk(self, records: Iterable[Record], depth: int) -> Iterator[tuple[Record, int]]:
-        for record in records:
+        for record in (each for each in records if whole_of(each) is each):
             yield record, depth
             if record in self.editor.expanded:
                 yield from self._walk(filter(definition_of, record.children or ()), depth + 1)
@@ -97,7 +97,8 @@ class TreePanel:
             text(f"Drop on its new parent, or on the scene: {commands.described(editor.selection)}")
             imgui.end_drag_drop_source()
         is_dropped, right = self._accepts_drop(), imgui.get_item_rect_size().x
-        is_open = record in editor.expanded if record.children and not self.search else None
+        has_children = any(whole_of(each) is each for each in record.children or ())
+        is_open = record in editor.expanded if has_children and not self.search else None
         is_hidden, is_locked = record in editor.hidden, record in editor.locked
         color = theme.INK if record.archetype.name and not is_hidden else theme.DIM
         if tree_parts.row_title(title_of(record), color, depth, is_open):
@@ -130,3 +131,8 @@ class TreePanel:
         is_dropped = imgui.accept_drag_drop_payload_py_id(_DRAGGED) is not None
         imgui.end_drag_drop_target()
         return is_dropped
+
+
+def _matches(record: Record, words: list[str]) -> bool:
+    title = title_of(record).lower()
+    return tree_parts.matches(record.archetype, [word for word in words if word not in title])

@@ -17,7 +17,9 @@ from engine.editor.figures import PATROL, ROUTE, Figure, figures_of, local, plac
 from engine.editor.gui import overlay, theme
 from engine.editor.gui.widgets import em, icon, mouse
 from engine.editor.sources import Field
+from engine.editor.sources.svg.source import ROUTE_LINE
 from engine.editor.state import Editor
+from engine.editor.svg_objects import local_pivot
 from engine.editor.tools.draw import trace
 from engine.editor.tools.handles import (
     BOX_CORNERS,
@@ -79,6 +81,7 @@ class PointsTool(SelectTool):
             chains = figure.chains
             if figure.kind == "box":
                 corners = stretched(BOX_CORNERS, complex(*figure.value) / 2)
+                corners += local_pivot(figure.record)
                 actions["Make a polygon"] = partial(_convert, editor, figure, "points", corners)
             elif figure.is_area and figure.kind in ("points", "spline"):
                 label, kind = ("Smooth", "spline")
@@ -90,7 +93,9 @@ class PointsTool(SelectTool):
                 other = replace(chains[0], is_closed=not chains[0].is_closed)
                 actions[label] = partial(_save, editor, "Reshape", figure, 0, other)
         record = editable_selection(editor)
-        if record and all(each.fields[0] not in (ROUTE, PATROL) for each in self._known):
+        if record and all(
+            each.fields[0] not in (ROUTE, ROUTE_LINE, PATROL) for each in self._known
+        ):
             label = "Draw a patrol" if _navigates(record) else "Draw a route"
             actions[label] = partial(setattr, self, "_wants_route", True)
         if (chosen := self._chosen_figure(editor)) and chosen[0].kind == "path":

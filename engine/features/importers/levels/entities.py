@@ -19,6 +19,7 @@ from engine.features.importers.levels.pieces import (
     attach_pieces,
     terrain_pieces,
 )
+from engine.features.importers.levels.placement import Placement
 from engine.features.importers.levels.settings import (
     apply_label,
     from_nearest,
@@ -63,6 +64,32 @@ class EntityBuilder:
 
     def _build(self, item: SvgObject, inherited: Label, to_parent: Matrix) -> list[Element]:
         label = merge_labels(inherited, item.label)
+        entities = self._entities_of(item, label, to_parent)
+        if entities and _is_edited_whole(item, label):
+            line = self.paths.get(value_of(label, "route"))
+            route = self._placement(line, {}, np.eye(3)) if line else None
+            placement = self._placement(item, inherited, to_parent, route)
+            for entity in entities:
+                attributes.set_placement(entity, placement)
+        return entities
+
+    def _placement(
+        self, item: SvgObject, inherited: Label, to_parent: Matrix, route: Placement | None = None
+    ) -> Placement:
+        return Placement(
+            ancestors=item.state.ancestors,
+            style=item.state.style,
+            view=item.state.view,
+            matrix=item.state.matrix,
+            to_parent=to_parent,
+            lines=[points for member in item.walk() for points, _ in member.lines],
+            opacity=item.opacity,
+            inherited=inherited,
+            words=self.vocabulary.words,
+            route=route,
+        )
+
+    def _entities_of(self, item: SvgObject, label: Label, to_parent: Matrix) -> list[Element]:
         with self.report.catching(item.node.origin), geometry_errors():
             if "path" in label:
                 return []
@@ -73,7 +100,9 @@ class EntityBuilder:
             if item.opacity < 1 and _is_one_picture(item, label):
                 cut_overlaps(item)
             if is_entity or not (item.children or item.is_layer):
-                if not _points(item).size:  # it has no place, but resvg may still draw it
+                if not any(
+                    member.lines for member in item.walk()
+                ):  # it has no place, but resvg may still draw it
                     members = item.walk()
                     return [e for m in members for e in self._plain_terrain(m, label, to_parent)]
                 if "joint" in label:
@@ -206,12 +235,23 @@ class EntityBuilder:
         apply_label(label, entity, template, self.vocabulary.components, self.report)
 
     def _report_problems(self, item: SvgObject) -> None:
-        with self.report.catching(None):
-            raise GameError(*item.problems)
+        if item.problems:
+            with self.report.catching(None):
+                raise GameError(*item.problems)
 
 
 def _as_inherited(label: Label, without: tuple[str, ...] = ()) -> Label:
     return {k: s._replace(inherited=True) for k, s in label.items() if k not in without}
+
+
+def _is_edited_whole(item: SvgObject, label: Label) -> bool:
+    """Whether an editor takes the item as one object. It cannot reach into a clone."""
+    *outer, node = item.state.ancestors
+    if item.is_layer or any(each.tag == "use" for each in outer):
+        return False
+    is_one_raster = bool(item.children and item.children[-1].whole)
+    is_entity = any(key in label for key in _ENTITY_KEYS)
+    return not item.children or node.tag == "use" or is_entity or is_one_raster
 
 
 def _is_one_picture(item: SvgObject, label: Label) -> bool:
