@@ -103,6 +103,22 @@ class Document:
         space = spaces[-1] if is_one_per_line else " "
         self._edit_tag(element, end, end, f"{space}{name}={quoted(value, self._style.quote)}")
 
+    def attribute_source(self, element: Element, name: str) -> str:
+        """A value as it is written, with its line breaks and references, and without its quotes."""
+        attribute = dict(attribute_spans(self.text, self.span(element).start))[name]
+        return self.text[attribute.quote + 1 : attribute.end - 1]
+
+    def set_attribute_source(self, element: Element, name: str, source: str) -> None:
+        """Replaces the text between an attribute's quotes. Only quote marks are escaped."""
+        attribute = dict(attribute_spans(self.text, self.span(element).start))[name]
+        quote = self.text[attribute.quote]
+        source = source.replace(quote, f"&#{ord(quote)};")
+        self._edit_tag(element, attribute.quote + 1, attribute.end - 1, source)
+
+    def line_break_in(self, element: Element) -> str:
+        """What starts a new line within an element, one level further in."""
+        return self._style.line_end + self._margin(self.span(element).start) + self._style.indent
+
     def remove_attribute(self, element: Element, name: str) -> None:
         text = self.text
         attributes = dict(attribute_spans(text, self.span(element).start))

@@ -66,6 +66,23 @@ class Viewport:
         ray = self._ray(pixel)
         return complex(ray.at(ray.hill_height() if on is None else z, layer))
 
+    def contains(self, pixel: complex) -> bool:
+        offset = pixel - self.corner
+        return 0 <= offset.real < self.size[0] and 0 <= offset.imag < self.size[1]
+
+    def to_layer(self, pixel: complex, layer: Layer) -> complex:
+        """As `to_world`, for an entity that is yet to be made on a layer."""
+        if layer.moves_with_world:
+            return self.to_world(pixel)
+        return complex(self._ray(pixel).at(0, layer))
+
+    def from_layer(self, point: complex, layer: Layer) -> complex:
+        if layer.moves_with_world:
+            return complex(self.to_pixels(point))
+        return complex(
+            self.corner + self._scale * self.view.project(layer, self.scene.size, point, 0)
+        )
+
     def _ray(self, pixel: complex) -> PointerRay:
         ray = PointerRay(self.scene)
         ray.pixel, ray.view = (pixel - self.corner) / self._scale, self.view

@@ -33,7 +33,7 @@ def open_editor(path: Path, scene: str | None) -> None:
     density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
     sides = zip((screen.width, screen.height), _LARGEST_SIZE, strict=True)
     width, height = (min(round(side * 0.92 / density), most) for side, most in sides)
-    window = open_window((width, height), f"{path.name} - Foldlight editor")
+    window = open_window((width, height), f"{path.name} - Foldlight editor", file_drops=True)
     context.adopt_window()
     editor = Editor(path, scene)
     loop = EditorLoop(Workbench(editor, window.scale), window)
@@ -118,7 +118,8 @@ class EditorLoop:
             pyglet.app.exit()
         gui = imgui.get_current_context()
         has_events = gui and gui.input_events_queue.size()  # it takes one change of a key a frame
-        if workbench.is_running or has_events or imgui.is_any_mouse_down():
+        is_busy = workbench.is_running or workbench.palette.pictures.is_busy
+        if is_busy or has_events or imgui.is_any_mouse_down():
             self.wake()
         elif self._frames_left > 1 or perf_counter() - self._woken_at > _AWAKE_SECONDS:
             self._frames_left -= 1
@@ -143,6 +144,11 @@ class EditorLoop:
         if self._speaker:
             self._speaker.close()
         self.workbench.close()
+
+    def on_file_drop(self, x: float, y: float, paths: list[str]) -> None:
+        pixel = complex(x, self.window.get_framebuffer_size()[1] - 1 - y)
+        self.workbench.adding.drop(list(map(Path, paths)), pixel)
+        self.wake()
 
     def on_resize(self, width: int, height: int) -> bool:
         self.wake()

@@ -10,7 +10,9 @@ from engine.editor.gui import theme
 from engine.editor.gui.renderer import GuiRenderer
 from engine.editor.gui.widgets import begin_bar, em, icon_button, text, tooltip
 from engine.editor.menus import Command, Menus, edit_menu, show_menus, view_menu
+from engine.editor.panels.adding import Adding
 from engine.editor.panels.fields import FieldsPanel
+from engine.editor.panels.palette import PalettePanel
 from engine.editor.panels.scene_view import SceneView
 from engine.editor.panels.source import SourcePanel
 from engine.editor.panels.tree import TreePanel
@@ -50,6 +52,9 @@ class Workbench:
         self.tree, self.source = TreePanel(editor), SourcePanel(editor)
         self.fields = FieldsPanel(editor, self.source.show)
         self.panels: list[Panel] = [self.fields, self.tree]  # typing ends before a click selects
+        self.palette = PalettePanel(editor, self.view, self.gui.reference)
+        self.adding = Adding(editor, self.view)
+        self.panels.append(self.palette)
         self._has_layout = False
 
     def close(self) -> None:
@@ -76,6 +81,9 @@ class Workbench:
         self._status_bar()
         area = self._dock_space()
         self.source.watch_problems()
+        if editor.preview and self._is_settled:
+            self.palette.pictures.draw_next()
+            self.adding.update()
         for panel in self.panels if editor.preview else ():
             if imgui.begin(panel.title)[0]:
                 panel.update()
@@ -129,12 +137,14 @@ class Workbench:
         is_playing = bool(editor.playing)
         return menus | {
             "View": view_menu(editor, view),
+            "Add": self.adding.menu(),
             "Tools": [
                 Command(
                     each.name, each.shortcut, partial(view.choose, each), True, each is view.tool
                 )
                 for each in view.tools
             ],
+            "Paint": self.palette.paint_menu(),
             "Play": [
                 Command("Stop" if is_playing else "Play", "F5", self._toggle_play),
                 Command("Play with the hero at the pointer", "Shift+F5", self._play_here),

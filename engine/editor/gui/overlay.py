@@ -62,3 +62,10 @@ def handle(pixel: complex, color: str = theme.ACCENT, icon: str = "") -> bool:
         corner = pixel - complex(*imgui.calc_text_size(icon)) / 2
         imgui.get_window_draw_list().add_text(_point(corner), theme.packed(theme.SUNKEN), icon)
     return is_hovered
+
+
+def image(texture: imgui.ImTextureRef, pixels: Any, uv: Any, color: str = "white") -> None:
+    """`pixels` and `uv` are four corners each."""
+    corners: Any = [_point(each) for each in (*pixels.tolist(), *uv.tolist())]
+    draw_list: Any = imgui.get_window_draw_list()
+    draw_list.add_image_quad(texture, *corners, theme.packed(color))
