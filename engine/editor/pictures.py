@@ -32,6 +32,7 @@ from engine.world.entities import Record
 
 _SIDE = 192  # pixels in which a template is drawn
 _UNKNOWN_REACH = 60  # from its origin, for a template with no outline
+_PLACES, _SPACING = 50, 500  # templates are drawn in a row of places, this far apart
 CORNERS = np.array([0, 1, 1 + 1j, 1j])  # of a unit square, clockwise from the top left
 
 
@@ -74,6 +75,7 @@ class Pictures:
         self._versions: dict[str, object] = {}
         self._shown: object = None  # the program and the scene that those versions are of
         self._studio: Game | None = None  # a copy of the scene, in which all is hidden
+        self._count = 0
         self.is_busy = False  # a picture has just been drawn, so another frame is needed
 
     def of_tile(self, path: Path, region: Region, flips: int = 0) -> Picture:
@@ -133,13 +135,15 @@ class Pictures:
         self._templates[name] = version, picture
 
     def _draw(self, name: str) -> Picture:
-        if self._studio is None:
+        if self._studio is None or self._count == _PLACES:
             self._studio = Game(self.editor.game.program, scene=self.editor.game.scene)
-        game = self._studio
+        game, self._count = self._studio, self._count % _PLACES + 1
+        # Each has a place of its own, since the particles of a `start` rule outlast their entity.
+        spot = -_SPACING * (self._count + 4)
         with game.acting():
             # The others stay in the world, since a template's expressions may name them.
             game.world.columns["visible"].fill(game.world.transform.group.rows, False)
-            record = game.resource(Factory).spawn(name, {"x": 0, "y": 0}, None)
+            record = game.resource(Factory).spawn(name, {"x": spot, "y": spot}, None)
         if not record.alive:  # its `start` rule has destroyed it
             return Picture(None)
         try:
@@ -157,15 +161,18 @@ def _photograph(game: Game, record: Record) -> Picture:
             part.handle.layer = "main"
     prepare_frame(scene)
     game.resource(TerrainMap).place_pieces()
-    viewport = Viewport(scene, area, EditorCamera(0j, 1))
-    origin = complex(viewport.to_pixels(0j, record))
+    position = complex(record.handle.x, record.handle.y)
+    camera = EditorCamera(position, 1)
+    viewport = Viewport(scene, area, camera)
+    origin = complex(viewport.to_pixels(position, record))
     lines = [line for part in record.subtree()[:200] for line in viewport.outlines(part)]
     pixels = np.concatenate(lines or [origin + (2 * CORNERS - 1 - 1j) * _UNKNOWN_REACH])
     low, high = (complex(each(pixels.real), each(pixels.imag)) for each in (np.min, np.max))
     zoom = min(0.7 * _SIDE / max((high - low).real, (high - low).imag, 1), 8)
     is_pixel_art = game.program.settings.pixel_art
     zoom = min(zoom, 1) if is_pixel_art else zoom
-    middle = viewport.to_world((low + high) / 2, record)
+    viewport.pan((_SIDE * (1 + 1j) - low - high) / 2)
+    middle = camera.centre
     centre = complex(round(middle.real), round(middle.imag))
     viewport = Viewport(scene, area, EditorCamera(centre, zoom))
     # Frames are opaque. The difference between two backgrounds gives the transparency.
@@ -182,7 +189,7 @@ def _photograph(game: Game, record: Record) -> Picture:
     image = Image.frombytes("RGBa", viewport.size, rgba.tobytes()).convert("RGBA")
     if not (box := image.getbbox()):
         return Picture(None, layer=layer)
-    corner = complex(*box[:2]) - complex(viewport.to_pixels(0j, record))
+    corner = complex(*box[:2]) - complex(viewport.to_pixels(position, record))
     image = image.crop(box)
     texture = _texture(image, is_smooth=not is_pixel_art)
     return Picture(texture, complex(*image.size) / zoom, corner / zoom, layer=layer)

@@ -67,6 +67,10 @@ class Art:
         """From the back."""
         raise NotImplementedError
 
+    def headroom(self, meaning: str) -> int:
+        """How many empty rows to leave above this, when it makes the art grow upwards."""
+        return 0
+
     def local_square(self, point: complex) -> Square:
         raise NotImplementedError
 
@@ -114,7 +118,8 @@ class Art:
         if not changed:
             return Stroke((), ink, text, Growth(), "")
         entry = f"{symbol}={ink.meaning}" if ink.meaning and symbol not in self.legend else ""
-        return Stroke(changed, Ink(ink.meaning, symbol), *text.painted(changed, symbol), entry)
+        painted = text.painted(changed, symbol, self.headroom(ink.meaning))
+        return Stroke(changed, Ink(ink.meaning, symbol), *painted, entry)
 
     def save(self, edit: Edit, stroke: Stroke) -> None:
         if not stroke.squares:

@@ -20,7 +20,8 @@ class Brush:
     def arts(self) -> list[Art]:
         """All the text art of the scene."""
         editor, game = self.editor, self.editor.game
-        if self._stamp != (stamp := (game.world, game.program, game.tick)):
+        is_gone = any(art.record and not art.record.alive for art in self._arts)
+        if self._stamp != (stamp := (game.world, game.program)) or is_gone:
             rows = game.world.stores["tiles"].group.tolist()
             layers = ((r, definition_of(r)) for r in map(game.world.records.__getitem__, rows))
             self._arts = [TileArt(editor, r, d) for r, d in layers if d and "tiles" in d.components]

@@ -38,13 +38,14 @@ def lays_in(editor: Editor) -> Iterator["LayArt"]:
                 break
             if _tag(origin := Origin(file, index)) == "lay":
                 try:
-                    yield LayArt(editor, origin, dict(edit.find(origin)[1].attributes))
+                    yield LayArt(editor, origin, edit)
                 except GameError:  # it is a library's, or the file has just changed
                     continue
 
 
 class LayArt(Art):
-    def __init__(self, editor: Editor, origin: Origin, attributes: dict[str, str]) -> None:
+    def __init__(self, editor: Editor, origin: Origin, edit: Edit) -> None:
+        attributes = edit.find(origin)[1].attributes
         self.origin = self.legend_origin = origin
         self.label, self.record = f"<lay> {origin.brief}", None
         self._templates = editor.game.program.catalog.templates
@@ -59,12 +60,12 @@ class LayArt(Art):
         self.corner = complex(*(float(attributes.get(name, 0)) for name in "xy"))
         cell = [*map(float, attributes.get("cell", "").replace(",", " ").split())] or Lay.cell
         self.cell = complex(cell[0], cell[-1])
-        self._find_parent(editor, attributes.get("parent", "").strip())
+        self._find_parent(editor, edit, attributes.get("parent", "").strip())
 
-    def _find_parent(self, editor: Editor, parent: str) -> None:
+    def _find_parent(self, editor: Editor, edit: Edit, parent: str) -> None:
         around = parent_origin(self.origin)
         self.is_in_scene = _tag(around) in ("scene", "entity", "repeat")
-        is_start = Edit().find(around)[1].get("event") == "start"
+        is_start = edit.find(around)[1].get("event") == "start"
         self.is_shown = self.is_in_scene or is_start
         while _tag(around) not in ("scene", "entity"):
             around = parent_origin(around)

@@ -54,10 +54,10 @@ class TextArt:
                 ]
         return found
 
-    def painted(self, squares: Collection[Square], symbol: str) -> tuple["TextArt", Growth]:
-        """It grows to hold them all."""
+    def painted(self, squares: Collection[Square], symbol: str, headroom: int) -> tuple["TextArt", Growth]:
+        """It grows to hold them all, and if that is upwards by `headroom` more rows."""
         (width, height), (columns, rows) = self.size, zip((0, 0), *squares, strict=True)
-        growth = left, top = Growth(-min(columns), -min(rows))
+        growth = left, top = Growth(-min(columns), headroom - min(rows) if min(rows) else 0)
         right, bottom = max(max(columns) + 1 - width, 0), max(max(rows) + 1 - height, 0)
         across, down = left + width + right, top + height + bottom
         if across * down > max(_MOST_SQUARES, width * height):

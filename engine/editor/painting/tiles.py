@@ -106,6 +106,11 @@ class TileArt(Art):
         except Invalid:  # a tile with no picture
             return []
 
+    def headroom(self, meaning: str) -> int:
+        """Automatic edges join the border, so ground in the top row would show no surface."""
+        found = self.numbering.find(self.identity(meaning))
+        return int(bool(found and found.tile.edges))
+
     def local_square(self, point: complex) -> Square:
         column, row = self.squares.square_at(point.real - self._shown_shift, point.imag)
         return column - self.squares.first[0], row - self.squares.first[1]

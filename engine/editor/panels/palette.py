@@ -18,6 +18,7 @@ from engine.editor.pictures import CORNERS, Picture, Pictures, own_templates, sc
 from engine.editor.state import Editor
 from engine.editor.tools.paint import FLIPS, MODES, NO_ART, BrushTool, EraseTool
 from engine.editor.tools.place import PlaceTool
+from engine.features.tiles.tiles import NUMBER_BITS
 from engine.features.tiles.tileset import Tileset
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ class PalettePanel:
     def __init__(self, editor: Editor, view: SceneView, reference: Callable[[Any], Any]) -> None:
         self.editor, self.view, self.search = editor, view, ""
         self.pictures, self.brush = Pictures(editor, reference), Brush(editor)
+        self._is_dropping = False
         self.place_tool = PlaceTool(self.pictures)
         self.brush_tool = BrushTool(self.brush, self.pictures)
         view.tools += [self.place_tool, self.brush_tool, EraseTool(self.brush, self.pictures)]
@@ -57,6 +59,9 @@ class PalettePanel:
         ]
 
     def update(self) -> None:
+        if self._is_dropping and not self.view.gesture:
+            self._is_dropping = False
+            self.view.choose(self.view.tools[0])
         if isinstance(self.view.tool, BrushTool):
             return self._inks()
         if not (names := own_templates(self.editor.game.program)):
@@ -83,6 +88,8 @@ class PalettePanel:
             tool.is_dragged_in = is_usable and not imgui.is_key_down(imgui.Key.escape)
             if imgui.is_key_down(imgui.Key.escape):
                 imgui.internal.clear_active_id()
+        if imgui.is_item_deactivated() and self.view.gesture:  # a drag places only one
+            self._is_dropping = True
         if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(0):
             editor.later(partial(structure.inspect_template, editor, name))
         tooltip(name, "Click it and then the scene, or drag it there. Double-click for its fields.")
@@ -114,7 +121,9 @@ class PalettePanel:
             self._card(
                 f"legend {symbol}", art.pictures(self.pictures, meaning), width, symbol == chosen
             )
-            overlay.label(complex(*imgui.get_item_rect_max()) - em() * (0.35 + 0.5j), symbol)
+            badge = complex(*imgui.get_item_rect_max()) - em(0.4) * (1 + 1j)
+            overlay.dot(badge, theme.SUNKEN, 0.42)
+            overlay.label(badge, symbol)
             self._offer(Ink(meaning, symbol))
         if isinstance(art, TileArt):
             for first, tileset in art.numbering.sets:
@@ -138,12 +147,12 @@ class PalettePanel:
         """In the rows of its image, since tiles that fit together are neighbours there."""
         text(tileset.name, theme.DIM)
         ids = sorted({*range(tileset.grid[0] * tileset.grid[1]), *tileset.by_id})
-        chosen, columns = self.brush.ink.meaning.partition("+")[0], tileset.grid[0]
+        chosen, columns = art.identity(self.brush.ink.meaning) & NUMBER_BITS, tileset.grid[0]
         imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(1, 1))
         for tile, width in _grid(ids, _TILE_WIDTH if columns else _LEGEND_WIDTH, columns):
             meaning, exact = art.meaning_of(first + tile), f"{tileset.name}:{tile}"
             self._card(
-                f"tile {exact}", art.pictures(self.pictures, exact), width, meaning == chosen
+                f"tile {exact}", art.pictures(self.pictures, exact), width, first + tile == chosen
             )
             self._offer(Ink(meaning))
         imgui.pop_style_var()
