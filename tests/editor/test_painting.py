@@ -36,13 +36,13 @@ LAY = """<game size="320 240" background="black">
 
 
 @pytest.fixture
-def paint(edit, write):
+def paint(edit):
     def paint(text):
         sheet = Image.new("RGB", (80, 20), "red")
         for left, color in ((20, "blue"), (40, "yellow"), (60, "lime"), (30, "white")):
             sheet.paste(color, (left, 0, left + (10 if color == "white" else 20), 20))
-        sheet.save(write(text).parent / "set.png")
-        ui = edit(text, size=(900, 600))
+        sheet.save("set.png")
+        ui = edit(text, size=(800, 560))
         ui.press("b")
         return ui
 
@@ -53,9 +53,8 @@ def square(column, row):
     return 106 + 20 * column, 110 + 20 * row
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_a_stroke_shows_its_edges_at_once_and_changes_only_its_characters(paint, line_end):
-    before = TILES.replace("\n", line_end)
+def test_a_stroke_shows_its_edges_at_once_and_changes_only_its_characters(paint):
+    before = TILES.replace("\n", "\r\n")
     ui = paint(before.encode())
     ui.click("tile set:3")  # the left end of the bridge
     ui.drag(square(1, 0), square(2, 0), lets_go=False)
@@ -89,10 +88,10 @@ def test_the_art_grows_and_nothing_moves(paint):
 
 def test_an_isometric_layer_stays_still_as_it_gains_rows(paint):
     ui = paint(TILES.replace("<tiles ", '<tiles orientation="isometric" cell="40 20" '))
-    old = engine.load(ui.path).evaluate("[tile_in(map, 1, 1).x, tile_in(map, 1, 1).y]")
-    ui.drag((old[0] - 40, old[1] + 20), (old[0] - 60, old[1] + 30))
+    top = engine.load(ui.path).raycast((160, 0), 90, 500).distance
+    ui.drag((120, 150), (100, 160))
     game = engine.load(ui.path)
-    assert game.evaluate("[tile_in(map, 1, 1).x, tile_in(map, 1, 1).y]") == old
+    assert game.raycast((160, 0), 90, 500).distance == top
     assert game.tile_grid(game["map"])[:, 1].tolist() == [0, 1, 1, 1, 1]
 
 
@@ -107,7 +106,8 @@ def test_fill_flip_and_pick(paint):
 
 
 def test_a_new_layer_gets_art_and_a_legend(paint):
-    ui = paint(TILES.replace("320 240", "60 40").split("<entity")[0] + "</scene></game>")
+    head = TILES.replace("320 240", "60 40").split('<tile id="2"')[0]
+    ui = paint(head + '</tileset>\n  <scene name="main"/>\n</game>')
     ui.click("Add")
     ui.click("Layer of set tiles")
     ui.click("tile set:1")

@@ -24,7 +24,7 @@ RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 
 @pytest.fixture
 def ui(edit):
-    driver = edit(GAME, size=(900, 600))
+    driver = edit(GAME, size=(800, 480))
     driver.workbench.view.snapping.to_grid, driver.workbench.view.snapping.grid = True, 50
     return driver
 
@@ -35,7 +35,7 @@ def with_entity(xml):
 
 def color_of(ui, label):
     ui.frames(5)
-    at = ui.find(label)
+    at = ui.find("##template", label)
     return tuple(np.asarray(ui.screenshot())[int(at.imag) - 8, int(at.real)].tolist())
 
 

@@ -32,7 +32,7 @@ class PalettePanel:
     def __init__(self, editor: Editor, view: SceneView, reference: Callable[[Any], Any]) -> None:
         self.editor, self.view, self.search = editor, view, ""
         self.pictures, self.brush = Pictures(editor, reference), Brush(editor)
-        self._is_dropping = False
+        self._is_dragging = False
         self.place_tool = PlaceTool(self.pictures)
         self.brush_tool = BrushTool(self.brush, self.pictures)
         view.tools += [self.place_tool, self.brush_tool, EraseTool(self.brush, self.pictures)]
@@ -59,8 +59,8 @@ class PalettePanel:
         ]
 
     def update(self) -> None:
-        if self._is_dropping and not self.view.gesture:
-            self._is_dropping = False
+        if self._is_dragging and not (self.view.gesture or imgui.is_mouse_down(0)):
+            self._is_dragging = self.place_tool.is_dragged_in = False  # a drag places only one
             self.view.choose(self.view.tools[0])
         if isinstance(self.view.tool, BrushTool):
             return self._inks()
@@ -83,13 +83,9 @@ class PalettePanel:
         if imgui.is_item_activated() and not self.view.gesture:
             tool.template = name
             self.view.choose(tool)
-        if imgui.is_item_active() and imgui.is_mouse_dragging(0) and not self.view.gesture:
-            is_usable = not editor.playing or self.view.is_paused
-            tool.is_dragged_in = is_usable and not imgui.is_key_down(imgui.Key.escape)
-            if imgui.is_key_down(imgui.Key.escape):
-                imgui.internal.clear_active_id()
-        if imgui.is_item_deactivated() and self.view.gesture:  # a drag places only one
-            self._is_dropping = True
+        is_usable = not editor.playing or self.view.is_paused
+        if imgui.is_item_active() and imgui.is_mouse_dragging(0) and is_usable:
+            tool.is_dragged_in, self._is_dragging = not self._is_dragging, True
         if imgui.is_item_hovered() and imgui.is_mouse_double_clicked(0):
             editor.later(partial(structure.inspect_template, editor, name))
         tooltip(name, "Click it and then the scene, or drag it there. Double-click for its fields.")
