@@ -1,5 +1,6 @@
 """Small pictures of templates and tiles, for the palette and for previews at the pointer."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from engine.assets.images import Region, read_image
 from engine.compiler.elements import Layer
 from engine.compiler.libraries import library_of
 from engine.compiler.program import Program
-from engine.document import XmlFile
+from engine.compiler.python_calls import Fields
 from engine.editor.camera import EditorCamera
 from engine.editor.state import Editor
 from engine.editor.viewport import Viewport
@@ -22,6 +23,7 @@ from engine.errors import GameError
 from engine.features.graphics.screen import layer_of
 from engine.features.terrain import TerrainMap
 from engine.features.tiles.tiles import FLIP_DIAGONAL, FLIP_X, FLIP_Y
+from engine.geometry.outline import OUTLINE_FIELDS
 from engine.render import context
 from engine.render.passes import Detail
 from engine.render.view import LEVEL_LAYER, Letterbox
@@ -33,6 +35,7 @@ from engine.world.entities import Record
 _SIDE = 192  # pixels in which a template is drawn
 _UNKNOWN_REACH = 60  # from its origin, for a template with no outline
 _PLACES, _SPACING = 50, 500  # templates are drawn in a row of places, this far apart
+_SCENE = re.compile(r"<scene\s[^>]*(?<!/)>.*?</scene>", re.DOTALL)
 CORNERS = np.array([0, 1, 1 + 1j, 1j])  # of a unit square, clockwise from the top left
 
 
@@ -48,6 +51,16 @@ def own_templates(program: Program) -> list[str]:
     """Those that the game's files declare, in their order."""
     templates = program.catalog.templates
     return [name for name, each in templates.items() if not library_of(each.node.origin)]
+
+
+def missing_outline(program: Program, template: str) -> Fields:
+    """A box, for a template that leaves its outline to each entity and so would show nothing."""
+    components = program.catalog.templates[template].components
+    tags = [tag for tag in ("shape", "terrain", "block") if tag in components]
+    is_sized = "rect" in components or any(
+        name in each.values for each in components.values() for name in OUTLINE_FIELDS
+    )
+    return ((tags[0], "box", "40 40"),) if tags and not is_sized else ()
 
 
 def scaled(points: Any, size: complex) -> Any:
@@ -72,8 +85,8 @@ class Pictures:
         self._templates: dict[str, tuple[object, Picture]] = {}  # each with its `_version`
         self._sheets: dict[Path, tuple[Image.Image, Any]] = {}
         self._wanted: dict[str, None] = {}
-        self._versions: dict[str, object] = {}
-        self._shown: object = None  # the program and the scene that those versions are of
+        self._last_version: object = None
+        self._shown: object = None  # the program and the scene that that version is of
         self._studio: Game | None = None  # a copy of the scene, in which all is hidden
         self._count = 0
         self.is_busy = False  # a picture has just been drawn, so another frame is needed
@@ -95,28 +108,24 @@ class Pictures:
     def of_template(self, name: str) -> Picture:
         """Until it has been drawn, this is its last picture or an empty one."""
         version, picture = self._templates.get(name, (None, Picture(None)))
-        if version != self._version(name):
+        if version != self._version():
             self._wanted[name] = None
         return picture
 
-    def _version(self, name: str) -> object:
-        """What a picture depends on. Most edits change none of it, and so draw nothing again."""
+    def _version(self) -> object:
+        """What the pictures depend on. An edit within a scene changes none of it."""
         game = self.editor.game
         if self._shown != (shown := (game.program, game.scene)):
-            self._shown, self._versions, self._studio = shown, {}, None
+            self._shown, self._studio = shown, None
             game.world.ecs.activate()
-        if name not in self._versions:
-            catalog, texts = game.program.catalog, []
-            parts = catalog.templates[name].subtree()
-            for base in sorted({base for part in parts for base in part.templates}):
-                origin = catalog.templates[base].node.origin
-                if isinstance(origin.source, XmlFile):
-                    span = origin.source.spans[origin.index]
-                    texts.append(origin.source.text[span.start : span.end])
-            text = "".join(texts)
-            files = [file_cache.version_of(p) for p in file_cache.tracked if p.name in text]
-            self._versions[name] = game.scene, text, files
-        return self._versions[name]
+            catalog = game.program.catalog
+            files = dict.fromkeys(
+                each.node.origin.source for each in (catalog.game, *catalog.templates.values())
+            )
+            text = "".join(_SCENE.sub("", "".join(file.lines)) for file in files)
+            named = [p for p in file_cache.tracked if p.suffix != ".xml" and p.name in text]
+            self._last_version = game.scene, hash(text), list(map(file_cache.version_of, named))
+        return self._last_version
 
     def draw_next(self) -> None:
         """Call once a frame, before any picture is shown."""
@@ -125,7 +134,7 @@ class Pictures:
         self.is_busy = name is not None
         if name is None:
             return
-        version = self._version(name)
+        version = self._version()
         try:
             picture = self._draw(name)
         except GameError:  # such as a part that needs its parent
@@ -140,10 +149,11 @@ class Pictures:
         game, self._count = self._studio, self._count % _PLACES + 1
         # Each has a place of its own, since the particles of a `start` rule outlast their entity.
         spot = -_SPACING * (self._count + 4)
+        outline = missing_outline(game.program, name)
         with game.acting():
             # The others stay in the world, since a template's expressions may name them.
             game.world.columns["visible"].fill(game.world.transform.group.rows, False)
-            record = game.resource(Factory).spawn(name, {"x": spot, "y": spot}, None)
+            record = game.resource(Factory).spawn(name, {"x": spot, "y": spot}, None, outline)
         if not record.alive:  # its `start` rule has destroyed it
             return Picture(None)
         try:

@@ -9,6 +9,7 @@ from PIL import Image
 GAME = """<game size="400 300" background="black">
   <template name="crate"><shape box="40 40" fill="red"/></template>
   <template name="badge" layer="hud"><shape circle="20" fill="lime"/></template>
+  <template name="wall"><terrain fill="lime"/></template>
   <template name="puff"><on event="start"><destroy/></on></template>
   <scene name="main">
     <entity name="ball" x="300" y="100" vx="5">
@@ -63,6 +64,9 @@ def test_click_a_template_and_then_the_scene(ui):
     ui.click((104, 96))
     assert ui.text == with_entity('<entity extends="crate" x="100" y="100"/>')
     assert ui.selected == ["crate"]
+    ui.click("template wall")
+    ui.click((100, 200))
+    assert '<entity extends="wall" x="100" y="200"><terrain box="40 40"/></entity>' in ui.text
 
 
 def test_drag_a_template_in(ui):

@@ -5,7 +5,7 @@ from imgui_bundle import imgui
 from engine.editor import commands
 from engine.editor.gui import overlay, theme
 from engine.editor.gui.widgets import em, mouse
-from engine.editor.pictures import CORNERS, Picture, Pictures, scaled
+from engine.editor.pictures import CORNERS, Picture, Pictures, missing_outline, scaled
 from engine.editor.sources.numbers import number_text
 from engine.editor.sources.xml import element_text
 from engine.editor.tools.tool import Gesture, Tool, ToolContext, while_dragging
@@ -57,5 +57,7 @@ class PlaceTool(Tool):
                 yield
         if context.viewport.contains(mouse()):
             attributes = {"extends": self.template, **commands.position_texts(point)}
+            outline = missing_outline(context.editor.game.program, self.template)
+            parts = (element_text(tag, {field: text}) for tag, field, text in outline)
             with context.editor.editing(f"Place {self.template}") as edit:
-                commands.add_to_scene(context.editor, edit, element_text("entity", attributes))
+                commands.add_to_scene(context.editor, edit, element_text("entity", attributes, *parts))
