@@ -102,7 +102,11 @@ def test_fill_flip_and_pick(paint):
     ui.press("z", "k")
     ui.click(square(3, 0))
     assert '-=bridge r=rock+flip_x+flip_diagonal"' in ui.text
-    assert ui.text.split('art="')[1].split('"')[0].split() == ["rrrr", "r&#38;rr", "&amp;" * 3 + "r"]
+    assert ui.text.split('art="')[1].split('"')[0].split() == [
+        "rrrr",
+        "r&#38;rr",
+        "&amp;" * 3 + "r",
+    ]
 
 
 def test_a_new_layer_gets_art_and_a_legend(paint):

@@ -54,7 +54,9 @@ class TextArt:
                 ]
         return found
 
-    def painted(self, squares: Collection[Square], symbol: str, headroom: int) -> tuple["TextArt", Growth]:
+    def painted(
+        self, squares: Collection[Square], symbol: str, headroom: int
+    ) -> tuple["TextArt", Growth]:
         """It grows to hold them all, and if that is upwards by `headroom` more rows."""
         (width, height), (columns, rows) = self.size, zip((0, 0), *squares, strict=True)
         growth = left, top = Growth(-min(columns), headroom - min(rows) if min(rows) else 0)

@@ -60,4 +60,6 @@ class PlaceTool(Tool):
             outline = missing_outline(context.editor.game.program, self.template)
             parts = (element_text(tag, {field: text}) for tag, field, text in outline)
             with context.editor.editing(f"Place {self.template}") as edit:
-                commands.add_to_scene(context.editor, edit, element_text("entity", attributes, *parts))
+                commands.add_to_scene(
+                    context.editor, edit, element_text("entity", attributes, *parts)
+                )
