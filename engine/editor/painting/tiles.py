@@ -54,6 +54,7 @@ class TileArt(Art):
         self.text = TextArt(tuple(written.text.split() if "art" in self.values else blank))
         self._home = complex(record.handle.x, record.handle.y)
         self._shown_shift = 0.0
+        self._pictures: dict[str, list[Picture]] = {}
 
     def _why_locked(self, definition: Definition) -> str:
         path = definition.node.origin.source.path
@@ -98,6 +99,11 @@ class TileArt(Art):
         return prefix * (found.tileset is not self.numbering.sets[0][1]) + str(found.id)
 
     def pictures(self, pictures: Pictures, meaning: str) -> list[Picture]:
+        if meaning not in self._pictures:
+            self._pictures[meaning] = self._find_pictures(pictures, meaning)
+        return self._pictures[meaning]
+
+    def _find_pictures(self, pictures: Pictures, meaning: str) -> list[Picture]:
         try:
             number = self.identity(meaning)
             if not (found := self.numbering.find(number)):

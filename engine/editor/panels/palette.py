@@ -146,11 +146,12 @@ class PalettePanel:
         chosen, columns = art.identity(self.brush.ink.meaning) & NUMBER_BITS, tileset.grid[0]
         imgui.push_style_var(imgui.StyleVar_.item_spacing, imgui.ImVec2(1, 1))
         for tile, width in _grid(ids, _TILE_WIDTH if columns else _LEGEND_WIDTH, columns):
-            meaning, exact = art.meaning_of(first + tile), f"{tileset.name}:{tile}"
+            exact = f"{tileset.name}:{tile}"
             self._card(
                 f"tile {exact}", art.pictures(self.pictures, exact), width, first + tile == chosen
             )
-            self._offer(Ink(meaning))
+            if imgui.is_item_hovered():
+                self._offer(Ink(art.meaning_of(first + tile)))
         imgui.pop_style_var()
 
     def _offer(self, ink: Ink) -> None:
