@@ -45,6 +45,7 @@ class EditorCamera:
             camera_height=game.camera_height,
             height_field=game.height_field,
             subpixels=game.subpixels,
+            hidden=game.hidden,  # such as the markers of a minimap
             viewport=Viewport(0, 0, *size),
             game_view=game,
         )

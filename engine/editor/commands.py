@@ -5,6 +5,7 @@ from pathlib import Path
 
 from engine.app.game import Game
 from engine.document.editing import Document
+from engine.document.formatting import indentation
 from engine.editor.edits import Edit
 from engine.editor.keys import definition_of
 from engine.editor.sources import EntitySource, Field, source_of
@@ -90,9 +91,15 @@ def copy(editor: Editor) -> str:
 def add_to_scene(editor: Editor, edit: Edit, xml: str) -> None:
     """Puts an entity after the scene's last one, and so before any rules that end the scene."""
     scene = editor.scene.node.origin
-    _, element = edit.find(scene)
-    last = [each for each in element.children if each.tag not in ("on", "var")][-1:]
-    edit.insert(scene, xml, element.children.index(last[0]) + 1 if last else None)
+    document, element = edit.find(scene)
+    children = element.children
+    last = [at for at, each in enumerate(children) if each.tag not in ("on", "var")][-1:]
+    index = last[0] + 1 if last else len(children)
+    while 0 < index < len(children) and (
+        indentation(document.text, document.span(children[index]).start) is None
+    ):
+        index += 1  # it shares that one's line
+    edit.insert(scene, xml, index)
 
 
 def paste(editor: Editor, text: str, at: complex | None) -> None:

@@ -139,3 +139,19 @@ def test_dropped_images_are_copied_in_and_overwrite_nothing(ui, tmp_path_factory
     choose(ui, "Image…")
     ui.click("{a}.png")
     assert (ui.color_at(108, 108), ui.color_at(208, 158)) == (GREEN, RED)
+
+
+def test_a_minimap_s_markers_stay_out_and_a_new_entity_gets_its_own_line(edit):
+    text = """<game size="400 300">
+  <layer name="main"/><layer name="dots" camera="map"/>
+  <template name="crate">
+    <shape box="40 40" fill="red"/><entity layer="dots"><shape box="40 40" fill="blue"/></entity>
+  </template>
+  <scene name="main">
+    <entity name="map"><camera viewport="0 0 50 50"/></entity><var name="level" value="1"/>
+  </scene>
+</game>"""
+    ui = edit(text, size=(800, 480))
+    assert color_of(ui, "template crate") == RED
+    ui.drag("template crate", (200, 150))
+    assert '"1"/>\n    <entity extends="crate"' in ui.text and ui.color_at(210, 160) == RED
