@@ -148,6 +148,7 @@ def test_a_minimap_s_markers_stay_out_and_a_new_entity_gets_its_own_line(edit):
     <shape box="40 40" fill="red"/><entity layer="dots"><shape box="40 40" fill="blue"/></entity>
   </template>
   <scene name="main">
+    <entity x="200" y="150"><camera/></entity>
     <entity name="map"><camera viewport="0 0 50 50"/></entity><var name="level" value="1"/>
   </scene>
 </game>"""
