@@ -1,5 +1,6 @@
 """The game that is open in the editor, its selection and its history. There is no GUI here."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,8 @@ from engine.editor.svg_objects import whole_of, with_pieces
 from engine.errors import GameError, Invalid, Problem
 from engine.world.collector import gc_paused
 from engine.world.entities import Record
+
+_RARE_COLLECTIONS = 200  # of the middle generation, between two full ones
 
 
 class Message(NamedTuple):
@@ -60,10 +63,14 @@ class Editor:
         self._is_previewing = False
         self._pending: list[Callable[[], object]] = []
         file_cache.pin(True)
+        # A full collection would double the time of an edit, so the window makes it when idle.
+        self._gc_thresholds = gc.get_threshold()
+        gc.set_threshold(*self._gc_thresholds[:2], _RARE_COLLECTIONS)
         self.reload([])
 
     def close(self) -> None:
         file_cache.pin(False)
+        gc.set_threshold(*self._gc_thresholds)
 
     @property
     def game(self) -> Game:

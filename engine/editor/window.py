@@ -33,7 +33,7 @@ def open_editor(path: Path, scene: str | None) -> None:
     density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
     sides = zip((screen.width, screen.height), _LARGEST_SIZE, strict=True)
     width, height = (min(round(side * 0.92 / density), most) for side, most in sides)
-    window = open_window((width, height), f"{path.name} - Foldlight editor")
+    window = open_window((width, height), f"{path.name} - Foldlight editor", file_drops=True)
     context.adopt_window()
     editor = Editor(path, scene)
     loop = EditorLoop(Workbench(editor, window.scale), window)
@@ -58,7 +58,7 @@ class EditorLoop:
         self._speaker: Speaker | None = None
         self._heard: object = None  # the game that the speaker plays
         self._pads: Gamepads | None = None
-        self._frames_left, self._woken_at = 0, 0.0
+        self._frames_left, self._woken_at, self._collected_for = 0, 0.0, 0
         senders = {call: self._sender(call) for call in DEVICE_CALLS}
         self._input = cast(Input, SimpleNamespace(**senders))
         window.draw = lambda _: None  # see `GameLoop`
@@ -118,12 +118,19 @@ class EditorLoop:
             pyglet.app.exit()
         gui = imgui.get_current_context()
         has_events = gui and gui.input_events_queue.size()  # it takes one change of a key a frame
-        if workbench.is_running or has_events or imgui.is_any_mouse_down():
+        is_busy = workbench.is_running or workbench.palette.pictures.is_busy
+        if is_busy or has_events or imgui.is_any_mouse_down():
             self.wake()
         elif self._frames_left > 1 or perf_counter() - self._woken_at > _AWAKE_SECONDS:
             self._frames_left -= 1
             if not self._frames_left:
-                pyglet.clock.unschedule(self.frame)
+                self._sleep()
+
+    def _sleep(self) -> None:
+        pyglet.clock.unschedule(self.frame)
+        if self._collected_for != (preview := id(self.editor.preview)):
+            self._collected_for = preview
+            gc.collect()  # each edit leaves a whole game behind
 
     def _play_sound(self, seconds: float) -> None:
         game = self.editor.game if self.workbench.is_running else None
@@ -143,6 +150,11 @@ class EditorLoop:
         if self._speaker:
             self._speaker.close()
         self.workbench.close()
+
+    def on_file_drop(self, x: float, y: float, paths: list[str]) -> None:
+        pixel = complex(x, self.window.get_framebuffer_size()[1] - 1 - y)
+        self.workbench.adding.drop(list(map(Path, paths)), pixel)
+        self.wake()
 
     def on_resize(self, width: int, height: int) -> bool:
         self.wake()
