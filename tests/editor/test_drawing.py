@@ -82,6 +82,15 @@ def test_a_draft_follows_the_options_and_backspace(scene):
     assert ui.color_at(150, 260) == RED and ui.text == ui.first
 
 
+def test_terrain_is_a_wall_in_a_view_with_height(scene):
+    ui = scene(game=GAME.replace('name="main"', 'name="main" view="isometric"'))
+    ui.press("g", "r")
+    ui.drag((96, 96), (160, 160), lets_go=False)
+    assert ui.color_at(80, 80) != BLACK  # the top of the wall hides the ground behind it
+    ui.button(False)
+    assert added(ui) == ['<entity x="128" y="128"><terrain box="64 64" height="40"/></entity>']
+
+
 def test_polygons_and_curves_are_clicked_out_in_any_view(scene):
     ui = scene(game=GAME.replace('name="main"', 'name="main" view="isometric"'))
     ui.press("g", "p")

@@ -35,13 +35,16 @@ class DrawOptions:
     kind: str = "terrain"
     material: str | None = None
     is_oneway: bool = False
+    height: int = 40
+    needs_height: bool = False  # the view shows height, and the material has none
 
     def components(self) -> dict[str, dict[str, str | None]]:
         """By tag, with their attributes. The first takes the outline."""
         match self.kind:
             case "terrain":
                 oneway = "true" if self.is_oneway else None
-                return {"terrain": {"material": self.material, "oneway": oneway}}
+                height = str(self.height) if self.needs_height and self.height else None
+                return {"terrain": {"material": self.material, "height": height, "oneway": oneway}}
             case "cut":
                 return {"terrain": {"cut": "true"}}
             case "body":
@@ -72,7 +75,10 @@ class Draft:
             self._made_with = replace(self.options)
             for name, value in attributes.items():
                 if value:
-                    values[Field(tag, name)] = value if name == "material" else True
+                    values[Field(tag, name)] = {
+                        "material": value,
+                        "height": self.options.height,
+                    }.get(name, True)
         numbers = [float(each) for each in text.replace(",", " ").split()]
         values[Field(tag, self.outline)] = numbers if numbers[1:] else numbers[0]
         reshaping.preview(self.editor, self._record, values)
@@ -141,6 +147,12 @@ class DrawTool(Tool):
                     if imgui.selectable(name or "No material", name == options.material)[0]:
                         options.material = name
                 imgui.end_combo()
+            imgui.same_line()
+        has_height = options.material and materials[options.material].height
+        options.needs_height = context.viewport.view.projection != "flat" and not has_height
+        if options.kind == "terrain" and options.needs_height:
+            imgui.set_next_item_width(em(2.8))
+            options.height = max(imgui.input_int("Height", options.height, 0)[1], 0)
             imgui.same_line()
         if options.kind == "terrain":
             with colored(imgui.Col_.frame_bg, theme.RAISED):
