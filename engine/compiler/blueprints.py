@@ -20,6 +20,7 @@ from engine.compiler.inheritance import Definition, RepeatDefinition
 from engine.compiler.nodes import RuleDef, Value
 from engine.compiler.paths import members_of
 from engine.compiler.rules import Rule
+from engine.compiler.syntax import is_plain_data
 from engine.errors import Invalid, Origin, suggest
 from engine.schema.field_types import Binding, LiveText
 from engine.schema.spec import REQUIRED, FieldSpec, Role
@@ -40,6 +41,8 @@ class Blueprint(Archetype):
     initial: dict[str, Expression] = field(default_factory=dict)
     live: dict[str, Expression] = field(default_factory=dict)
     final: dict[str, Expression] = field(default_factory=dict)
+    # Keys of the variables that just name an entity of the scene, which may be made later.
+    references: set[str] = field(default_factory=set)
     children: list["Blueprint | RepeatBlueprint"] = field(default_factory=list)
     traits: Traits = field(default_factory=Traits)
     on_create: list[Any] = field(default_factory=list)  # its components' `on_create` hooks
@@ -205,7 +208,7 @@ class BlueprintCompiler:
         self, value: Value, declared: FieldSpec, is_live: bool = False
     ) -> Expression | None:
         """Compiles a field's value. Equal literals are shared, since long files repeat them."""
-        if "{" in value.text or "[" in value.text:
+        if "{" in value.text or "[" in value.text or self.catalog.is_shown(value.origin):
             return self.value(value, declared, is_live)
         key = id(declared.field_type), value.text, value.origin.source
         if not self._literals.get(key):
@@ -235,12 +238,26 @@ class BlueprintCompiler:
         not_yet_made = {member.name for member in definition.subtree() if is_scene}
         for member in definition.subtree():
             not_yet_made.discard(member.name)
+            if is_scene:
+                self._find_references(member)
             self._verify_creation_order(member, not_yet_made)
 
-    def _verify_creation_order(self, definition: Definition, not_yet_made: set[str | None]) -> None:
-        """An initial value cannot refer to an entity that is made later."""
+    def _find_references(self, definition: Definition) -> None:
+        """Notes each variable such as `{door}` or `[a, b]`, unless another is computed from it."""
         blueprint = self.compile(definition)
-        for expression in (*blueprint.initial.values(), *blueprint.final.values()):
+        needed = {name for each in blueprint.initial.values() for name in each.traits.self_names}
+        for name, key in blueprint.variables.items():
+            expression, value = blueprint.initial.get(key), definition.variables[name].value
+            names_entities = expression and expression.traits.entity_names
+            if names_entities and value and name not in needed and is_plain_data(value.text):
+                blueprint.references.add(key)
+
+    def _verify_creation_order(self, definition: Definition, not_yet_made: set[str | None]) -> None:
+        """An initial value cannot be computed from an entity that is made later."""
+        blueprint = self.compile(definition)
+        for key, expression in (blueprint.initial | blueprint.final).items():
+            if key in blueprint.references:
+                continue
             for name in sorted(expression.traits.entity_names - {definition.name}):
                 if name not in not_yet_made and all(m.name != name for m in definition.subtree()):
                     continue
@@ -250,31 +267,34 @@ class BlueprintCompiler:
     def _verify_used_names(self, definition: Definition) -> None:
         """Checks that an entity has each variable, component and state that its rules use."""
         blueprint, members = self.compile(definition), members_of(definition)
-        who = f"'{definition.label}' ({definition.node.origin})"
+
+        def who() -> str:  # only for a message, since finding a line scans the whole file
+            return f"'{definition.label}' ({definition.node.origin})"
+
         needs: list[tuple[str, Origin | None]] = list(blueprint.traits.self_names.items())
         registry, may_gain = self.catalog.registry, self.catalog.may_gain
         for rule in (rule for rules in blueprint.rules.values() for rule in rules):
             needs += rule.traits.self_names.items()
             if rule.component and rule.component not in members and not may_gain(rule.component):
-                message = f"'{rule.event}' never comes to {who}: it has no <{rule.component}>."
+                message = f"'{rule.event}' never comes to {who()}: it has no <{rule.component}>."
                 self.report.add(rule.origin, message)
             for state, origin in rule.becomes.items():
                 if state not in definition.states:
                     hint = suggest(state, definition.states)
-                    self.report.add(origin, f"{who} has no state '{state}'.{hint}")
+                    self.report.add(origin, f"{who()} has no state '{state}'.{hint}")
         if definition.states:
             first, key = definition.variables["state"], blueprint.variables["state"]
             state = blueprint.constants[key]
             if key != STATE or (state is not None and state not in definition.states):
                 hint = suggest(str(state), definition.states)
-                self.report.add(first.origin, f"'state' must name a <state> of {who}.{hint}")
+                self.report.add(first.origin, f"'state' must name a <state> of {who()}.{hint}")
         tested = {path for path, _ in needs}  # a bare component name tests for the component
         for path, origin in needs:
             name = path.partition(".")[0]
             may_lack = name in registry[Role.COMPONENT] and (name in tested or may_gain(name))
             if name not in members and name not in self.transform.fields and not may_lack:
                 hint = suggest(name, members)
-                self.report.add(origin, f"{who} has no variable or component '{name}'.{hint}")
+                self.report.add(origin, f"{who()} has no variable or component '{name}'.{hint}")
 
     def _verify_components(self, definition: Definition) -> None:
         blueprint = self.compile(definition)

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from engine.errors import Origin
 from engine.schema.registry import Registry
 from engine.schema.spec import Spec
 from engine.schema.values import ValueType
+
+if TYPE_CHECKING:
+    from engine.assets.data.tables import DataFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,8 @@ class VariableDef:
     remove: bool = False
     first: "VariableDef | None" = None  # the inherited declaration, which fixes the type
     persists: bool = False
+    data: "DataFile | None" = None  # its file, which makes it read-only
+    is_markup: bool = False  # it is text, and the tags in the values written for it are read
 
 
 @dataclass(slots=True, eq=False)
@@ -114,6 +119,7 @@ class EntityDef:
     tags: Value | None = None
     remove: bool = False
     values: Values = field(default_factory=dict)
+    defaults: Values = field(default_factory=dict)  # from an expansion; inherited values come first
     components: dict[str, ComponentDef] = field(default_factory=dict)
     variables: dict[str, VariableDef] = field(default_factory=dict)
     # Each state is held as a declaration of the variable `state`, since the first becomes its

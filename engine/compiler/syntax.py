@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from engine.errors import Invalid
 
@@ -39,6 +40,11 @@ class Placeholder:
 
     source: str
     format: str = ""
+
+    @property
+    def name(self) -> str:
+        """What a translation calls it: the text between the braces."""
+        return f"{self.source.strip()}:{self.format}" if self.format else self.source.strip()
 
 
 @lru_cache(maxsize=4096)  # a game is compiled again after every edit
@@ -129,6 +135,35 @@ def split_placeholders(text: str) -> list[str | Placeholder]:
             pieces += [literal, _placeholder(match[1])]
             literal = ""
     return [piece for piece in [*pieces, literal + text[position:]] if piece]
+
+
+def is_plain_data(text: str) -> bool:
+    """Whether a value holds only names and constants, which may be in lists and tables."""
+    if not (text := text.strip()).startswith("["):
+        pieces = split_placeholders(text)
+        if len(pieces) != 1 or not isinstance(pieces[0], Placeholder):
+            return False
+        text = pieces[0].source
+    plain = ast.Name, ast.Constant, ast.List, ast.Dict, ast.Load, ast.UnaryOp, ast.USub
+    return all(isinstance(node, plain) for node in ast.walk(parse_expression(text)))
+
+
+def plain_value(text: str) -> Any:
+    """The value of plain data. Raises KeyError if it names an entity."""
+
+    def value(node: Any) -> Any:
+        match node:
+            case ast.List(items):
+                return list(map(value, items))
+            case ast.Dict(keys, items):
+                return dict(zip(map(value, keys), map(value, items), strict=True))
+            case ast.Name(name):
+                return {"true": True, "false": False, "none": None}[name.lower()]
+            case ast.UnaryOp(operand=operand):
+                return -value(operand)
+        return node.value
+
+    return value(parse_expression(text.strip().removeprefix("{").removesuffix("}")))
 
 
 def _placeholder(content: str) -> Placeholder:

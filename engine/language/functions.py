@@ -9,10 +9,13 @@ import numpy as np
 from engine.errors import Invalid
 from engine.runtime.batches import Batch, is_array
 from engine.runtime.scene import SceneInstance
+from engine.schema import messages
 from engine.schema.colors import blend
 from engine.schema.decorators import function, function_of_positions, query
 from engine.schema.easing import EASINGS, Easing
-from engine.schema.field_types import Color, ColorType, Selector, SelfByDefault, Whole
+from engine.schema.field_types import Color, ColorType, MarkupSource, Selector, SelfByDefault, Whole
+from engine.schema.markup import source_of, with_slots
+from engine.schema.messages import Message, Recipe
 from engine.schema.values import parse_number, to_text
 from engine.world.columns import rows_of
 from engine.world.entities import Entity, pose_of, record
@@ -214,8 +217,18 @@ def sum_(items: Any) -> float:
 
 @function(steady=True)
 def text(value: Any) -> str:
-    """Any value as text."""
-    return to_text(value)
+    """Any value as plain text. Markup loses its styles."""
+    return messages.formatted(value, "s") if type(value) is Message else str(to_text(value))
+
+
+@function(steady=True)
+def markup(source: Annotated[str, MarkupSource()], values: dict[Any, Any] | None = None) -> str:
+    """A text with its tags read. Each `{name}` in it is filled from the table `values`."""
+    pattern, names = with_slots(source_of(source) if getattr(source, "tags", ()) else str(source))
+    texts = tuple(to_text((values or {}).get(name, f"{{{name}}}")) for name in names)
+    is_fixed_message = type(source) is Message and source.recipe.names == tuple(names)
+    key = source.recipe.key if is_fixed_message else None  # type: ignore[attr-defined]
+    return messages.built(Recipe(pattern, texts, tuple(names), key, reads_tags=True))
 
 
 @function(steady=True)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.runtime.clock import Clock
+from engine.runtime.live_text import ShownLanguage
 from engine.runtime.scene import GameState, SceneChange, SceneInstance
 from engine.runtime.scheduler import Scheduler
 from engine.runtime.stack import change_scene
@@ -52,6 +53,8 @@ def _tick(game: GameState) -> None:
             change_scene(game, command)
         else:
             command()
+    if game.program.translations:
+        _follow_language(game)
     # Only an overlay remembers used keys. Otherwise a held key would stop working at each `<goto>`.
     if game.input.used and len(game.scenes) == 1:
         game.input.used.clear()
@@ -128,6 +131,14 @@ def _interpolate_set_poses(world: World, serials: Any, poses: list[Any]) -> None
             delta.write(rows, change[rows])
 
 
+def _follow_language(game: GameState) -> None:
+    """Updates the text and layout of covered scenes, which otherwise stand still."""
+    for scene in game.scenes:
+        if scene.resource(ShownLanguage).is_stale:
+            with scene.uncovered():
+                scene.resource(Systems).settle()
+
+
 @contextmanager
 def python_call(scene: SceneInstance, before: bool = True, after: bool = True) -> Iterator[None]:
     """Wraps each call from Python into the game.
@@ -147,6 +158,8 @@ def python_call(scene: SceneInstance, before: bool = True, after: bool = True) -
         yield
         if after:
             game.top.resource(Systems).settle()  # a restore may have replaced `scene`
+        if game.program.translations:
+            _follow_language(game)
     finally:
         game.is_busy = False
 
