@@ -15,6 +15,7 @@ from engine.render.paints.gradients import Gradient
 from engine.render.placement import Placement
 from engine.render.pool import MeshPool
 from engine.render.raster_cache import levels_for
+from engine.render.view import View
 from engine.runtime.scene import SceneInstance
 
 
@@ -65,14 +66,15 @@ class ArtworkPainter(EntityPainter):
             )
             self._to_page = np.array([art.to_page for art in arts.values()])
             self._bounds = np.array([raster.bounds for raster in self._rasters])
-        if self._rasters:
-            self._show_rasters(atlas)
+        for view in self._placement.views if self._rasters else ():
+            self._show_rasters(atlas, view)
 
-    def _show_rasters(self, atlas: Atlas) -> None:
+    def _show_rasters(self, atlas: Atlas, view: View) -> None:
         placement, rows = self._placement, self._rows
-        boxes = transform_boxes(seen_boxes(placement, rows, self._size), self._to_page)
-        zooms = placement.magnifications(rows) * placement.pixel_ratios(rows)
+        boxes = transform_boxes(seen_boxes(placement, view, rows, self._size), self._to_page)
+        is_shown, shares = placement.shown_in(view, rows)
+        zooms = placement.magnifications(rows) * placement.pixel_ratios(rows) * shares
         levels = levels_for(zooms / np.hypot(*self._to_page[:, :2, 0].T))
-        for at in np.flatnonzero(is_near(boxes, self._bounds) & placement.order(rows)[2]).tolist():
+        for at in np.flatnonzero(is_near(boxes, self._bounds) & is_shown).tolist():
             window = atlas.rasters.window(self._rasters[at])
-            atlas.rasters.show(window, int(levels[at]), boxes[at].tolist())
+            atlas.rasters.show(window, int(levels[at]), boxes[at].tolist(), view.camera)

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from engine.render.placement import Placement
+from engine.render.view import View
 from engine.world.columns import Rows
 
 EVERYTHING = np.array([-1e12, -1e12, 1e12, 1e12])
 
 
-def seen_boxes(placement: Placement, rows: Rows, size: tuple[int, int]) -> Any:
+def seen_boxes(placement: Placement, view: View, rows: Rows, size: tuple[int, int]) -> Any:
     """For each entity, the box round the view in its own coordinates."""
-    numbers, view = placement.order(rows)[0], placement.view
+    numbers = placement.order(rows)[0]
     by_layer = np.tile(EVERYTHING, (len(placement.layers), 1))
     tallest = view.height_field.tallest if view.height_field else 0
     for number in set(numbers.tolist()):
