@@ -149,7 +149,7 @@ class BlueprintCompiler:
                 )
                 if expression and isinstance(declared.field_type, Binding):
                     self._check_binding(written_value, expression, declared.field_type, blueprint)
-                if expression and is_live and expression.constant is NOT_CONSTANT:
+                if expression and is_live and _can_change(expression):
                     blueprint.live[key] = expression
                     blueprint.captures |= bool(expression.traits.locals)
                 else:
@@ -337,4 +337,10 @@ def _lacks_base(value: Value) -> bool:
 def _as_live(value: Value) -> Value:
     """In a `<spawn>`, live text's `self` is the new entity and not the spawner."""
     base = value.base and _as_live(value.base)
-    return replace(value, scope=value.scope.of_spawned or value.scope, base=base)
+    scope = replace(value.scope.of_spawned or value.scope, event=value.scope.event)
+    return replace(value, scope=scope, base=base)
+
+
+def _can_change(text: Expression) -> bool:
+    """An event ends with its rule, so a spawn's text that shows one is worked out only once."""
+    return text.constant is NOT_CONSTANT and not text.traits.reads_event

@@ -108,6 +108,7 @@ class Traits:
     reads_world_pose: bool = False  # it reads world positions, which depend on parents
     selectors: set[str] = field(default_factory=set)  # those that it gives to `all` or `count`
     reads_unlisted: bool = False  # it reads the clock, the input or more than these traits list
+    reads_event: bool = False  # it uses `event` or `other`
     random: bool = False
     calls_plugin: bool = False  # it calls a plugin's function that is not marked `steady`
     reads_others: str = ""  # the text of the first path that may lead to another entity

@@ -6,6 +6,7 @@ from typing import Any, get_type_hints
 
 import __main__
 from engine.compiler import nodes
+from engine.compiler.elements import GLOBAL_NAMES
 from engine.compiler.nodes import Scope, Value, Values
 from engine.compiler.syntax import keys_in
 from engine.document import Element
@@ -14,6 +15,7 @@ from engine.schema.field_types import NO_CONTEXT, BoolType, FileType, ValueConte
 from engine.schema.registry import Registry
 from engine.schema.spec import FIELD_HINT, REQUIRED, FieldSpec, Role, Spec, snake_case, spec_of
 from engine.schema.values import ValueType, type_of
+from engine.world.entities import READ_ONLY
 
 TOP_LEVEL = ("var", "template", "scene", "on", "routine", "test", "include", "plugin")
 _FILE_OPTIONS = ("key", "types", "decimal", "encoding", "translate")  # of a `<var>`
@@ -220,7 +222,12 @@ class ElementReader:
         """Parses an attribute that declares a name, which must not be in `taken`."""
         name = self.literal(values, spec, attribute)
         if name in taken:
-            message = f"'{name}' already means something here. Choose another name."
+            meaning = "is built in"
+            if name in GLOBAL_NAMES:
+                meaning = "is a name that expressions have"
+            elif name in READ_ONLY or name in self.attributes:
+                meaning = f"is every entity's own, as in self.{name}"
+            message = f"'{name}' already means something here: it {meaning}. Choose another name."
             self.report.add(values[attribute].origin, message)
             return None
         return name

@@ -142,7 +142,7 @@ class Paths:
             if self.scope.event is None or not self.catalog.has_other(self.scope.event):
                 where = f"A '{self.scope.event}' event has" if self.scope.event else "Here there is"
                 raise Invalid(f"{where} no 'other'.")
-            self.traits.reads_others = name
+            self.traits.reads_others, self.traits.reads_event = name, True
             candidates = self.catalog.by_selector.get(self.scope.other or "")
             checked, columns = "require_record(r.other, 'other')", "r.watched(handle_of(r.other))"
             return replace(self._entity_term("r.other", checked, columns), candidates=candidates)
@@ -269,6 +269,7 @@ class Paths:
         event = self.scope.event
         if event is None:
             raise Invalid("There is no 'event' outside a rule.")
+        self.traits.reads_event = True
         declared = self.catalog.registry[Role.EVENT].get(event)
         fields = declared.fields if declared else {}
         sent = self.catalog.emitted.get(event, {})

@@ -44,7 +44,7 @@ class Routines:
             parameters: dict[str, nodes.VariableDef] = {}
             for child in element.children:
                 if child.tag == "var":
-                    parser.variable(child, parameters, Scope(), [*GLOBAL_NAMES, "routine"])
+                    parser.variable(child, parameters, _GENERIC_SCOPE, [*GLOBAL_NAMES, "routine"])
             actions = [child for child in element.children if child.tag != "var"]
             routine = RoutineDef(element.origin, parameters, replace(element, children=actions))
             name = parser.literal(parser.values(element, spec, Scope()), spec, "name")
@@ -70,7 +70,10 @@ class Routines:
         else:
             self._copied += sum(1 for _ in routine.body.walk())
             for parameter, declared in routine.parameters.items():
-                if not (value := values.get(parameter, declared.value)):
+                default = declared.value and replace(
+                    declared.value, scope=replace(scope, locals={})
+                )
+                if not (value := values.get(parameter, default)):
                     self.report.add(element.origin, f"The routine '{name}' needs '{parameter}'.")
                 action.variables[parameter] = replace(declared, value=value, first=declared)
             action.body = self._actions(name, f"{key}/{name}", scope, element.origin)

@@ -5,7 +5,7 @@
   <sound name="fanfare" wave="square" pitch="D5 F5 A5 D6 A5 D6" seconds="0.45" volume="0.25"/>
 
   <template name="outlined" extends="label"><text stroke="#1a1226" stroke_width="1"/></template>
-  <template name="icon" extends="image"><var name="id" type="text"/><sprite image="things.png" grid="16 16" frame="{index(keys(game.upgrades), self.id)}"/></template>
+  <template name="icon" extends="image"><var name="upgrade" type="text"/><sprite image="things.png" grid="16 16" frame="{index(keys(game.upgrades), self.upgrade)}"/></template>
   <template name="meter" extends="bar"><shape fill="#1a1226" stroke="#1a1226" stroke_width="2"/></template>
   <template name="wide_button" extends="button"><rect height="18"/></template>
   <template name="pause_items">
@@ -19,8 +19,7 @@
     <entity extends="gnome_body" x="-72" y="30"/>
     <entity extends="gnome_body" x="72" y="30" flip_x="true"><var name="seat" value="1"/></entity>
     <repeat count="70" as="i">
-      <let name="way" to="i * 137.5"/>
-      <entity x="{cos(way) * (120 + i * 0.9)}" y="{sin(way) * (72 + i / 2) + 10}" flip_x="{cos(way) gt 0}">
+      <entity x="{cos(i * 137.5) * (120 + i * 0.9)}" y="{sin(i * 137.5) * (72 + i / 2) + 10}" flip_x="{self.x gt 0}">
         <sprite image="{'slug.png' if i % 4 else 'snail.png'}" grid="{'16 16' if i % 4 else '22 20'}"/><animation fps="5" time="{random()}"/>
       </entity>
     </repeat>
@@ -63,9 +62,9 @@
     <entity name="kit" extends="row">
       <repeat count="{len(game.upgrades)}" as="i">
         <entity extends="icon" visible="false">
-          <var name="id" value="{keys(game.upgrades)[i]}"/><var name="rank" value="0"/>
+          <var name="upgrade" value="{keys(game.upgrades)[i]}"/><var name="rank" value="0"/>
           <entity extends="outlined" x="6" y="5"><text value="{parent.rank}"/></entity>
-          <on event="tick"><set name="self.rank" to="game.ranks[parent.parent.gnome.seat][self.id]"/><set name="self.visible" to="self.rank gt 0"/></on>
+          <on event="tick"><set name="self.rank" to="game.ranks[parent.parent.gnome.seat][self.upgrade]"/><set name="self.visible" to="self.rank gt 0"/></on>
         </entity>
       </repeat>
     </entity>
@@ -88,8 +87,8 @@
     <var name="offers" value="{shuffle([id for id in game.upgrades if game.ranks[self.seat][id] lt game.upgrades[id].most])[:3]}"/>
     <rect anchor="{[(self.seat + 0.5) / game.players, 0.6]}" width="0"/><layout gap="5" align="center"/>
     <on event="start">
-      <each of="{self.offers}" as="id"><spawn extends="card" parent="self"><var name="id" value="{id}"/></spawn></each>
-      <spawn extends="outlined" parent="self"><text value="{keys_of('choose' + self.inputs[0])} or (A) to choose" fill="{game.colors[self.seat]}"/></spawn>
+      <each of="{self.offers}" as="id"><spawn extends="card" parent="self"><var name="upgrade" value="{id}"/></spawn></each>
+      <spawn extends="outlined" parent="self"><text value="{keys_of('choose' + parent.inputs[0])} or (A) to choose" fill="{game.colors[self.seat]}"/></spawn>
       <set name="self.done" to="not self.offers"/>
     </on>
     <!-- The pause keeps a key that was held for walking from moving the cursor. -->
@@ -102,15 +101,15 @@
     </on>
   </template>
   <template name="card" extends="panel">
-    <var name="id" type="text"/><var name="place" value="{index(parent.offers, self.id)}"/><var name="rank" value="{game.ranks[parent.seat][self.id]}"/>
+    <var name="upgrade" type="text"/><var name="place" value="{index(parent.offers, self.upgrade)}"/><var name="rank" value="{game.ranks[parent.seat][self.upgrade]}"/>
     <rect width="240" height="54"/><layout direction="row" gap="8" align="center"/><widget focusable="false"/>
-    <entity extends="icon"><var name="id" value="{parent.id}"/><rect width="32" height="32"/></entity>
+    <entity extends="icon"><var name="upgrade" value="{parent.upgrade}"/><rect width="32" height="32"/></entity>
     <entity extends="column">
       <layout align="start"/>
       <entity extends="label">
-        <text value="[b]{game.upgrades[parent.parent.id].name}[/b]  [color=#ffd84a]{'Rank ' + text(parent.parent.rank + 1) if parent.parent.rank else 'New!'}[/color]"/>
+        <text value="[b]{game.upgrades[parent.parent.upgrade].name}[/b]  [color=#ffd84a]{'Rank ' + text(parent.parent.rank + 1) if parent.parent.rank else 'New!'}[/color]"/>
       </entity>
-      <entity extends="caption"><text value="{game.upgrades[parent.parent.id].about}" wrap="180" align="left" opacity="0.75"/></entity>
+      <entity extends="caption"><text value="{game.upgrades[parent.parent.upgrade].about}" wrap="180" align="left" opacity="0.75"/></entity>
     </entity>
     <on event="tick">
       <let name="lit" to="parent.at == self.place"/>

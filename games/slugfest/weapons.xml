@@ -17,12 +17,12 @@
   </template>
 
   <template name="weapon">
-    <var name="id" type="text"/><var name="gnome" value="{parent.parent}"/><var name="rank" value="0"/><var name="damage" value="0"/>
+    <var name="upgrade" type="text"/><var name="gnome" value="{parent.parent}"/><var name="rank" value="0"/><var name="damage" value="0"/>
     <on event="tick">
-      <set name="self.rank" to="game.ranks[self.gnome.seat][self.id]"/>
-      <set name="self.damage" to="self.gnome.power[self.id] * (1 + self.gnome.power.compost)"/>
+      <set name="self.rank" to="game.ranks[self.gnome.seat][self.upgrade]"/>
+      <set name="self.damage" to="self.gnome.power[self.upgrade] * (1 + self.gnome.power.compost)"/>
     </on>
-    <on id="reload" event="timer" every="{game.upgrades[self.id].every / (1 + self.gnome.power.tea)}" if="self.rank and count('pest')">
+    <on id="reload" event="timer" every="{game.upgrades[self.upgrade].every / (1 + self.gnome.power.tea)}" if="self.rank and count('pest')">
       <emit event="fire" target="self"/>
     </on>
   </template>
@@ -41,7 +41,7 @@
   </template>
 
   <template name="pea_shooter" extends="weapon">
-    <var name="id" value="peas"/>
+    <var name="upgrade" value="peas"/>
     <on event="fire">
       <!-- The queen is worth aiming at, however many are nearer. -->
       <let name="aim" to="direction(self, (within(self.world_x, self.world_y, 150, 'giant') + [nearest('pest')])[0])"/><play sound="pop"/>
@@ -57,7 +57,7 @@
   </template>
 
   <template name="hive" extends="weapon">
-    <var name="id" value="bees"/><on id="reload" remove="true"/>
+    <var name="upgrade" value="bees"/><on id="reload" remove="true"/>
     <on when="self.rank and len(self.children) le self.rank">
       <repeat count="{self.rank + 1 - len(self.children)}"><spawn extends="bee" parent="self"><var name="place" value="{len(self.children)}"/></spawn></repeat>
     </on>
@@ -72,7 +72,7 @@
   </template>
 
   <template name="chilli_plant" extends="weapon">
-    <var name="id" value="chilli"/>
+    <var name="upgrade" value="chilli"/>
     <on event="fire">
       <let name="way" to="direction(self, nearest('pest')) + random(-20, 20)"/><let name="far" to="clamp(distance(self, nearest('pest')) + 20, 50, 130)"/>
       <spawn extends="chilli" x="{self.world_x}" y="{self.world_y}" vx="{cos(way) * far / 0.6}" vy="{sin(way) * far / 0.6}">
@@ -99,7 +99,7 @@
   </routine>
 
   <template name="salt_shaker" extends="weapon">
-    <var name="id" value="salt"/>
+    <var name="upgrade" value="salt"/>
     <on event="fire">
       <let name="radius" to="30 + self.rank * 5"/><let name="pests" to="within(self.world_x, self.world_y, radius, 'pest')"/>
       <emit event="salted" target="{pests}"/><call routine="hurt" pests="{pests}"/>
@@ -109,7 +109,7 @@
   </template>
 
   <template name="storm_jar" extends="weapon">
-    <var name="id" value="storm"/>
+    <var name="upgrade" value="storm"/>
     <on event="fire" if="distance(self, nearest('pest')) lt 140">
       <let name="struck" to="[nearest('pest')]"/>
       <repeat count="{1 + self.rank * 2}">
@@ -127,7 +127,7 @@
   </template>
 
   <template name="shed" extends="weapon">
-    <var name="id" value="mower"/>
+    <var name="upgrade" value="mower"/>
     <on event="fire">
       <let name="way" to="self.gnome.heading"/>
       <spawn extends="mower" x="{self.world_x}" y="{self.world_y}" vx="{cos(way) * 150}" vy="{sin(way) * 150}" flip_x="{cos(way) lt 0}">
