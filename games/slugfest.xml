@@ -49,7 +49,7 @@
   <template name="gnome" extends="player" x="{self.seat * 40 - 20}">
     <var name="hp" value="100"/><var name="full" value="100"/><var name="heading" value="0"/>
     <var name="power" value="[:]"/>
-    <collider circle="5"/><topdown/><confine bounds="-724 -520 724 548"/>
+    <collider circle="5"/><topdown/><confine bounds="-724 -490 724 520"/>
     <camera smoothing="0.12" bounds="-768 -576 768 576" viewport="{[self.seat * 321, 0, 640 if game.players == 1 else 319, 360]}"/>
     <entity name="body" extends="gnome_body"><var name="seat" value="{parent.seat}"/></entity>
     <on event="start"><call routine="take_upgrades"/></on>
@@ -136,7 +136,7 @@
   <scene name="night" ambient="#f0c8b8">
     <!-- `clock` is the time in waves.csv. A short night runs through it at twice the pace. -->
     <var name="pace" value="{2 if game.short else 1}"/><var name="clock" value="0"/><var name="wave" value="{game.waves[0]}"/>
-    <var name="dew" value="0"/><var name="needed" value="5"/><var name="due" value="0"/>
+    <var name="dew" value="0"/><var name="needed" value="{5 * game.players}"/><var name="due" value="0"/>
     <entity extends="garden"/>
     <entity name="marks" layer="lawn" z="1"><render_texture size="1536 1152" opacity="0.8"/></entity>
     <entity name="danger"><audio sound="swarm" volume="0"/></entity>
@@ -174,7 +174,7 @@
 
     <on event="tick" if="scene.dew ge scene.needed and count('lantern') and not game.won">
       <add name="scene.dew" by="-scene.needed"/><add name="game.level" by="1"/>
-      <set name="scene.needed" to="round((3 + game.level * 2 + game.level ** 2 * 0.3) * (1 + game.players) / 2)"/>
+      <set name="scene.needed" to="round((2 + game.level * 2 + game.level ** 2 * 0.55) * game.players)"/>
       <push scene="level_up"/>
     </on>
 

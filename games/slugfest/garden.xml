@@ -16,7 +16,7 @@
     <entity layer="air"><emitter particles="firefly" box="1536 1152" rate="60" warm="true"/></entity>
     <repeat count="13" as="i"><entity extends="prop"><var name="place" value="{i + 1 + i // 2}"/><sprite frame="{i % 3}"/></entity></repeat>
     <repeat count="7" as="i"><entity extends="toadstool"><var name="place" value="{i * 3}"/></entity></repeat>
-    <repeat count="72" as="i"><entity extends="bush" x="{i // 2 * 44 - 768}" y="{[-548, 584][i % 2] + random(-5, 5)}"/></repeat>
-    <repeat count="66" as="i"><entity extends="bush" x="{[-758, 758][i % 2] + random(-5, 5)}" y="{i // 2 * 34 - 530}"/></repeat>
+    <repeat count="144" as="i"><entity extends="bush" x="{i // 4 * 44 - 780 + i % 2 * 22}" y="{[-548, -514, 556, 590][i % 4] + random(-4, 4)}"/></repeat>
+    <repeat count="62" as="i"><entity extends="bush" x="{[-758, 758][i % 2] + random(-5, 5)}" y="{i // 2 * 34 - 486}"/></repeat>
   </template>
 </library>

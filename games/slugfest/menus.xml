@@ -43,7 +43,7 @@
     </entity>
     <entity extends="panel">
       <rect anchor="top" margin="8" width="96" padding="3"/><layout gap="0"/>
-      <entity extends="label"><text value="{(9 + floor(min(scene.clock, 180) / 25)) % 12 + 1 if not game.won else 6}:00" size="20"/></entity>
+      <entity extends="label"><text value="{(7 + floor(min(scene.clock, 180) / 20)) % 12 + 1 if not game.won else 6}:00" size="20"/></entity>
       <entity extends="label"><text value="[color=#5fd8f5]Lv {game.level}[/color]  {count('pest')} pests"/></entity>
     </entity>
     <entity extends="outlined" y="-90">
@@ -76,7 +76,7 @@
   </template>
   <template name="queen_bar" extends="meter">
     <var name="queen" type="entity"/>
-    <rect anchor="top" margin="50" width="260" height="11"/><bar bind="self.queen.hp / self.queen.full if self.queen else 0"/>
+    <rect anchor="top" margin="52" width="200" height="11"/><bar bind="self.queen.hp / self.queen.full if self.queen else 0"/>
     <entity name="level"><shape fill="#f07fb0"/></entity><entity extends="outlined" z="1"><text value="The Queen"/></entity>
     <on event="dawn"><destroy/></on>
   </template>

@@ -16,7 +16,7 @@
     <var name="hp" value="{10 * scene.wave.toughness}"/><var name="bite" value="2"/><var name="speed" value="24"/>
     <var name="slime" value="#9fb83c"/>
     <sprite anchor="0.5 0.7"/><animation fps="7" time="{random()}"/>
-    <collider circle="5" group="walkers"/><mover/><follow target="lantern" speed="{self.speed}"/><face target="lantern" flip="true"/>
+    <collider circle="5" group="walkers"/><mover/><follow target="lantern" speed="{self.speed}"/><face flip="true"/>
     <on event="hurt">
       <let name="damage" to="round(event.amount * random(0.85, 1.15))"/><add name="self.hp" by="-damage"/>
       <spawn extends="number" x="{self.x}" y="{self.y - 10}"><text value="{damage}" fill="{'#ffd84a' if damage ge 40 else 'white'}"/></spawn>
@@ -25,14 +25,14 @@
         <else><destroy/></else>
       </if>
     </on>
-    <on id="slow" event="salted"><set name="self.follow.speed" to="0"/><tween name="self.follow.speed" to="self.speed" seconds="1.2" ease="in"/></on>
+    <on id="slow" event="salted"><set name="self.follow.speed" to="self.speed / 3"/><tween name="self.follow.speed" to="self.speed" seconds="1" ease="in"/></on>
     <on event="destroy">
       <add name="game.squashed" by="1"/><play sound="squish"/>
       <burst particles="goo" count="6" tint="{self.slime}" layer="air"/><paint into="marks" template="splat" tint="{self.slime}"/>
     </on>
     <on id="loot" event="destroy" if="not game.won">
-      <spawn extends="dew" x="{self.x}" y="{self.y}" if="random() lt 1 / scene.wave.toughness ** 3"/>
-      <spawn extends="berry" x="{self.x}" y="{self.y}" if="random() lt 0.004"/>
+      <spawn extends="dew" x="{self.x}" y="{self.y}" if="random() lt 1 / scene.wave.toughness ** 2"/>
+      <spawn extends="berry" x="{self.x}" y="{self.y}" if="random() lt 0.002"/>
     </on>
   </template>
 
