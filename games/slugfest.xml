@@ -103,6 +103,7 @@
     <if that="self.full lt 100 + self.power.jam">
       <set name="self.full" to="100 + self.power.jam"/><set name="self.hp" to="self.full" if="self.hp"/>
     </if>
+    <emit event="upgraded"/>
   </routine>
 
   <!-- Loot lies still until a gnome is near, and then flies to it. -->
@@ -136,7 +137,7 @@
   <scene name="night" ambient="#f0c8b8">
     <!-- `clock` is the time in waves.csv. A short night runs through it at twice the pace. -->
     <var name="pace" value="{2 if game.short else 1}"/><var name="clock" value="0"/><var name="wave" value="{game.waves[0]}"/>
-    <var name="dew" value="0"/><var name="needed" value="{5 * game.players}"/><var name="due" value="0"/>
+    <var name="hour" value="8"/><var name="dew" value="0"/><var name="needed" value="{5 * game.players}"/><var name="due" value="0"/>
     <entity extends="garden"/>
     <entity name="marks" layer="lawn" z="1"><render_texture size="1536 1152" opacity="0.8"/></entity>
     <entity name="danger"><audio sound="swarm" volume="0"/></entity>
@@ -151,6 +152,7 @@
       <music sound="night" fade="1"/><tween name="scene.ambient" to="'#7078c0'" seconds="{70 / scene.pace}"/>
     </on>
     <on event="tick"><add name="scene.clock" by="dt * scene.pace"/></on>
+    <on event="timer" every="{20 / scene.pace}" if="scene.hour not in [5, 6]"><set name="scene.hour" to="scene.hour % 12 + 1"/></on>
 
     <on id="waves" event="start">
       <each of="{game.waves}" as="wave">
@@ -182,7 +184,7 @@
       <set name="scene.time_scale" to="0.15"/><wait seconds="0.5"/><tween name="scene.time_scale" to="1" seconds="0.7" ease="in"/>
     </on>
     <on event="dawn">
-      <set name="game.won" to="true"/><music sound="dusk" fade="2"/><tween name="scene.ambient" to="'#fff4dc'" seconds="2"/>
+      <set name="game.won" to="true"/><set name="scene.hour" to="6"/><music sound="dusk" fade="2"/><tween name="scene.ambient" to="'#fff4dc'" seconds="2"/>
       <!-- The light spreads from where the queen fell. -->
       <let name="x" to="other.x"/><let name="y" to="other.y"/>
       <repeat count="180" as="i"><destroy target="{within(x, y, i * 4, 'pest')}"/><wait seconds="0"/></repeat>

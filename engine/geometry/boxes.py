@@ -43,7 +43,7 @@ class BoxIndex:
     """
 
     def __init__(self, boxes: Any) -> None:
-        self.boxes = boxes = np.clip(boxes, -_FURTHEST, _FURTHEST)
+        self.boxes = boxes = boxes.clip(-_FURTHEST, _FURTHEST)
         self.bounds = np.concatenate([boxes[:2].min(axis=1), boxes[2:].max(axis=1)])
         left, top, right, bottom = self.bounds.tolist()
         self._widths = boxes[2] - boxes[0]
@@ -51,7 +51,7 @@ class BoxIndex:
         self._band_height = max(2 * mean_height, (bottom - top) / boxes.shape[1], 1e-9)
         self._band_length = 2 * (right - left + 1)
         owners, is_top, starts, ends = self._in_bands(boxes)
-        order = starts.argsort(kind="stable")
+        order = stable_order(starts)
         self._owners, self._is_top = owners[order], is_top[order]
         self._starts, self._ends = starts[order], ends[order]
 
@@ -127,14 +127,25 @@ def _ranges(begins: Any, counts: Any) -> tuple[Any, Any]:
     """Pairs each index with `counts[index]` consecutive numbers, from `begins[index]`."""
     if counts.sum() > MOST_OVERLAPS:
         raise Invalid(f"At most {MOST_OVERLAPS:,} pairs of things can be close. Spread them out.")
-    owners = np.repeat(np.arange(len(counts)), counts)
+    owners = np.arange(len(counts)).repeat(counts)
     return owners, np.arange(len(owners)) + (begins + counts - counts.cumsum())[owners]
+
+
+def stable_order(values: Any) -> Any:
+    """`values.argsort(kind="stable")`, in half the time for thousands of scattered numbers.
+
+    NumPy has a radix sort for 16-bit keys, and that leaves little for its merge sort to do.
+    """
+    if len(values) < 500 or not 1e-9 < (span := values.max() - (low := values.min())) < math.inf:
+        return values.argsort(kind="stable")
+    order = ((values - low) * (65535 / span)).astype(np.uint16).argsort(kind="stable")
+    return order[values[order].argsort(kind="stable")]
 
 
 def run_indices(counts: Any) -> tuple[Any, Any]:
     """Each item's run, and its index in that: counts [2, 1] give [0, 0, 1] and [0, 1, 0]."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
 
 
 def pack(widths: Any, heights: Any, least_width: int) -> tuple[Any, tuple[int, int]]:

@@ -9,6 +9,7 @@ from engine.errors import Invalid
 from engine.geometry.boxes import overlaps
 
 _MOST_DISTANCES = 100_000  # in one matrix
+_FEW = 4
 
 
 def boxes_around(points: Any, radii: Any) -> Any:
@@ -65,8 +66,20 @@ def nearest_indices(points: Any, others: Any, skipped: Any) -> Any:
 
 
 def _nearest_of_all(points: Any, others: Any, skipped: Any) -> Any:
+    if len(others) <= _FEW and len(points) > 100:  # NumPy's argmin is slow along a short axis
+        return _nearest_of_few(points, others, skipped)
     distances, [skipping] = _squared_distances(points, others), (skipped >= 0).nonzero()
     distances[skipping, skipped[skipping]] = np.inf
     nearest = distances.argmin(axis=1)
     nearest[nearest == skipped] = -1
+    return nearest
+
+
+def _nearest_of_few(points: Any, others: Any, skipped: Any) -> Any:
+    nearest, least = np.full(len(points), -1), np.full(len(points), np.inf)
+    for index, other in enumerate(others.tolist()):
+        distances = _squared(other - points)
+        is_nearer = (distances < least) & (skipped != index)
+        nearest[is_nearer] = index
+        np.copyto(least, distances, where=is_nearer)
     return nearest

@@ -107,7 +107,10 @@ class _EntityItems(_PainterItems):
             gone = rows[old_layers == number]
             if len(gone) or number in added:
                 change = ItemChange(before, depths[gone], serials[gone], added.get(number))
-                self.items[number] = DrawItems.deferred(partial(make_all.on_layer, number), change)
+                make = partial(make_all.on_layer, number)
+                if not before.make:  # its arrays were read, as when the layer is sorted by y
+                    make = partial(_spliced, before, rows, change.added, len(layers))
+                self.items[number] = DrawItems.deferred(make, change)
         layers[rows] = _NOT_DRAWN
         self._record_drawn(added)
         return all(
@@ -134,6 +137,18 @@ class _EntityItems(_PainterItems):
         for number, items in by_layer.items():
             rows = items.rows
             layers[rows], depths[rows], serials[rows] = number, items.depths, items.serials
+
+
+def _spliced(before: DrawItems, gone: Rows, added: DrawItems | None, capacity: int) -> DrawItems:
+    """The items without those of the rows `gone`, and with `added`. Oldest first."""
+    is_kept = np.ones(capacity, bool)
+    is_kept[gone] = False
+    kept = is_kept[before.rows].nonzero()[0]
+    if added is None:
+        return before.take(kept)
+    both = DrawItems.joined([before, added])
+    kept = np.concatenate([kept, np.arange(len(before.rows), len(both.rows))])
+    return both.take(kept[both.serials[kept].argsort(kind="stable")])
 
 
 class _AllItems:

@@ -145,7 +145,7 @@ class DrawItems:
         return self.entries, self.counts, self.depths, self.serials, self.rows, self.shader_ids
 
     def take(self, at: Any) -> "DrawItems":
-        return DrawItems(*(None if a is None else a.take(at, axis=0) for a in self.arrays()))
+        return DrawItems(*[None if a is None else a.take(at, axis=0) for a in self.arrays()])
 
     @staticmethod
     def joined(sources: Sequence["DrawItems"]) -> "DrawItems":
@@ -318,8 +318,8 @@ class EntityPainter(Painter):
         items = DrawItems(entries, spans[:, 1].copy(), depths, serials, rows)
         if np.count_nonzero(visible & (layers == layers[0])) == len(rows):
             return {int(layers[0]): items}
-        chosen = {n: np.flatnonzero(visible & (layers == n)) for n in range(len(placement.layers))}
-        return {number: items.take(at) for number, at in chosen.items() if len(at)}
+        used = np.bincount(layers[visible]).nonzero()[0].tolist()
+        return {n: items.take((visible & (layers == n)).nonzero()[0]) for n in used}
 
     def colors(self, rows: Any) -> list[Any]:
         """An array of packed colours for the fill, and perhaps another for the stroke."""

@@ -9,9 +9,15 @@ import numpy as np
 from engine.render.view import HeightField
 from engine.runtime.scene import SceneInstance
 from engine.world.columns import Index, IndexCache, copy_at
+from engine.world.entities import Record
 from engine.world.hierarchy import ancestors, poses
 
 _INHERITED = -1
+
+
+def layer_name(record: Record) -> str:
+    """One entity's layer: its own, or else the one that it inherits."""
+    return next(filter(None, (each.get("layer") for each in record.self_and_ancestors())), "main")
 
 
 class Stacking:

@@ -120,7 +120,7 @@ class TweenGroup:
                 return
             holders, table = list(compress(holders, only)), table[:, only]
             now = np.minimum(now + ahead, table[_LAST])
-        starts, changes = np.split(table[_STARTS:], 2)
+        starts, changes = table[_STARTS:].reshape(2, settings.width, -1)
         progress = (now - table[_ORIGIN]) * table[_RATE]
         if settings.repeats:  # the last tick may be a little off the end of the last lap
             progress = np.where(table[_LAST] <= now, 1, progress)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.geometry.pose import NO_SCALE, Pose
+from engine.geometry.vectors import vectors
 from engine.world.columns import Index, Rows, index_of
 from engine.world.entities import pose_tuple
 from engine.world.world import World
@@ -32,15 +33,22 @@ def poses(world: World, rows: Index, rewind: float = 0) -> Pose:
         table = np.array([pose_tuple(world.records[row], rewind) for row in row_list])
         return Pose(table[:, 0], table[:, 1], table[:, 2], table[:, 3], table[:, 4])
     pose, levels = _local_poses(world, rows, rewind), ancestors(world, rows)
-    if levels:
+    if levels and isinstance(rows, slice):
         pose = Pose(*map(np.array, pose))
     for nested, parents in levels:
-        composed = _local_poses(world, parents, rewind).compose(
-            Pose(*(array[nested] for array in pose))
-        )
+        _compose_into(pose, nested, _local_poses(world, parents, rewind))
+    return pose
+
+
+def _compose_into(pose: Pose, nested: Any, parents: Pose) -> None:
+    """Takes the poses at the indices `nested` from their parents' space to the space above."""
+    if np.count_nonzero(parents.angle) or np.count_nonzero(parents.scale * parents.mirror != 1):
+        composed = parents.compose(Pose(*[array[nested] for array in pose]))
         for array, values in zip(pose, composed, strict=True):
             array[nested] = values
-    return pose
+    else:  # the usual case: the parents only translate
+        pose.x[nested] += parents.x
+        pose.y[nested] += parents.y
 
 
 class NestedPoses:
@@ -57,12 +65,13 @@ class NestedPoses:
         world, rows = self.world, self.world.nested.rows
         if len(rows) <= LOOP_LIMIT:
             return poses(world, rows, rewind)
-        if self._version != (version := (world.nested.version, world.parents.version)):
+        if self._version != world.nested.version:  # which `reparent` changes too
             self._sort_by_depth(rows)
-            self._version = version
+            self._version = world.nested.version
         tree = np.array(_local_poses(world, self._tree_rows, rewind))
+        pose = Pose(*tree)
         for level, parents in self._levels:
-            tree[:, level] = Pose(*tree.take(parents, 1)).compose(Pose(*tree.take(level, 1)))
+            _compose_into(pose, level, Pose(*tree.take(parents, 1)))
         return Pose(*tree.take(self._nested, 1))
 
     def _sort_by_depth(self, rows: Rows) -> None:
@@ -100,8 +109,7 @@ def _climb(parent_of: Any, rows: Index) -> list[tuple[Rows, Rows]]:
 
 def complex_positions(world: World, rows: Index) -> Any:
     """World positions as `x + y * 1j`."""
-    x, y = positions_of(world, rows)
-    return x + 1j * y
+    return vectors(*positions_of(world, rows))
 
 
 def positions_of(world: World, rows: Index) -> tuple[Any, Any]:
@@ -118,12 +126,12 @@ def indices_in(world: World, rows: Rows, wanted: Rows) -> Any:
     return by_row[wanted]
 
 
-def to_parent_space(world: World, rows: Rows, vectors: Any) -> Any:
+def to_parent_space(world: World, rows: Rows, offsets: Any) -> Any:
     """Converts complex vectors from world space to the space of each row's parent."""
     parents = world.parents.array[rows]
-    if len(nested := np.flatnonzero(parents >= 0)):
-        pose, vectors = poses(world, parents[nested]), vectors.copy()
-        local = vectors[nested] * np.exp(-1j * np.radians(pose.angle))
+    if len(nested := (parents >= 0).nonzero()[0]):
+        pose, offsets = poses(world, parents[nested]), offsets.copy()
+        local = offsets[nested] * np.exp(-1j * np.radians(pose.angle))
         scale = np.where(pose.scale > NO_SCALE, pose.scale, np.inf)
-        vectors[nested] = (local.real * pose.mirror + 1j * local.imag) / scale
-    return vectors
+        offsets[nested] = (local.real * pose.mirror + 1j * local.imag) / scale
+    return offsets

@@ -41,10 +41,11 @@
     <entity extends="meter">
       <rect anchor="top" cover="1 0" height="5"/><bar bind="scene.dew / scene.needed"/><entity name="level"><shape fill="#5fd8f5"/></entity>
     </entity>
+    <entity extends="outlined"><rect anchor="top_left" margin="6"/><text value="Level {game.level}" fill="#5fd8f5"/></entity>
     <entity extends="panel">
-      <rect anchor="top" margin="8" width="96" padding="3"/><layout gap="0"/>
-      <entity extends="label"><text value="{(7 + floor(min(scene.clock, 180) / 20)) % 12 + 1 if not game.won else 6}:00" size="20"/></entity>
-      <entity extends="label"><text value="[color=#5fd8f5]Lv {game.level}[/color]  {count('pest')} pests"/></entity>
+      <rect anchor="top" margin="8" width="72" padding="3"/><layout gap="0"/>
+      <entity extends="label"><text value="{scene.hour}:00" size="20"/></entity>
+      <entity extends="label"><text value="{count('pest')} pests"/></entity>
     </entity>
     <entity extends="outlined" y="-90">
       <text size="20" opacity="0" fill="#ffd84a"/>
@@ -64,7 +65,7 @@
         <entity extends="icon" visible="false">
           <var name="upgrade" value="{keys(game.upgrades)[i]}"/><var name="rank" value="0"/>
           <entity extends="outlined" x="6" y="5"><text value="{parent.rank}"/></entity>
-          <on event="tick"><set name="self.rank" to="game.ranks[parent.parent.gnome.seat][self.upgrade]"/><set name="self.visible" to="self.rank gt 0"/></on>
+          <on event="upgraded"><set name="self.rank" to="game.ranks[parent.parent.gnome.seat][self.upgrade]"/><set name="self.visible" to="self.rank gt 0"/></on>
         </entity>
       </repeat>
     </entity>

@@ -11,6 +11,7 @@
   <particles name="clippings" life="0.3 0.6" speed="30 90" spread="120" gravity="0 260" shape="square" size="2" color="#86d44e #3f9b42"/>
 
   <template name="lantern">
+    <on event="start"><emit event="upgraded"/></on>
     <light radius="190" color="#ffd9a0" intensity="0.9" shadows="false"/>
     <entity extends="pea_shooter"/><entity extends="hive"/><entity extends="chilli_plant"/>
     <entity extends="salt_shaker"/><entity extends="storm_jar"/><entity extends="shed"/>
@@ -18,7 +19,7 @@
 
   <template name="weapon">
     <var name="upgrade" type="text"/><var name="gnome" value="{parent.parent}"/><var name="rank" value="0"/><var name="damage" value="0"/>
-    <on event="tick">
+    <on event="upgraded">
       <set name="self.rank" to="game.ranks[self.gnome.seat][self.upgrade]"/>
       <set name="self.damage" to="self.gnome.power[self.upgrade] * (1 + self.gnome.power.compost)"/>
     </on>
@@ -58,16 +59,16 @@
 
   <template name="hive" extends="weapon">
     <var name="upgrade" value="bees"/><on id="reload" remove="true"/>
-    <on when="self.rank and len(self.children) le self.rank">
+    <on event="upgraded" if="self.rank">
       <repeat count="{self.rank + 1 - len(self.children)}"><spawn extends="bee" parent="self"><var name="place" value="{len(self.children)}"/></spawn></repeat>
+      <each of="{self.children}" as="bee"><set name="bee.damage" to="self.damage"/></each>
     </on>
   </template>
   <template name="bee" extends="harmful">
     <var name="place" value="0"/><collider circle="5"/><animation clip="fly"><clip name="fly" frames="16 17" fps="20"/></animation>
     <on event="tick">
       <let name="turn" to="time * 190 + self.place * 360 / (parent.rank + 1)"/>
-      <set name="self.x" to="cos(turn) * 36"/><set name="self.y" to="sin(turn) * 32"/>
-      <set name="self.flip_x" to="self.y gt 0"/><set name="self.damage" to="parent.damage"/>
+      <set name="self.x" to="cos(turn) * 36"/><set name="self.y" to="sin(turn) * 32"/><set name="self.flip_x" to="self.y gt 0"/>
     </on>
   </template>
 

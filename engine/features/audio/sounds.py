@@ -4,6 +4,7 @@ import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -11,15 +12,17 @@ import numpy as np
 
 from engine.assets import waves
 from engine.errors import Invalid
-from engine.features.graphics.screen import main_views
+from engine.features.graphics.camera import Camera, followed_by
+from engine.features.graphics.screen import main_views, screen_position
 from engine.file_cache import version_of
 from engine.render.stacking import Stacking
+from engine.render.view import View
 from engine.runtime.runs import Context
 from engine.runtime.scene import GameState, SceneInstance
 from engine.schema.decorators import action, declaration
 from engine.schema.field_types import File, FileType, Fraction, ItemsType, Name, Number, Reference
 from engine.world.columns import Rows
-from engine.world.entities import record
+from engine.world.entities import Record, pose_tuple, record
 from engine.world.hierarchy import complex_positions
 
 VOICES = 16
@@ -99,21 +102,57 @@ class Sound:
         return np.maximum(1 - distance / (self.range or np.inf), 0)
 
 
+def _distance_and_pan(view: View, size: tuple[int, int], pixels: Any) -> tuple[Any, Any]:
+    """On a split screen, a sound comes from the side of the view in which it is heard."""
+    area = view.area(size)
+    left, right = max(area.left, 0), min(area.left + area.width, size[0])
+    across = np.minimum(np.maximum(pixels.real, left), right) / size[0]
+    return abs(pixels - area.middle), (2 * across - 1) * _MAX_PAN
+
+
 def hearing(scene: SceneInstance, rows: Rows) -> tuple[Any, Any]:
     """Each entity's distance from the middle of the nearest main view, in pixels; and its pan."""
     stacking, heard = scene.resource(Stacking), []
     points, layers = complex_positions(scene.world, rows), stacking.order(rows)[0]
     for view in main_views(scene):
-        area, heights = view.area(scene.size), stacking.heights(rows, view.height_field)
-        pixels = np.empty_like(points)
+        pixels, heights = np.empty_like(points), stacking.heights(rows, view.height_field)
         for number in set(layers.tolist()):
             at = layers == number
             pixels[at] = view.project(stacking.layers[number], scene.size, points[at], heights[at])
-        # On a split screen, it comes from the side of the view in which it is heard.
-        across = pixels.real.clip(area.left, area.left + area.width) / scene.size[0]
-        heard.append((abs(pixels - area.middle), (2 * across - 1).clip(-1, 1) * _MAX_PAN))
+        heard.append(_distance_and_pan(view, scene.size, pixels))
     distances, pans = np.array(heard).swapaxes(0, 1)
     return distances.min(axis=0), pans[distances.argmin(axis=0), np.arange(len(rows))]
+
+
+class Listeners:
+    """The main views, from whose middles sounds are heard. A tick may play hundreds."""
+
+    def __init__(self, scene: SceneInstance) -> None:
+        self._scene, self._cameras = scene, scene.world.store(Camera)
+        self._views: list[View] = []
+        self._version: object = None
+
+    def _current_views(self) -> list[View]:
+        scene, world = self._scene, self._scene.world
+        rows = self._cameras.group.tolist()
+        placed = {each for row in rows for each in (world.records[row], followed_by(scene, row))}
+        version = (
+            [scene.game.tick, world.scene_variables.stored["view"], self._cameras.group.version],
+            [column.version for column in self._cameras.columns],
+            {each: pose_tuple(each, 0) for each in placed},
+        )
+        if version != self._version:
+            self._views, self._version = main_views(scene), version
+        return self._views
+
+    def hear(self, entity: Record) -> tuple[float, float]:
+        """`hearing`, for one entity."""
+        heard = [
+            _distance_and_pan(view, self._scene.size, screen_position(self._scene, entity, view))
+            for view in self._current_views()
+        ]
+        distance, pan = min(heard, key=itemgetter(0))
+        return distance, float(pan)
 
 
 class SoundOrigin(NamedTuple):
@@ -193,8 +232,8 @@ class Play(SoundAction):
             return
         gain, pan = 1.0, 0.0
         if context.entity is not None:
-            distances, pans = hearing(scene, np.array([record(context.entity).row]))
-            gain, pan = float(sound.gain_at(distances[0])), pans.item()
+            distance, pan = scene.resource(Listeners).hear(record(context.entity))
+            gain = float(sound.gain_at(distance))
         if volume := self.volume * gain:
             pan = pan if self.pan is None else self.pan
             request = SoundRequest(sound, volume, self.speed, pan, SoundOrigin.at(scene.game))

@@ -7,7 +7,7 @@ import numpy as np
 from engine.compiler.elements import Layer
 from engine.errors import Invalid
 from engine.features.graphics.camera import Camera, camera_setup, followed_by, view_of
-from engine.render.stacking import Stacking
+from engine.render.stacking import Stacking, layer_name
 from engine.render.view import View
 from engine.runtime.scene import SceneInstance
 from engine.world.entities import Record, pose_of
@@ -53,7 +53,7 @@ def layers_at(scene: SceneInstance, pixel: complex) -> Any:
 
 def layer_of(scene: SceneInstance, entity: Record) -> Layer:
     stacking = scene.resource(Stacking)
-    return stacking.layers[int(stacking.order(np.array([entity.row]))[0][0])]
+    return stacking.layers[stacking.numbers[layer_name(entity)]]
 
 
 def view_for(scene: SceneInstance, entity: Record) -> View:
@@ -78,6 +78,7 @@ def _root(entity: Record) -> Record:
 def screen_position(scene: SceneInstance, entity: Record, view: View | None = None) -> complex:
     """Where an entity is seen, in the game's pixels from the screen's top left."""
     view = view or view_for(scene, entity)
-    z = scene.resource(Stacking).heights(np.array([entity.row]), view.height_field)[0]
-    position = complex(*pose_of(entity)[:2])
-    return complex(view.project(layer_of(scene, entity), scene.size, position, z))
+    layer, position, z = layer_of(scene, entity), complex(*pose_of(entity)[:2]), 0
+    if view.shows_height(layer):
+        z = scene.resource(Stacking).heights(np.array([entity.row]), view.height_field)[0]
+    return complex(view.project(layer, scene.size, position, z))

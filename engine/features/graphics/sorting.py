@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.features.gameplay.grids import Grid
+from engine.geometry.boxes import stable_order
 from engine.render.on_demand import on_demand
 from engine.render.painters import ROW_BITS, DrawItems, EntryField
 from engine.render.passes import Pass
@@ -46,7 +47,7 @@ class YOrder:
         if (poses := [column.version for column in world.pose_columns]) != self._poses:
             self._poses, count = poses, len(world.records)
             ys = positions_of(world, self._heads)[1]
-            self.ys = ys[order := ys.argsort(kind="stable")]
+            self.ys = ys[order := stable_order(ys)]
             depths, ranks = np.zeros(count), np.zeros(count, np.int64)
             ranks[self._rows[order]] = (
                 _FIRST_RANK + 1 + 2 * np.arange(len(order))
@@ -112,7 +113,8 @@ class YSorting(Pass):
         ranks = np.where(is_entity, ranks[items.rows], items.serials)
         keyed = DrawItems(items.entries, items.counts, depths, ranks, items.rows, items.shader_ids)
         if all(each.ys is None for each in sources):
-            return keyed.take(np.lexsort((ranks, depths)))
+            order = stable_order(ranks)
+            return keyed.take(order[depths[order].argsort(kind="stable")])
         ys = np.concatenate(
             [np.full(len(e.rows), np.inf) if e.ys is None else e.ys for e in sources]
         )

@@ -78,14 +78,14 @@ def bounding_radius(pieces: Pieces) -> float:
 def _measurements(pieces: Pieces) -> tuple[float, ...]:
     """Bounds (4), inner radius, outer radius, corner distance and interior point (2).
 
-    Then whether the pieces are a box or a circle, and if so the radius of its corners.
+    Then the radius of the corners if the pieces are a box or a circle, and whether they are.
     """
     if not pieces:
         return (0,) * 11
     corners = max(piece.corner_distance for piece in pieces)
     inner_radius = min(map(thickness, pieces)) / 2
     radii, is_box = (inner_radius, bounding_radius(pieces), corners), is_rounded_box(pieces)
-    return *bounds(pieces), *radii, *interior_point(pieces), is_box, is_box * pieces[0].radius
+    return *bounds(pieces), *radii, *interior_point(pieces), is_box * pieces[0].radius, is_box
 
 
 @lru_cache(maxsize=4096)
@@ -144,7 +144,8 @@ class Colliders:
         self.by_row: dict[int, Proxy] = {}
         # By row, for colliders that are part of an ancestor's body: that body, and the pose in it.
         self._child_colliders: dict[int, tuple[Record, Pose]] = {}
-        self._table: Any = np.zeros((0, 23))  # by row: `_measurements`, then flags and bits
+        # A column for each row: its `_measurements`, its flags, and its bits and family.
+        self._tables = [np.zeros((10, 0)), np.zeros((8, 0), bool), np.zeros((5, 0), np.int64)]
         self._core_radii: Any = np.zeros(0)  # by row, for bodies
         self._poses: dict[float, tuple[object, Pose]] = {}
         self._pose_columns = (*world.pose_columns, *world.pose_deltas)
@@ -173,18 +174,19 @@ class Colliders:
         changed.update(record.row for record in live)
         removed = [self.by_row.pop(row) for row in sorted(changed) if row in self.by_row]
         added = [self._make_proxy(record) for record in sorted(set(live), key=by_age)]
-        if len(self._table) < self.store.capacity:
-            self._table = np.resize(self._table, (self.store.capacity, 23))
+        if (growth := self.store.capacity - len(self._core_radii)) > 0:
+            self._tables = [np.pad(table, ((0, 0), (0, growth))) for table in self._tables]
             self._core_radii = np.resize(self._core_radii, self.store.capacity)
         for proxy in added:
             self._core_radii[proxy.record.row] = proxy.is_body and inscribed_radius(proxy.pieces)
             self.by_row[proxy.record.row] = proxy
             roles = proxy.response is not None, proxy.response == "platformer", proxy.is_body
-            flags = *roles, proxy.sensor, proxy.oneway, *self._contact_bits(proxy.record.archetype)
             responses = proxy.response == "slide", proxy.response == "stop"
             filters = proxy.family, proxy.group, proxy.mask
-            row = proxy.record.row
-            self._table[row] = *_measurements(proxy.pieces), *flags, *filters, *responses
+            row, (sizes, flags, bits) = proxy.record.row, self._tables
+            *sizes[:, row], is_box = _measurements(proxy.pieces)
+            flags[:, row] = is_box, *roles, proxy.sensor, proxy.oneway, *responses
+            bits[:, row] = *self._contact_bits(proxy.record.archetype), *filters
         if removed or added:  # what changed may have no collider
             self._rebuild_arrays()
         return removed, added
@@ -210,32 +212,30 @@ class Colliders:
         self.version += 1
         self.rows = self.store.group.rows if self.by_row else np.empty(0, np.intp)
         self.row_index = index_of(self.rows)
-        table = np.ascontiguousarray(self._table[self.rows].T)
-        self._bounds, self._interior_points = table[:4], table[7:9]
+        table, flags, bits = [each.take(self.rows, axis=1) for each in self._tables]
+        self._bounds, self._interior_points, self._corner_radius = table[:4], table[7:9], table[9]
         self.inner_radius, self.outer_radius = table[4:6]
         self._is_off_centre = self._interior_points.any()
-        self.is_box, self._corner_radius = table[9] != 0, table[10]
-        self.is_mover, self.is_platformer, self.is_body = table[11:14] != 0
-        self.is_sensor, self.is_oneway = table[14:16] != 0
-        self.selector_bits, self.rule_bits = table[16:18].astype(np.int64)
-        self._family, self._group, self._mask = table[18:21].astype(np.int64)
-        self.is_sliding, self.is_stopping = table[21:] != 0  # by a mover's response
+        self.is_box, self.is_mover, self.is_platformer, self.is_body = flags[:4]
+        self.is_sensor, self.is_oneway, self.is_sliding, self.is_stopping = flags[4:]
+        self.selector_bits, self.rule_bits, self._family, self._group, self._mask = bits
+        self.is_disc = table[6] == 0  # a circle about the origin, which no flip or turn changes
         self.corner_distance = table[6] * ~self.is_platformer  # 0 if its own rotation has no effect
         self.is_kinematic = ~(self.is_mover | self.is_body | self.is_sensor)
         self.is_driven = (self.is_mover | self.is_body) & ~self.is_sensor
-        self.bodies, self.movers, self.platformers, self.kinematics, self.driven = map(
-            np.flatnonzero,
-            (self.is_body, self.is_mover, self.is_platformer, self.is_kinematic, self.is_driven),
-        )
+        self.bodies, self.movers, self.platformers, self.kinematics, self.driven = [
+            mask.nonzero()[0]
+            for mask in (self.is_body, *flags[1:3], self.is_kinematic, self.is_driven)
+        ]
         self.body_index = index_of(self.bodies)
         self.turnable_bodies = self.bodies[self.corner_distance[self.bodies] > 0]
         # The broad phase pairs `searchers` (movers, and colliders with contact rules) with
         # `targets` (what those can hit or listen for). A body searches only when there are
         # sensors, because pymunk reports its other contacts.
         reports = (self.rule_bits != 0) & ~(self.is_body & ~self.is_sensor.any())
-        self.searchers = np.flatnonzero(self.is_mover | reports)
+        self.searchers = (self.is_mover | reports).nonzero()[0]
         is_listened_for = self.selector_bits & np.bitwise_or.reduce(self.rule_bits[reports]) != 0
-        self.targets = np.flatnonzero(is_listened_for | (~self.is_sensor & self.is_mover.any()))
+        self.targets = (is_listened_for | (~self.is_sensor & bool(len(self.movers)))).nonzero()[0]
         self._extents_version: object = None
         self.ancestor_levels = ancestors(self.world, self.row_index)
         # Whether `collide` can be false for two different colliders.
@@ -284,6 +284,8 @@ class Colliders:
 
     def is_under(self, rows: Rows) -> Any:
         """A mask of the colliders that are at these rows, or descend from an entity that is."""
+        if not len(rows):
+            return np.zeros(len(self.rows), bool)
         is_listed = np.zeros(len(self.world.records), bool)
         is_listed[rows] = True
         found = is_listed[self.rows]
@@ -324,7 +326,8 @@ class Colliders:
         return self._extents
 
     def extents_of(self, pose: Pose, indices: Any) -> Any:
-        if not np.count_nonzero(pose.angle) and pose.mirror.min(initial=1) > 0:
+        is_turned = (pose.angle != 0) | (pose.mirror < 0)
+        if not np.count_nonzero(is_turned & ~self.is_disc[indices]):
             return self._bounds[:, indices] * pose.scale
         left, top, right, bottom = self._bounds[:, indices]
         x, y = pose.apply(

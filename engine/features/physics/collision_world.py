@@ -60,7 +60,7 @@ class CollisionWorld:
 
     def boxes_of(self, indices: Any) -> Any:
         """The current bounding boxes of only these colliders."""
-        pose = Pose(*(part[indices] for part in self.colliders.poses()))
+        pose = Pose(*[part[indices] for part in self.colliders.poses()])
         return self.colliders.extents_of(pose, indices) + np.array(pose[:2] * 2)
 
     def terrain_contact_bits(self) -> tuple[int, int]:

@@ -52,7 +52,8 @@ class Members:
         index = index_of(self.indices)
         self.rows = colliders.rows[index]
         self.start = Pose(*(part[index] for part in start))
-        self.shapes = colliders.rounded_boxes(index).placed(self.start)
+        mirror = np.where(colliders.is_disc[index], 1.0, self.start.mirror)
+        self.shapes = colliders.rounded_boxes(index).placed(self.start._replace(mirror=mirror))
         self.radii = colliders.inner_radius[index] * self.start.scale
         self.outer_radii = colliders.outer_radius[index] * self.start.scale
         self.is_box, self.is_stopping = colliders.is_box[index], colliders.is_stopping[index]

@@ -1,12 +1,14 @@
 """Physics functions for expressions: point, circle, overlap and ray queries, mass and sleep."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.errors import Invalid
 from engine.features.physics.actions import body_of
+from engine.features.physics.collision_world import PROBE_RADIUS
 from engine.features.physics.swept_shapes import SweepHit, SweptShape, earliest, gap, shape_cast
 from engine.features.physics.world import PhysicsWorld
 from engine.features.terrain.cells import Edge
@@ -23,6 +25,7 @@ from engine.world.world import by_age
 
 _RAY_SECTION = 256  # px; a ray is cast a section at a time, so a near hit is cheap
 _SHAPES = "collider", "terrain", "tiles", "landscape"  # the components that can be hit
+_FEWEST_FOR_ARRAYS = 50  # colliders; fewer are quicker to test one by one
 MOST_SECTIONS = 64  # a very long ray gets longer sections, not more
 INSIDE_DEPTH = 1e-3  # px; a ray that starts deeper than this in a collider ignores it
 
@@ -37,8 +40,10 @@ class RayHit(NamedTuple):
     distance: float
 
 
-def _entities(shapes: list[SweptShape], selector: str | None) -> list[Entity]:
-    records = sorted({shape.proxy.record for shape in shapes}, key=by_age)
+def _entities(
+    shapes: list[SweptShape], selector: str | None, more: Iterable[Record] = ()
+) -> list[Entity]:
+    records = sorted({shape.proxy.record for shape in shapes}.union(more), key=by_age)
     return [r.handle for r in records if selector is None or selector in r.archetype.selectors]
 
 
@@ -79,8 +84,23 @@ def within(
     scene: SceneInstance, x: float, y: float, radius: Amount, selector: Selector | None = None
 ) -> list[Entity]:
     """The colliders and pieces of terrain that reach into a circle, oldest first."""
-    physics = scene.resource(PhysicsWorld).refresh()
-    return _entities(physics.touching(physics.probe(x, y, max(radius, 1e-4)), x, y, 0), selector)
+    physics, radius = scene.resource(PhysicsWorld).refresh(), max(radius, PROBE_RADIUS)
+    inside, is_unsure = _discs_within(physics, x, y, radius)
+    found = physics.touching(physics.probe(x, y, radius), x, y, 0, is_unsure)
+    return _entities(found, selector, inside)
+
+
+def _discs_within(physics: PhysicsWorld, x: float, y: float, radius: float) -> tuple[Any, Any]:
+    """The round colliders that surely reach into a circle, and a mask of those left to test."""
+    colliders = physics.colliders
+    if len(colliders.rows) < _FEWEST_FOR_ARRAYS:
+        return (), None
+    pose = colliders.poses()
+    radii = colliders.outer_radius * pose.scale
+    gaps = np.sqrt(np.square(pose.x - x) + np.square(pose.y - y)) - radii - radius
+    is_sure = colliders.is_disc & (radii > 0) & (abs(gaps) > INSIDE_DEPTH)
+    rows = colliders.rows[is_sure & (gaps < 0)].tolist()
+    return map(physics.world.records.__getitem__, rows), ~is_sure
 
 
 @query(*_SHAPES)

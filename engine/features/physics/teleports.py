@@ -11,7 +11,7 @@ import numpy as np
 from engine.features.physics.colliders import Colliders
 from engine.geometry.pose import Pose
 from engine.saving.validation import numbers
-from engine.world.columns import NO_ROWS, Index, Rows, copy_at, distinct, index_of
+from engine.world.columns import NO_ROWS, Index, Rows, copy_at, index_of
 from engine.world.entities import Record
 from engine.world.hierarchy import ancestors, poses
 from engine.world.world import by_age
@@ -79,8 +79,12 @@ class TeleportDetector:
         self._index_by_row[index] = np.arange(len(rows))
 
     def _with_ancestors(self, rows: Rows) -> Rows:
-        levels = [parents for _, parents in ancestors(self.world, rows)]
-        return distinct(np.concatenate([rows, *levels])) if levels else rows
+        if not (levels := ancestors(self.world, rows)):
+            return rows
+        is_listed = np.zeros(len(self.world.records), bool)
+        for each in (rows, *[parents for _, parents in levels]):
+            is_listed[each] = True
+        return is_listed.nonzero()[0]
 
     def _current_poses(self, index: Index, count: int = 5) -> Any:
         return np.array([column.array[index] for column in self.world.pose_columns[:count]])
@@ -124,6 +128,8 @@ class TeleportDetector:
             changes[2] -= self.world.pose_deltas[2].array[self._index]
         changes[:2] = moves
         is_changed = abs(changes) > _UNCHANGED
+        if has_turned and np.count_nonzero(is_changed[4]):
+            is_changed[4, self._index_by_row[self._unchanged_by_flips()]] = False
         if not np.count_nonzero(is_changed) and self._turns is None:
             return NO_ROWS, NO_ROWS
         rows, is_moved = self.rows, is_changed[0] | is_changed[1]
@@ -135,11 +141,21 @@ class TeleportDetector:
                     step.array[rows[moved]] += change[moved]
                     step.changed(rows[moved])
                 is_moved[moved], self.stepped = False, rows[moved]
-                self.nudged = np.setdiff1d(self.stepped, stepped_before, assume_unique=True)
+                self.nudged = np.array(
+                    sorted(set(self.stepped.tolist()).difference(stepped_before.tolist())), np.intp
+                )
         if is_changed[2].any() or self._turns is not None:
             may_turn = is_changed[2] & ~(is_changed[4] | is_far)
             is_changed[2] &= ~self._absorb_turns(changes[2] * may_turn)
         return rows[is_moved | is_changed[2:].any(axis=0)], rows[is_far]
+
+    def _unchanged_by_flips(self) -> Rows:
+        """The sliding circles that carry no collider. In a horde, some turn round in every tick."""
+        colliders, is_plain = self.colliders, np.zeros(len(self.world.records), bool)
+        is_plain[colliders.row_index] = colliders.is_disc & colliders.is_sliding
+        for _, parents in colliders.ancestor_levels:
+            is_plain[parents] = False
+        return is_plain.nonzero()[0]
 
     def is_nudged(self, record: Record) -> bool:
         """Whether a rule has just moved it from rest. Riders must not inherit that velocity."""
@@ -160,7 +176,9 @@ class TeleportDetector:
         A driven collider teleports instead, as does a parent whose colliders are all driven.
         """
         colliders, can_step = self.colliders, np.zeros(len(self.world.records), bool)
-        can_step[self._with_ancestors(colliders.rows[~colliders.is_driven])] = True
+        can_step[colliders.row_index] = True
+        for nested, parents in colliders.ancestor_levels:
+            can_step[parents[~colliders.is_driven[nested]]] = True
         can_step[colliders.rows[colliders.driven]] = False
         # A collider that a rule resets after each move is a conveyor belt, and keeps its velocity.
         old_xy = self._poses[:2, self._index_by_row[rows]]

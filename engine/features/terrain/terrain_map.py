@@ -42,6 +42,7 @@ from engine.render.outlines import (
     written_outline,
 )
 from engine.render.stacking import Stacking
+from engine.render.stacking import layer_name
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers, rows_in
 from engine.schema.decorators import saved
@@ -106,10 +107,6 @@ def local_area(area: Any, pose: Pose) -> Any:
     return shapely.transform(
         area, lambda x, y: pose.apply_inverse(x - pose.x, y - pose.y), interleaved=False
     )
-
-
-def layer_of(record: Record) -> str:
-    return next(filter(None, (each.get("layer") for each in record.self_and_ancestors())), "main")
 
 
 class _Footprint:
@@ -316,7 +313,7 @@ class TerrainMap:
         """Marks pieces that have moved or changed layer, to be placed again. Call once a tick."""
         self._changed.update(self._moved_rows(1e-9))
         for piece in self.pieces_under(self._layer_changes):
-            if piece.layer != layer_of(piece.record):
+            if piece.layer != layer_name(piece.record):
                 self._changed.add(piece.record.row)
         self._layer_changes.clear()
 
@@ -347,7 +344,7 @@ class TerrainMap:
         outline = stored_outline(self.store, record.row)
         if outline is None:
             raise Invalid(f"<terrain> needs {CHOOSE_ONE}.")
-        layer = self.layers[saved_layer or layer_of(record)]
+        layer = self.layers[saved_layer or layer_name(record)]
         footprint = _footprint_of(outline.area, pose)
         area, solid = footprint.area, terrain.solid and layer.moves_with_world
         checksum = zlib.crc32(bytes([solid, terrain.oneway, terrain.cut]), footprint.checksum)
@@ -488,7 +485,7 @@ class TerrainMap:
                 entry["at"] = self._poses[:, row].tolist()
             if piece := self.pieces.get(row):
                 entry |= {"layer": piece.layer, "batch": piece.batch}
-                if piece.layer != layer_of(record):
+                if piece.layer != layer_name(record):
                     entry["is_relayered"] = True
                 entry["craters"] = craters.save_craters(piece, partial(self._fragment, piece))
             else:

@@ -12,7 +12,7 @@ from engine.compiler.program import Program
 from engine.errors import Invalid
 from engine.features.graphics.materials import Material
 from engine.features.terrain.cells import TerrainGenerator, check_in_range
-from engine.features.terrain.terrain_map import TerrainMap, layer_of, local_area
+from engine.features.terrain.terrain_map import TerrainMap, local_area
 from engine.features.tiles.grid import TileGrid
 from engine.features.tiles.numbering import Numbering
 from engine.features.tiles.solids import SolidTiles, placed_box
@@ -20,6 +20,7 @@ from engine.features.tiles.squares import Squares
 from engine.features.tiles.tiles import NUMBER_BITS, Tiles, check_size
 from engine.features.tiles.tileset import Tileset
 from engine.geometry.pose import Pose
+from engine.render.stacking import layer_name
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers
 from engine.schema.decorators import saved
@@ -41,7 +42,7 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "Place":
-        return cls(Pose(*map(float, pose_of(record))), layer_of(record))
+        return cls(Pose(*map(float, pose_of(record))), layer_name(record))
 
 
 class TileLayer:

@@ -84,7 +84,9 @@ class _BoundsSystem(esper.Processor):
             self._version, self._explicit_bounds = version, np.transpose(explicit)
         points = complex_positions(scene.world, rows)
         positions, given = np.array([points.real, points.imag]), self._explicit_bounds
-        boxes = np.where(np.isnan(given), _view_boxes(scene, rows, positions), given)
+        boxes, uses_view = given, np.isnan(given)
+        if uses_view.any():
+            boxes = np.where(uses_view, _view_boxes(scene, rows, positions), given)
         margin = store["margin"].array[rows] * margin_sign
         return positions, boxes[:2] - margin, boxes[2:] + margin
 

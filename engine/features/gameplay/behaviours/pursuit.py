@@ -7,6 +7,7 @@ from engine.features.gameplay.behaviours.routes import FollowRoutes
 from engine.features.gameplay.behaviours.targets import TargetFinder, TargetRef
 from engine.features.motion import Motion
 from engine.features.physics.topdown import TopdownControl
+from engine.geometry.vectors import vectors
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount
@@ -44,7 +45,7 @@ class FollowTargets(_TargetSystem):
         with scene.columns(Transform, Follow) as (transform, follow):
             distances = abs(offsets)
             speed = (distances - follow.distance) / (follow.smoothing + scene.dt)
-            velocity = offsets * np.clip(speed, 0, follow.speed) / np.maximum(distances, 1e-12)
+            velocity = offsets * np.minimum(speed.clip(0), follow.speed) / np.maximum(distances, 1e-12)
             velocity = to_parent_space(world, finder.store.group.rows, velocity)
             np.copyto(transform.vx, velocity.real, where=finder.has_target)
             np.copyto(transform.vy, velocity.imag, where=finder.has_target)
@@ -75,12 +76,14 @@ class FaceTargets(_TargetSystem):
             world.columns[name].array[rows] for name in ("vx", "vy", "angle", "flip_x")
         )
         offsets = to_parent_space(world, rows, finder.offsets())
-        offsets = np.where(finder.has_target, offsets, vx + 1j * vy)
+        offsets = np.where(finder.has_target, offsets, vectors(vx, vy))
         uses_flip = store["flip"].array[rows]
         is_isometric = world.scene_variables.stored["view"] == "isometric"
         screen_x = offsets.real - offsets.imag * is_isometric
         if (must_flip := uses_flip & (abs(screen_x) > 1e-3) & ((screen_x < 0) != flipped)).any():
             world.columns["flip_x"].write(rows[must_flip], ~flipped[must_flip])
+        if uses_flip.all():
+            return
         offset = store["offset"].array[rows]
         target_angle = np.angle(offsets, deg=True) + np.where(flipped, 180 - offset, offset)
         error = (target_angle - angle + world.oscillation("angle", rows) + 180) % 360 - 180

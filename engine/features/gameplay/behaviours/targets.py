@@ -3,7 +3,6 @@
 Points are complex numbers.
 """
 
-from operator import is_
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from engine.world.components import ComponentStore
 from engine.world.hierarchy import complex_positions, indices_in
 
 _POINTER = "pointer"
+_NO_TARGET, _ENTITY, _GONE = -1, -2, -3  # `_GONE` is an entity that has been destroyed
 
 
 class TargetType(EntityRefType):
@@ -36,39 +36,43 @@ class TargetFinder:
 
     def __init__(self, scene: SceneInstance, store: ComponentStore, field: str = "target") -> None:
         self.scene, self.store, self.column = scene, store, store[field]
+        self._changed_rows = store.watch(field)
+        # By row: the number of its selector, or its kind of target; an entity's row and serial.
+        self._table: Any = np.zeros((3, 0), np.int64)
+        self._selectors: dict[str, int] = {}
         self._version: object = None
-        self._targets: list[Any] = []
         self._arrivals = scene.world.arrivals
 
-    def _group_by_target(self) -> None:
-        targets = self.column.array[self.store.group.index].tolist()
-        if targets and len(targets) == len(self._targets) and all(map(is_, targets, self._targets)):
-            return  # the column was written, but with the same values
-        self._targets = targets
-        self._by_selector: dict[str, Any] = {}
-        if targets and isinstance(targets[0], str) and targets.count(targets[0]) == len(targets):
-            # Fast path for a horde with one selector, whose members come and go in every tick.
-            self.has_target = np.ones(len(targets), bool)
-            self._entity_targets: Any = np.zeros((3, 0), int)
-            self._by_selector[targets[0]] = np.arange(len(targets))
-            return
-        self.has_target = np.array([target is not None for target in targets])
-        entity_targets = []
-        for index, target in enumerate(targets):
+    def _read_changed_targets(self) -> None:
+        """A horde's members come and go in every tick, so only the changed rows are read."""
+        if (growth := self.store.capacity - self._table.shape[1]) > 0:
+            self._table = np.pad(self._table, ((0, 0), (0, growth)))
+        for row in self._changed_rows:
+            target = self.column.cells[row] if self.store.has(row) else None
             if isinstance(target, str):
-                self._by_selector.setdefault(target, []).append(index)
+                self._table[0, row] = self._selectors.setdefault(target, len(self._selectors))
             elif target:
-                entity_targets.append((index, target._record.row, target._record.serial))
-        self._by_selector = {
-            selector: np.array(each) for selector, each in self._by_selector.items()
-        }
-        self._entity_targets = np.array(entity_targets, int).reshape(-1, 3).T
+                self._table[:, row] = _ENTITY, target._record.row, target._record.serial
+            else:
+                self._table[0, row] = _NO_TARGET if target is None else _GONE
+        self._changed_rows.clear()
+
+    def _group_by_target(self) -> None:
+        self._read_changed_targets()
+        rows = self.store.group.rows
+        kinds = self._table[0, rows]
+        self.has_target = kinds != _NO_TARGET
+        by_selector = {name: (kinds == at).nonzero()[0] for name, at in self._selectors.items()}
+        self._by_selector = {name: each for name, each in by_selector.items() if len(each)}
+        indices = (kinds == _ENTITY).nonzero()[0]
+        self._entity_targets = indices, *self._table[1:, rows[indices]]
 
     def offsets(self) -> Any:
         """The vector from each entity to its target, or 0. Also sets `is_found` and `rows`."""
         scene, world, rows = self.scene, self.scene.world, self.store.group.rows
         if self._arrivals != world.arrivals:  # a target that has come back has another row
-            self._arrivals, self._version, self._targets = world.arrivals, None, []
+            self._arrivals, self._version = world.arrivals, None
+            self._changed_rows.update(rows.tolist())
         if (version := (self.store.group.version, self.column.version)) != self._version:
             self._version = version
             self._group_by_target()

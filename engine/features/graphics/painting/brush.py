@@ -123,6 +123,10 @@ def _sampled(
     end_x, end_y = map(min, (math.ceil(max(xs)), math.ceil(max(ys))), painting.size)
     if end_x <= x or end_y <= y:
         return None
+    if not is_smooth and (axes.x, axes.y) == (1, 1j):  # pixel for pixel
+        left, top = math.floor(x + 0.5 - origin.real), math.floor(y + 0.5 - origin.imag)
+        image = cutout.image.crop((left, top, left + end_x - x, top + end_y - y))
+        return painting.to_change(x, y, end_x, end_y), np.asarray(image)
     start, along_x, along_y = axes._replace(origin=origin - complex(x, y)).inverse()
     matrix = along_x.real, along_y.real, start.real, along_x.imag, along_y.imag, start.imag
     resample = Image.Resampling.BILINEAR if is_smooth else Image.Resampling.NEAREST
