@@ -54,6 +54,7 @@
     <entity name="body" extends="gnome_body"><var name="seat" value="{parent.seat}"/></entity>
     <on event="start"><call routine="take_upgrades"/></on>
     <on event="resume"><call routine="take_upgrades"/></on>
+    <on event="lucky"><emit event="attracted" target="dew"/></on>
 
     <state name="awake">
       <on event="enter"><spawn name="lantern" extends="lantern" parent="self"/></on>
@@ -62,6 +63,9 @@
         <set name="self.heading" to="atan2(self.down, self.across)" if="self.across or self.down"/>
         <set name="body.flip_x" to="self.across lt 0" if="self.across"/>
         <set name="body.animation.clip" to="'walk' if self.across or self.down else 'idle'"/>
+      </on>
+      <on event="timer" every="0.15">
+        <emit event="attracted" target="{[loot for loot in all('loot') if distance(self, loot) lt 34 + self.power.can]}"/>
       </on>
       <on event="timer" every="0.3">
         <let name="bites" to="sum([pest.bite for pest in within(self.x, self.y, 7, 'pest')])"/>
@@ -109,10 +113,9 @@
   <!-- Loot lies still until a gnome is near, and then flies to it. -->
   <template name="loot" layer="loot">
     <sprite image="slugfest/things.png" grid="16 16"/><follow target="none" speed="190"/>
-    <on event="tick">
-      <let name="gnome" to="nearest('gnome')"/><let name="far" to="distance(self, gnome)"/>
-      <set name="self.follow.target" to="gnome" if="far lt 34 + gnome.power.can"/>
-      <if that="far lt 6"><emit event="gathered" target="self"/></if>
+    <on event="attracted" if="not self.follow.target">
+      <set name="self.follow.target" to="other"/><wait until="distance(self, other) lt 6"/>
+      <emit event="gathered" target="self"><var name="gnome" value="{other}"/></emit>
     </on>
   </template>
   <template name="dew" extends="loot">
@@ -122,14 +125,14 @@
   <template name="berry" extends="loot" z="1">
     <sprite frame="7"/>
     <on event="gathered">
-      <let name="gnome" to="nearest('gnome')"/><set name="gnome.hp" to="min(gnome.hp + 25, gnome.full)" if="gnome.hp"/>
+      <let name="gnome" to="event.gnome"/><set name="gnome.hp" to="min(gnome.hp + 25, gnome.full)" if="gnome.hp"/>
       <play sound="treat"/><burst particles="sparkle" tint="#ff9aa8" layer="air"/><destroy/>
     </on>
   </template>
   <template name="clover" extends="loot" z="1">
     <sprite frame="11"/>
     <on event="gathered">
-      <each of="dew" as="drop"><set name="drop.follow.target" to="nearest('gnome')"/></each>
+      <emit event="lucky" target="{event.gnome}"/>
       <play sound="treat" speed="1.5"/><burst particles="sparkle" tint="#dcff9a" layer="air"/><destroy/>
     </on>
   </template>
@@ -137,7 +140,8 @@
   <scene name="night" ambient="#f0c8b8">
     <!-- `clock` is the time in waves.csv. A short night runs through it at twice the pace. -->
     <var name="pace" value="{2 if game.short else 1}"/><var name="clock" value="0"/><var name="wave" value="{game.waves[0]}"/>
-    <var name="hour" value="8"/><var name="dew" value="0"/><var name="needed" value="{5 * game.players}"/><var name="due" value="0"/>
+    <var name="hour" value="8"/><var name="pests" value="0"/>
+    <var name="dew" value="0"/><var name="needed" value="{5 * game.players}"/><var name="due" value="0"/>
     <entity extends="garden"/>
     <entity name="marks" layer="lawn" z="1"><render_texture size="1536 1152" opacity="0.8"/></entity>
     <entity name="danger"><audio sound="swarm" volume="0"/></entity>
@@ -170,6 +174,7 @@
 
     <!-- The swarm is louder and shriller as more of it closes in. -->
     <on event="timer" every="0.5">
+      <set name="scene.pests" to="count('pest')"/>
       <let name="near" to="min(sum([len(within(gnome.x, gnome.y, 90, 'pest')) for gnome in all('gnome')]) / 150, 1)"/>
       <tween name="danger.audio.volume" to="near * 0.8" seconds="0.5"/><tween name="danger.audio.speed" to="0.8 + near / 2" seconds="0.5"/>
     </on>

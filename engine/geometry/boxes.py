@@ -11,6 +11,7 @@ MOST_OVERLAPS = 5_000_000  # candidate pairs in one query
 _MOST_COMPARISONS = 300_000  # beyond this, sorting is cheaper than trying every pair
 _BAND_HEIGHT = 4  # times the mean height of a box
 _FURTHEST = 1e12  # px; coordinates are clamped to this, so that the bands' offsets stay finite
+_NONE = np.zeros(0, np.intp)
 OUTWARDS = np.array([[-1], [-1], [1], [1]])  # `boxes + margin * OUTWARDS` grows each box
 
 
@@ -32,6 +33,8 @@ def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
 
 def overlaps_among(boxes: Any, some: Any, others: Any) -> tuple[Any, Any]:
     """Like `overlaps`, for two arrays of indices into one array of boxes."""
+    if not (len(some) and len(others)):
+        return _NONE, _NONE
     first, second = overlaps(boxes.take(some, axis=1), boxes.take(others, axis=1))
     return some[first], others[second]
 
@@ -78,10 +81,14 @@ class BoxIndex:
         found = meet.nonzero()[0]
         return owners[a[found]], owners[b[found]]
 
+    def may_reach(self, others: Any) -> Any:
+        """The indices of those of `others` that overlap the bounds of all these boxes."""
+        is_near = (others[:2] <= self.bounds[2:, None]) & (others[2:] >= self.bounds[:2, None])
+        return is_near.all(axis=0).nonzero()[0]
+
     def overlaps(self, others: Any) -> tuple[Any, Any]:
         """Each overlapping pair, as an index into these boxes and an index into `others`."""
-        low, high = self.bounds[:2, None], self.bounds[2:, None]
-        near = ((others[:2] <= high) & (others[2:] >= low)).all(axis=0).nonzero()[0]
+        low, high, near = self.bounds[:2, None], self.bounds[2:, None], self.may_reach(others)
         others = np.concatenate(
             [np.maximum(others[:2, near], low), np.minimum(others[2:, near], high)]
         )

@@ -39,10 +39,10 @@ class RoundedBoxes(NamedTuple):
 
     @classmethod
     def joined(cls, parts: list["RoundedBoxes"]) -> "RoundedBoxes":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, indices: Any) -> "RoundedBoxes":
-        return RoundedBoxes(*(part[indices] for part in self))
+        return RoundedBoxes(*[part[indices] for part in self])
 
     def placed(self, pose: Pose) -> "RoundedBoxes":
         """Takes each from its entity's space to the world's."""

@@ -71,6 +71,13 @@ class _TextBinding:
         before, self.last_inputs = self.last_inputs, inputs
         return bool(inputs != before)
 
+    def try_refresh(self, row: int) -> bool:
+        """A new entity's text may read one that is not made yet, and is then retried later."""
+        with suppress(GameError):
+            self.refresh(row)
+            return True
+        return False
+
     def refresh(self, row: int) -> None:
         run = self.runs[row]
         try:
@@ -133,16 +140,13 @@ class LiveTextUpdater:
                     self.scene.world, column, expression, blueprint
                 )
             binding = self.bindings[identity]
-            binding.last_inputs = None
             for record in records:
                 binding.runs[record.row] = Run(
                     self.scene, record, local_values=record.captured_locals
                 )
                 self._by_row[key][record.row] = binding
-                # It may read an entity that is not made yet; retried later.
-                with suppress(GameError):
-                    if refresh_now:
-                        binding.refresh(record.row)
+                if not (refresh_now and binding.try_refresh(record.row)):
+                    binding.last_inputs = None
             self._written[key].clear()
 
     @property

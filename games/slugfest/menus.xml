@@ -45,7 +45,7 @@
     <entity extends="panel">
       <rect anchor="top" margin="8" width="72" padding="3"/><layout gap="0"/>
       <entity extends="label"><text value="{scene.hour}:00" size="20"/></entity>
-      <entity extends="label"><text value="{count('pest')} pests"/></entity>
+      <entity extends="label"><text value="{scene.pests} pests"/></entity>
     </entity>
     <entity extends="outlined" y="-90">
       <text size="20" opacity="0" fill="#ffd84a"/>

@@ -28,7 +28,8 @@
     <on id="slow" event="salted"><set name="self.follow.speed" to="self.speed / 3"/><tween name="self.follow.speed" to="self.speed" seconds="1" ease="in"/></on>
     <on event="destroy">
       <add name="game.squashed" by="1"/><play sound="squish"/>
-      <burst particles="goo" count="6" tint="{self.slime}" layer="air"/><paint into="marks" template="splat" tint="{self.slime}"/>
+      <burst particles="goo" count="6" tint="{self.slime}" layer="air"/>
+      <paint into="marks" template="splat" tint="{self.slime}" if="random() lt 1 / scene.wave.toughness"/>
     </on>
     <on id="loot" event="destroy" if="not game.won">
       <spawn extends="dew" x="{self.x}" y="{self.y}" if="random() lt 1 / scene.wave.toughness ** 2"/>

@@ -71,18 +71,18 @@ class YOrder:
         rows = world.transform.group.rows
         layers, depths, _ = self.stacking.order(world.transform.group.index)
         is_sorted = self._sorts_by_y[layers]
+        depth_by_row = np.empty(len(world.records))
+        depth_by_row[rows] = depths
         rows = heads = rows[is_sorted]
-        depths = head_depths = depths[is_sorted]
         if levels := ancestors(world, rows):
             heads, is_found = rows.copy(), np.zeros(len(rows), bool)
             for nested, parents in levels:
                 names_layer = world.columns["layer"].array[heads[nested]].astype(bool)
                 is_found[nested] |= names_layer | world.store(Grid).has_each(parents)
                 heads[nested] = np.where(is_found[nested], heads[nested], parents)
-            order = np.lexsort((depths, serials[heads]))  # `rows` were oldest first
+            order = np.lexsort((depth_by_row[rows], serials[heads]))  # `rows` were oldest first
             rows, heads = rows[order], heads[order]
-            head_depths = self.stacking.order(heads)[1]
-        self._rows, self._heads, self._head_depths = rows, heads, head_depths
+        self._rows, self._heads, self._head_depths = rows, heads, depth_by_row[heads]
 
 
 class YSorting(Pass):

@@ -24,6 +24,7 @@ from engine.geometry.vectors import dot, lengths, unit, vectors
 from engine.world.columns import distinct
 
 _SHALLOW = 0.1  # px; a deeper overlap with a wall is undone towards the member's centre
+_FEW_SOLIDS = 32
 _SEAM_ROUNDS = 2  # how many surfaces `_smooth_seams` handles for a member: a floor and a wall
 
 
@@ -43,7 +44,10 @@ def find_walls(physics: CollisionWorld, members: Members) -> "WallContacts | Non
         push = 2 * (travel * colliders.is_kinematic[solids]).max()
         members.margin += min(push, LONGEST_STEP * members.radii.max())
         boxes = physics.boxes_of(solids) + (travel + members.margin) * OUTWARDS
-        solids = solids[distinct(members.boxes.overlaps(boxes)[1])]
+        if len(solids) <= _FEW_SOLIDS and colliders.is_box[solids].all():  # each is one wall
+            solids = solids[members.boxes.may_reach(boxes)]
+        else:
+            solids = solids[distinct(members.boxes.overlaps(boxes)[1])]
     cells = _cells_near(physics, members)
     if not (len(solids) or cells):
         return None
@@ -80,14 +84,21 @@ class _Walls:
         self, physics: CollisionWorld, members: Members, solids: Any, cells: list[TerrainCell]
     ) -> None:
         self.physics, self._cells, colliders = physics, cells, physics.colliders
-        parts = [as_rounded_boxes(colliders.proxy_at(i).pieces) for i in solids.tolist()]
-        owners = solids.repeat([len(part.centre) for part in parts])
+        if len(solids) and colliders.is_box[solids].all():
+            owners, parts = solids, [colliders.rounded_boxes(solids)]
+        else:
+            parts = [as_rounded_boxes(colliders.proxy_at(i).pieces) for i in solids.tolist()]
+            owners = solids.repeat([len(part.centre) for part in parts])
         pose = Pose(*(part[owners] for part in members.all_starts))
         parts = [RoundedBoxes.joined(parts).placed(pose)] if parts else []
         starts, ends, ups = np.concatenate([_NO_EDGES, *(c.edge_table for c in cells)], axis=1)
-        self.shapes = RoundedBoxes.joined([*parts, RoundedBoxes.segments(starts, ends, 0)])
+        if cells:
+            parts = [RoundedBoxes.joined([*parts, RoundedBoxes.segments(starts, ends, 0)])]
+        [self.shapes] = parts
 
         def and_terrain(values: Any, for_terrain: Any = 0) -> Any:
+            if not cells:
+                return values
             return np.concatenate([values, np.full(len(ups), for_terrain, values.dtype)])
 
         pushes, is_oneway = colliders.is_kinematic[owners], colliders.is_oneway[owners]

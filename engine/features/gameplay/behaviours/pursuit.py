@@ -11,7 +11,8 @@ from engine.geometry.vectors import vectors
 from engine.runtime.scene import SceneInstance
 from engine.schema.decorators import system
 from engine.schema.field_types import Amount
-from engine.world.components import Transform, component
+from engine.world.columns import index_of
+from engine.world.components import component
 from engine.world.hierarchy import to_parent_space
 
 
@@ -41,14 +42,17 @@ class Follow:
 class FollowTargets(_TargetSystem):
     def process(self, scene: SceneInstance) -> None:
         finder, world = self.finder(scene, Follow), scene.world
-        offsets = finder.offsets()
-        with scene.columns(Transform, Follow) as (transform, follow):
-            distances = abs(offsets)
-            speed = (distances - follow.distance) / (follow.smoothing + scene.dt)
-            velocity = offsets * np.minimum(speed.clip(0), follow.speed) / np.maximum(distances, 1e-12)
-            velocity = to_parent_space(world, finder.store.group.rows, velocity)
-            np.copyto(transform.vx, velocity.real, where=finder.has_target)
-            np.copyto(transform.vy, velocity.imag, where=finder.has_target)
+        offsets, store, rows = finder.offsets(), finder.store, finder.store.group.rows
+        if not finder.has_target.all():
+            offsets, rows = offsets[finder.has_target], rows[finder.has_target]
+        index, distances = index_of(rows), abs(offsets)
+        top_speed, smoothing, stop_at = (
+            store[name].array[index] for name in ("speed", "smoothing", "distance")
+        )
+        speed = np.minimum(((distances - stop_at) / (smoothing + scene.dt)).clip(0), top_speed)
+        velocity = to_parent_space(world, rows, offsets * speed / np.maximum(distances, 1e-12))
+        for key, values in (("vx", velocity.real), ("vy", velocity.imag)):
+            world.columns[key].write(index, values)
 
 
 @component

@@ -17,7 +17,7 @@ from engine.features.graphics.particles.elements import (
 from engine.geometry.outline import Box, Outline, Polygon, triangles
 from engine.geometry.pose import IDENTITY
 from engine.render.outlines import OUTLINE_FIELDS, Outlined, given_outline, outline_of
-from engine.render.stacking import Stacking
+from engine.render.stacking import Stacking, layer_name
 from engine.runtime.runs import Context
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers
@@ -188,7 +188,7 @@ class Emitters:
         self.stacking = scene.resource(Stacking)
         self.store = scene.world.store(Emitter)
         inherited = (scene.world.columns[key] for key in ("layer", "z", "visible", "elevation"))
-        self._watched: list[Any] = [self.store.group, *self.store.columns, *inherited]
+        self._watched = [*self.store.columns, *inherited]
         self._version: object = None
         self._planned_seconds: float | None = None  # for which `_births_per_tick` holds
         self._outline_versions: object = None
@@ -238,7 +238,8 @@ class Emitters:
 
     def emit(self, seconds: float) -> None:
         world, group = self.world, self.store.group
-        if (version := [each.version for each in self._watched]) != self._version:
+        version = group.version, [each.version - each.spawn_count for each in self._watched]
+        if version != self._version:
             self._version, self._planned_seconds = version, None
             self._rebuild_sources()
         is_prewarming = None if seconds == self._planned_seconds else self._plan(seconds)
@@ -320,9 +321,9 @@ class Burst(Outlined):
         pose, layer, depth, elevation = IDENTITY, stacking.numbers["main"], 0, 0
         if context.entity is not None:
             entity = record(context.entity)
-            pose, rows = pose_of(entity), slice(entity.row, entity.row + 1)
-            (layer,), (depth,), _ = stacking.order(rows)
-            (elevation,) = stacking.heights(rows, None)
+            pose, layer = pose_of(entity), stacking.numbers[layer_name(entity)]
+            for each in entity.self_and_ancestors():
+                depth, elevation = depth + each.get("z"), elevation + each.get("elevation")
         sizes, polygons = _extents([given_outline(self)])
         source = Sources(
             time=scene.time,

@@ -57,8 +57,17 @@ class TextPainter(EntityPainter):
         if len(self.screen_sizes) < store.capacity:
             self.screen_sizes, self.raster_sizes = np.zeros((2, store.capacity))
             self._extras = np.full(store.capacity, -1)
+        is_on_grid = placement.is_pixel_art and not placement.is_sharp.any()
+        sizes = _ON_GRID if is_on_grid else self._raster_sizes(placement, rows)
+        extras = HAS_OUTLINE * (store["stroke"].array[rows] > 0xFFFFFF)
+        extras |= HAS_COUNT * (store["shown"].array[rows] >= 0)
+        has_changed = (sizes != self.raster_sizes[rows]) | (extras != self._extras[rows])
+        self.stale.update(rows[has_changed].tolist())
+        self.raster_sizes[rows], self._extras[rows] = sizes, extras
+
+    def _raster_sizes(self, placement: Placement, rows: Rows) -> Any:
         scales = placement.magnifications(rows) * placement.pixel_ratios(rows)
-        sizes = scales * store["size"].array[rows]
+        sizes = scales * self.store["size"].array[rows]
         before, self.screen_sizes[rows] = self.screen_sizes[rows], sizes
         # While the size keeps changing, round it up to a quarter of an octave, so that glyphs are
         # not rasterised again in every frame.
@@ -68,11 +77,7 @@ class TextPainter(EntityPainter):
             sizes = np.where(is_steady, sizes, stepped)
         if placement.is_pixel_art:  # glyphs on the grid do not depend on the scale
             sizes[~placement.is_sharp[placement.order(rows)[0]]] = _ON_GRID
-        extras = HAS_OUTLINE * (store["stroke"].array[rows] > 0xFFFFFF)
-        extras |= HAS_COUNT * (store["shown"].array[rows] >= 0)
-        has_changed = (sizes != self.raster_sizes[rows]) | (extras != self._extras[rows])
-        self.stale.update(rows[has_changed].tolist())
-        self.raster_sizes[rows], self._extras[rows] = sizes, extras
+        return sizes
 
     def repaint(self, pool: MeshPool, atlas: Atlas) -> None:
         """Also uploads each row's count of characters and size, for glyph.vert."""
