@@ -137,6 +137,8 @@
     </on>
   </template>
 
+  <template name="sunrise" layer="air"><shape circle="1" fill="none" stroke="#fff7b8" stroke_width="6"/></template>
+
   <scene name="night" ambient="#f0c8b8">
     <!-- `clock` is the time in waves.csv. A short night runs through it at twice the pace. -->
     <var name="pace" value="{2 if game.short else 1}"/><var name="clock" value="0"/><var name="wave" value="{game.waves[0]}"/>
@@ -191,9 +193,11 @@
     <on event="dawn">
       <set name="game.won" to="true"/><set name="scene.hour" to="6"/><music sound="dusk" fade="2"/><tween name="scene.ambient" to="'#fff4dc'" seconds="2"/>
       <!-- The light spreads from where the queen fell. -->
-      <let name="x" to="other.x"/><let name="y" to="other.y"/>
-      <repeat count="180" as="i"><destroy target="{within(x, y, i * 4, 'pest')}"/><wait seconds="0"/></repeat>
-      <destroy target="pest"/><wait seconds="0.5"/><push scene="ending" transition="dissolve"/>
+      <spawn extends="sunrise" x="{other.x}" y="{other.y}" as="sun"/>
+      <while that="count('pest')">
+        <add name="sun.shape.circle" by="5"/><destroy target="{within(sun.x, sun.y, sun.shape.circle, 'pest')}"/><wait seconds="0"/>
+      </while>
+      <destroy target="sun"/><wait seconds="1"/><push scene="ending" transition="dissolve"/>
     </on>
     <on event="tick" if="red.state == 'stone' and count('lantern') == 0">
       <music sound="dusk" fade="2"/><wait seconds="1"/><push scene="ending" transition="dissolve"/>

@@ -33,6 +33,9 @@
       <entity extends="settings_button wide_button"/><entity extends="quit_button wide_button"/>
       <entity extends="caption"><text value="Best: {game.best} squashed"/></entity>
     </entity>
+    <entity extends="outlined" x="320" y="346">
+      <text value="Walk with [color=#ff7a66]W A S D[/color], [color=#6fc0ff]the arrows[/color] or a gamepad. Your weapons fire by themselves."/>
+    </entity>
     <on event="start"><music sound="dusk" fade="1"/></on>
   </scene>
 
