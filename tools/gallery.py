@@ -130,6 +130,9 @@ POSES = {
     "pong": pong,
     "cave": lambda path: walk_through(path, "hero.x gt 4730"),
     "heist": lambda path: walk_through(path, "thief.x gt 530 and thief.y gt 370"),
+    "slugfest": lambda path: walk_through(
+        path, "scene.name == 'night' and scene.clock gt 160 and count('bolt') + count('ring') gt 1"
+    ),
     "tetris": tetris,
     "sokoban": lambda path: walk_through(path, "game.bay == 4 and time gt 1"),
     "breakout": breakout,

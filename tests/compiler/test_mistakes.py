@@ -75,6 +75,7 @@ def rule(actions):
         ('<entity name="my ship"/>', "", "Did you mean 'my_ship'?"),
         ('<entity name="self"/>', "", "already means something"),
         ('<entity><var name="x" value="1"/></entity>', "", "already means something"),
+        ('<entity><var name="id" value="1"/></entity>', "", "every entity's own, as in self.id"),
         ('<entity name="a"/><entity name="a"/>', "", "already declared, at game.xml:1"),
         ('<repeat count="2"><entity name="a"/></repeat>', "", "cannot share the name"),
         ('<entity><shape remove="true"/></entity>', "", "no inherited component 'shape'"),

@@ -147,3 +147,11 @@ def test_a_mistake_in_a_routine_names_the_calls_that_led_to_it(load, owner):
     mistake, _, inner, outer = str(caught.value).splitlines()
     assert mistake.startswith("game.xml:4: ")
     assert "called from game.xml:3" in inner and "called from game.xml:2" in outer
+
+
+def test_a_default_sees_the_self_of_the_rule_that_calls(load):
+    routine = f'<routine name="tell"><var name="n" value="{{self.x}}"/>{note("n")}</routine>'
+    calls = on_start('<call routine="tell"/><call routine="tell" n="1"/>')
+    assert load(f'<entity x="7">{calls}</entity>', LOG + routine).eval("game.log") == [7, 1]
+    with pytest.raises(engine.GameError, match="no 'self' here"):
+        load(calls, LOG + routine)

@@ -106,3 +106,18 @@ def test_it_notices_that_an_overlays_entity_has_gone():
           <on event="timer" after="0.05"><pop/></on></scene></game>""")
     game.step(10)
     assert len(game.vars.team) == 1 and game["label"].text.value == "gone"
+
+
+def test_a_spawns_text_shows_the_event_and_the_other_as_they_were(load):
+    spawn = '<spawn name="label"><text value="{other.hp} - {event.amount}"/></spawn>'
+    game = load(
+        f"""<entity><on event="hurt">{spawn}</on></entity>
+        <entity name="boss" extends="big">
+        <on event="start"><emit event="hurt"><var name="amount" value="3"/></emit></on></entity>""",
+        BOSS,
+    )
+    game.step()
+    game.set("boss.hp", 1)
+    game.restore(game.snapshot())
+    game.step()
+    assert game["label"].text.value == "9 - 3"

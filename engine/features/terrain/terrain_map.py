@@ -41,8 +41,7 @@ from engine.render.outlines import (
     stored_outline,
     written_outline,
 )
-from engine.render.stacking import Stacking
-from engine.render.stacking import layer_name
+from engine.render.stacking import Stacking, layer_name
 from engine.runtime.scene import SceneInstance
 from engine.saving.validation import numbers, rows_in
 from engine.schema.decorators import saved
