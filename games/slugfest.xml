@@ -46,12 +46,14 @@
     </on>
   </template>
 
-  <template name="gnome" extends="player" x="{self.seat * 40 - 20}">
+  <template name="gnome" extends="player" x="{self.seat * 40 - 20}" z="2">
     <var name="hp" value="100"/><var name="full" value="100"/><var name="heading" value="0"/>
     <var name="power" value="[:]"/>
     <collider circle="5"/><topdown/><confine bounds="-724 -490 724 520"/>
     <camera smoothing="0.12" bounds="-768 -576 768 576" viewport="{[self.seat * 321, 0, 640 if game.players == 1 else 319, 360]}"/>
     <entity name="body" extends="gnome_body"><var name="seat" value="{parent.seat}"/></entity>
+    <!-- Above the damage numbers, so that a player never loses their gnome. -->
+    <entity layer="air" y="-23" z="3"><shape points="-4,-3 4,-3 0,2" fill="{game.colors[parent.seat]}" stroke="white"/></entity>
     <on event="start"><call routine="take_upgrades"/></on>
     <on event="resume"><call routine="take_upgrades"/></on>
     <on event="lucky"><emit event="attracted" target="dew"/></on>
@@ -191,7 +193,7 @@
       <set name="scene.time_scale" to="0.15"/><wait seconds="0.5"/><tween name="scene.time_scale" to="1" seconds="0.7" ease="in"/>
     </on>
     <on event="dawn">
-      <set name="game.won" to="true"/><set name="scene.hour" to="6"/><music sound="dusk" fade="2"/><tween name="scene.ambient" to="'#fff4dc'" seconds="2"/>
+      <set name="game.won" to="true"/><set name="scene.hour" to="6"/><music sound="dusk" fade="2"/><tween name="scene.ambient" to="'#fff8e8'" seconds="2"/>
       <!-- The light spreads from where the queen fell. -->
       <spawn extends="sunrise" x="{other.x}" y="{other.y}" as="sun"/>
       <while that="count('pest')">

@@ -44,7 +44,7 @@
     <entity extends="meter">
       <rect anchor="top" cover="1 0" height="5"/><bar bind="scene.dew / scene.needed"/><entity name="level"><shape fill="#5fd8f5"/></entity>
     </entity>
-    <entity extends="outlined"><rect anchor="top_left" margin="6"/><text value="Level {game.level}" fill="#5fd8f5"/></entity>
+    <entity extends="outlined"><rect anchor="top_left" margin="8"/><text value="Level {game.level}" fill="#5fd8f5"/></entity>
     <entity extends="panel">
       <rect anchor="top" margin="8" width="72" padding="3"/><layout gap="0"/>
       <entity extends="label"><text value="{scene.hour}:00" size="20"/></entity>
@@ -64,6 +64,7 @@
     <var name="gnome" type="entity"/>
     <rect anchor="bottom_left" margin="8"/><layout gap="3" align="start"/>
     <entity name="kit" extends="row">
+      <layout gap="5"/>
       <repeat count="{len(game.upgrades)}" as="i">
         <entity extends="icon" visible="false">
           <var name="upgrade" value="{keys(game.upgrades)[i]}"/><var name="rank" value="0"/>
@@ -131,9 +132,9 @@
     <on when="false not in [chooser.done for chooser in all('chooser')]"><wait seconds="0.2"/><pop/></on>
   </scene>
 
-  <scene name="ending" pausable="false" background="#1a122660">
+  <scene name="ending" pausable="false">
     <entity extends="menu">
-      <rect width="230" padding="12"/><layout gap="4"/>
+      <rect width="230" padding="12" anchor="bottom" margin="12"/><layout gap="4"/>
       <entity extends="heading"><text value="{'Good morning!' if game.won else 'Slimed!'}" fill="{'#ffd84a' if game.won else '#f07fb0'}"/></entity>
       <entity extends="caption"><text value="{'The lettuces are safe.' if game.won else 'Not a leaf was left.'}"/></entity>
       <entity extends="row">

@@ -91,7 +91,10 @@
         <spawn extends="spittle" x="{self.x}" y="{self.y - 10}" vx="{cos(first + i * 30) * 70}" vy="{sin(first + i * 30) * 70}"/>
       </repeat>
     </on>
-    <on event="destroy"><paint into="marks" template="splat" scale="7" tint="{self.slime}"/><destroy target="spittle"/><emit event="dawn"/></on>
+    <on event="destroy">
+      <repeat count="30"><paint into="marks" template="splat" x="{self.x + random(-45, 45)}" y="{self.y + random(-28, 28)}" tint="{self.slime}"/></repeat>
+      <destroy target="spittle"/><emit event="dawn"/>
+    </on>
   </template>
   <template name="spittle" layer="air" z="2">
     <sprite image="things.png" grid="16 16" frame="15"/><collider circle="4" sensor="true"/><lifetime seconds="4"/>
