@@ -53,7 +53,7 @@
     <camera smoothing="0.12" bounds="-768 -576 768 576" viewport="{[self.seat * 321, 0, 640 if game.players == 1 else 319, 360]}"/>
     <entity name="body" extends="gnome_body"><var name="seat" value="{parent.seat}"/></entity>
     <!-- Above the damage numbers, so that a player never loses their gnome. -->
-    <entity layer="air" y="-23" z="3"><shape points="-4,-3 4,-3 0,2" fill="{game.colors[parent.seat]}" stroke="white"/></entity>
+    <entity layer="air" y="-23" z="3"><shape points="-5,-4 5,-4 0,3" fill="{game.colors[parent.seat]}" stroke="#1a1226"/></entity>
     <on event="start"><call routine="take_upgrades"/></on>
     <on event="resume"><call routine="take_upgrades"/></on>
     <on event="lucky"><emit event="attracted" target="dew"/></on>

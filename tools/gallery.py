@@ -17,6 +17,7 @@ from engine.language.testing import play_test
 ROOT = Path(__file__).resolve().parents[1]
 LARGE, SMALL = (960, 600), (480, 300)
 SHOWN_LARGE = {"pong", "cave", "heist", "isle", "firefly"}  # by the README and the tutorial
+BUSY = {"slugfest"}  # so full of detail that they need more compression
 
 
 class Arrived(Exception):
@@ -151,5 +152,6 @@ for name in sys.argv[1:] or shown:
     game.quality = "high"
     frame, size = game.screenshot().convert("RGB"), LARGE if name in SHOWN_LARGE else SMALL
     picture = ImageOps.pad(frame, size, Image.Resampling.LANCZOS, frame.getpixel((0, 0)))
-    picture.save(ROOT / f"docs/images/{name}.jpg", quality=86, subsampling=0, optimize=True)
+    quality = 55 if name in BUSY else 86
+    picture.save(ROOT / f"docs/images/{name}.jpg", quality=quality, subsampling=0, optimize=True)
     print(name)

@@ -33,6 +33,11 @@ class RoundedBoxes(NamedTuple):
         return cls(centre, axis, (right - left) / 2 - radius, (bottom - top) / 2 - radius, radius)
 
     @classmethod
+    def circles(cls, centre: Any, radius: Any) -> "RoundedBoxes":
+        zeros = np.zeros(len(centre))
+        return cls(centre, np.ones(len(centre), complex), zeros, zeros, radius)
+
+    @classmethod
     def segments(cls, starts: Any, ends: Any, radius: Any) -> "RoundedBoxes":
         along, zeros = ends - starts, np.zeros(len(starts))
         return cls((starts + ends) / 2, unit(along), abs(along) / 2, zeros, radius + zeros)

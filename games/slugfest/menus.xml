@@ -33,7 +33,8 @@
       <entity extends="settings_button wide_button"/><entity extends="quit_button wide_button"/>
       <entity extends="caption"><text value="Best: {game.best} squashed"/></entity>
     </entity>
-    <entity extends="outlined" x="320" y="346">
+    <entity extends="label">
+      <rect anchor="bottom" cover="1 0" height="18"/><shape fill="{game.ui_paper}"/>
       <text value="Walk with [color=#ff7a66]W A S D[/color], [color=#6fc0ff]the arrows[/color] or a gamepad. Your weapons fire by themselves."/>
     </entity>
     <on event="start"><music sound="dusk" fade="1"/></on>
@@ -74,9 +75,10 @@
       </repeat>
     </entity>
     <entity extends="meter">
-      <rect width="120" height="11"/><bar bind="parent.gnome.hp / parent.gnome.full"/>
-      <entity name="level"><shape fill="{game.colors[parent.parent.gnome.seat]}"/></entity>
-      <entity extends="outlined" z="1"><text value="{ceil(parent.parent.gnome.hp) or ('Waking soon' if count('lantern') else 'Stone')}"/></entity>
+      <var name="gnome" value="{parent.gnome}"/>
+      <rect width="120" height="11"/><bar bind="self.gnome.hp / self.gnome.full"/>
+      <entity name="level"><shape fill="{game.colors[parent.gnome.seat]}"/></entity>
+      <entity extends="outlined" z="1"><text value="{ceil(parent.gnome.hp) or ('Waking soon' if count('lantern') else 'Stone')}"/></entity>
     </entity>
   </template>
   <template name="queen_bar" extends="meter">
@@ -125,7 +127,7 @@
     <on event="hover" if="not parent.done"><set name="parent.at" to="self.place"/></on>
     <on event="click" if="not parent.done"><set name="parent.at" to="self.place"/><emit event="chosen" target="parent"/></on>
   </template>
-  <scene name="level_up" background="#1a1226a0">
+  <scene name="level_up" background="#120a30b0">
     <entity extends="outlined" x="320" y="78"><text value="[wave]Level {game.level}[/wave]" size="30" fill="#5fd8f5"/></entity>
     <repeat count="{game.players}" as="seat"><entity extends="chooser"><var name="seat" value="{seat}"/></entity></repeat>
     <on event="start"><play sound="fanfare"/></on>

@@ -12,6 +12,7 @@ from engine.features.physics.arcs import arc_lengths
 from engine.features.physics.colliders import Colliders
 from engine.geometry.boxes import BoxIndex
 from engine.geometry.pose import Pose
+from engine.geometry.rounded_boxes import RoundedBoxes
 from engine.geometry.vectors import lengths, vectors
 from engine.world.columns import NO_ROWS, index_of
 
@@ -51,11 +52,16 @@ class Members:
         self.outsiders = (~(is_member | colliders.is_sensor)).nonzero()[0]  # the other solids
         index = index_of(self.indices)
         self.rows = colliders.rows[index]
+        self.nested = NO_ROWS  # the members that have a parent
+        if colliders.ancestor_levels:
+            self.nested = (colliders.world.parents.array[self.rows] >= 0).nonzero()[0]
         self.start = Pose(*(part[index] for part in start))
-        mirror = np.where(colliders.is_disc[index], 1.0, self.start.mirror)
-        self.shapes = colliders.rounded_boxes(index).placed(self.start._replace(mirror=mirror))
         self.radii = colliders.inner_radius[index] * self.start.scale
         self.outer_radii = colliders.outer_radius[index] * self.start.scale
+        if colliders.is_disc[index].all():
+            self.shapes = RoundedBoxes.circles(vectors(*self.start[:2]), self.outer_radii)
+        else:
+            self.shapes = colliders.rounded_boxes(index).placed(self.start)
         self.is_box, self.is_stopping = colliders.is_box[index], colliders.is_stopping[index]
         self.arcs, self.desired = self.all_arcs[index], moves[index]
         self.speeds = lengths(self.desired)  # px a tick

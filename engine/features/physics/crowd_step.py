@@ -130,8 +130,7 @@ def _own_steps(physics: CollisionWorld, members: Members) -> Any:
     """The part of the desired steps that comes from velocity, and not from a parent or a swing."""
     world, rows = physics.world, members.rows
     vx, vy = (world.columns[key].array[rows] * world.dt for key in ("vx", "vy"))
-    if physics.colliders.ancestor_levels:
-        nested = (world.parents.array[rows] >= 0).nonzero()[0]
+    if len(nested := members.nested):
         parents = poses(world, world.parents.array[rows[nested]])
         vx[nested], vy[nested] = parents.apply(vx[nested], vy[nested])
     return vectors(vx, vy)
@@ -141,7 +140,7 @@ def _write_back(physics: CollisionWorld, members: Members, shifts: Any, losses: 
     """Adds `shifts` to positions, and `losses` (px a tick) to velocities. Both are world-space."""
     world, rows = physics.world, members.rows
     shifts[members.is_left_out] = losses[members.is_left_out] = 0
-    if physics.colliders.ancestor_levels:
+    if len(members.nested):
         shifts, losses = (to_parent_space(world, rows, each) for each in (shifts, losses))
     index = index_of(rows)
     for key, delta, part in zip("xy", world.pose_deltas, (np.real, np.imag), strict=False):
