@@ -17,7 +17,7 @@ from engine.language.testing import play_test
 ROOT = Path(__file__).resolve().parents[1]
 LARGE, SMALL = (960, 600), (480, 300)
 SHOWN_LARGE = {"pong", "cave", "heist", "isle", "firefly"}  # by the README and the tutorial
-BUSY = {"slugfest"}  # so full of detail that they need more compression
+BUSY = {"slugfest"}  # detailed up to their edges, so compressed more, between black bars
 
 
 class Arrived(Exception):
@@ -151,7 +151,7 @@ for name in sys.argv[1:] or shown:
     game = POSES.get(name, idle)(path)
     game.quality = "high"
     frame, size = game.screenshot().convert("RGB"), LARGE if name in SHOWN_LARGE else SMALL
-    picture = ImageOps.pad(frame, size, Image.Resampling.LANCZOS, frame.getpixel((0, 0)))
-    quality = 55 if name in BUSY else 86
+    border, quality = ("black", 55) if name in BUSY else (frame.getpixel((0, 0)), 86)
+    picture = ImageOps.pad(frame, size, Image.Resampling.LANCZOS, border)
     picture.save(ROOT / f"docs/images/{name}.jpg", quality=quality, subsampling=0, optimize=True)
     print(name)

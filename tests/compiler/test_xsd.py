@@ -45,7 +45,9 @@ def schema_of(game):
 @pytest.mark.parametrize("path", GAMES, ids=lambda path: path.name)
 def test_bundled_games_fit_the_schema_with_their_plugins(path):
     has_own_tags = any(tag in path.read_text("utf-8") for tag in ("<plugin ", "<routine "))
-    text = schema_of(path if has_own_tags else ROOT / "games/examples/flock_loop.xml")
+    game = path.parent.with_suffix(".xml")  # which includes the libraries in its folder
+    game = game if game.exists() else path
+    text = schema_of(game if has_own_tags else ROOT / "games/examples/flock_loop.xml")
     etree.XMLSchema(etree.fromstring(text.encode())).assertValid(etree.parse(path))
 
 
