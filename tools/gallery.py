@@ -134,6 +134,9 @@ POSES = {
     "slugfest": lambda path: walk_through(
         path, "scene.name == 'night' and scene.clock gt 160 and count('bolt') + count('ring') gt 1"
     ),
+    "mothlight": lambda path: walk_through(
+        path, "scene.name == 'wood' and time gt 9 and count('slash') and scene.time_scale == 0"
+    ),
     "tetris": tetris,
     "sokoban": lambda path: walk_through(path, "game.bay == 4 and time gt 1"),
     "breakout": breakout,
@@ -145,13 +148,17 @@ POSES = {
     "pile": lambda path: idle(path, 600),
 }
 
-shown = re.findall(r"images/(\w+)\.jpg", (ROOT / "docs/gallery.md").read_text("utf-8"))
+shown = dict(re.findall(r"images/(\w+)\.(jpg|png)", (ROOT / "docs/gallery.md").read_text("utf-8")))
 for name in sys.argv[1:] or shown:
     [path] = (ROOT / "games").rglob(f"{name}.xml")
     game = POSES.get(name, idle)(path)
     game.quality = "high"
+    print(name)
+    if shown.get(name) == "png":  # pixel art, which resampling would blur
+        picture = game.screenshot(scale=2).convert("RGB")
+        picture.save(ROOT / f"docs/images/{name}.png", optimize=True)
+        continue
     frame, size = game.screenshot().convert("RGB"), LARGE if name in SHOWN_LARGE else SMALL
     border, quality = ("black", 55) if name in BUSY else (frame.getpixel((0, 0)), 86)
     picture = ImageOps.pad(frame, size, Image.Resampling.LANCZOS, border)
     picture.save(ROOT / f"docs/images/{name}.jpg", quality=quality, subsampling=0, optimize=True)
-    print(name)

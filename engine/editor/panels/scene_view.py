@@ -46,6 +46,7 @@ _MARKERS = {  # the icon of an entity that draws nothing, by its first component
     "emitter": "fire",
     "audio": "volume_high",
     "collider": "vector_square",
+    "terrain": "scissors",  # a cut
 }
 _WHEEL_ZOOM = 1.2
 
@@ -223,8 +224,10 @@ class SceneView:
         game = editor.game
         if editor.playing:
             game.draw(progress, viewport.size)
-        elif self._drawn != (drawn := (editor.version, viewport.size, repr(viewport.camera))):
-            self._drawn = drawn
+        elif self._drawn != (
+            drawn := (editor.version, viewport.size, repr(viewport.camera), game.show)
+        ):
+            self._drawn, game.renderer.show = drawn, game.show
             prepare_frame(game.scene_instance)
             viewport.aim(game.renderer)
             game.renderer.prepare(viewport.size, Detail(), is_still=False)
