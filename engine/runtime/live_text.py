@@ -1,5 +1,6 @@
 """Updates live text, such as `Score: {game.score}`, when the values that it reads change."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -97,6 +98,7 @@ class ShownLanguage:
 
     def __init__(self, scene: SceneInstance) -> None:
         self.world, self.state = scene.world, ""
+        self.previous = ""  # the one before the last change, for systems of the stage `language`
 
     def restore(self, state: str) -> None:
         self.state = str(state)
@@ -119,6 +121,7 @@ class LiveTextUpdater:
         self._by_row: dict[str, dict[int, _TextBinding]] = {}
         self._written: dict[str, set[int]] = {}  # by column key: rows that other code has set
         self._language = scene.resource(ShownLanguage) if scene.program.translations else None
+        self.on_language_change: Callable[[], None] = lambda: None
 
     def bind(
         self,
@@ -184,13 +187,14 @@ class LiveTextUpdater:
 
     def _change_language(self, language: ShownLanguage) -> None:
         """Text is translated as it is measured and drawn, so it only needs marking as changed."""
-        language.state = self.scene.world.translations.name
+        language.previous, language.state = language.state, self.scene.world.translations.name
         for store in self.scene.world.used_stores:
             for column in store.columns:
                 if isinstance(non_optional(column.field_type), TranslatableText):
                     column.changed(store.group.rows)
         for written in self._written.values():
             written.clear()
+        self.on_language_change()
 
     def _release_written(self) -> None:
         """Unbinds the rows that something else has written to."""
