@@ -17,6 +17,7 @@ from engine.language.testing import play_test
 ROOT = Path(__file__).resolve().parents[1]
 LARGE, SMALL = (960, 600), (480, 300)
 SHOWN_LARGE = {"pong", "cave", "heist", "isle", "firefly"}  # by the README and the tutorial
+BUSY = {"slugfest"}  # detailed up to their edges, so compressed more, between black bars
 
 
 class Arrived(Exception):
@@ -130,6 +131,9 @@ POSES = {
     "pong": pong,
     "cave": lambda path: walk_through(path, "hero.x gt 4730"),
     "heist": lambda path: walk_through(path, "thief.x gt 530 and thief.y gt 370"),
+    "slugfest": lambda path: walk_through(
+        path, "scene.name == 'night' and scene.clock gt 160 and count('bolt') + count('ring') gt 1"
+    ),
     "mothlight": lambda path: walk_through(
         path, "scene.name == 'wood' and time gt 9 and count('slash') and scene.time_scale == 0"
     ),
@@ -155,5 +159,6 @@ for name in sys.argv[1:] or shown:
         picture.save(ROOT / f"docs/images/{name}.png", optimize=True)
         continue
     frame, size = game.screenshot().convert("RGB"), LARGE if name in SHOWN_LARGE else SMALL
-    picture = ImageOps.pad(frame, size, Image.Resampling.LANCZOS, frame.getpixel((0, 0)))
-    picture.save(ROOT / f"docs/images/{name}.jpg", quality=86, subsampling=0, optimize=True)
+    border, quality = ("black", 55) if name in BUSY else (frame.getpixel((0, 0)), 86)
+    picture = ImageOps.pad(frame, size, Image.Resampling.LANCZOS, border)
+    picture.save(ROOT / f"docs/images/{name}.jpg", quality=quality, subsampling=0, optimize=True)

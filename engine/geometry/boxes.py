@@ -11,6 +11,7 @@ MOST_OVERLAPS = 5_000_000  # candidate pairs in one query
 _MOST_COMPARISONS = 300_000  # beyond this, sorting is cheaper than trying every pair
 _BAND_HEIGHT = 4  # times the mean height of a box
 _FURTHEST = 1e12  # px; coordinates are clamped to this, so that the bands' offsets stay finite
+_NONE = np.zeros(0, np.intp)
 OUTWARDS = np.array([[-1], [-1], [1], [1]])  # `boxes + margin * OUTWARDS` grows each box
 
 
@@ -32,6 +33,8 @@ def overlaps(some: Any, others: Any) -> tuple[Any, Any]:
 
 def overlaps_among(boxes: Any, some: Any, others: Any) -> tuple[Any, Any]:
     """Like `overlaps`, for two arrays of indices into one array of boxes."""
+    if not (len(some) and len(others)):
+        return _NONE, _NONE
     first, second = overlaps(boxes.take(some, axis=1), boxes.take(others, axis=1))
     return some[first], others[second]
 
@@ -43,7 +46,7 @@ class BoxIndex:
     """
 
     def __init__(self, boxes: Any) -> None:
-        self.boxes = boxes = np.clip(boxes, -_FURTHEST, _FURTHEST)
+        self.boxes = boxes = boxes.clip(-_FURTHEST, _FURTHEST)
         self.bounds = np.concatenate([boxes[:2].min(axis=1), boxes[2:].max(axis=1)])
         left, top, right, bottom = self.bounds.tolist()
         self._widths = boxes[2] - boxes[0]
@@ -51,7 +54,7 @@ class BoxIndex:
         self._band_height = max(2 * mean_height, (bottom - top) / boxes.shape[1], 1e-9)
         self._band_length = 2 * (right - left + 1)
         owners, is_top, starts, ends = self._in_bands(boxes)
-        order = starts.argsort(kind="stable")
+        order = stable_order(starts)
         self._owners, self._is_top = owners[order], is_top[order]
         self._starts, self._ends = starts[order], ends[order]
 
@@ -78,10 +81,14 @@ class BoxIndex:
         found = meet.nonzero()[0]
         return owners[a[found]], owners[b[found]]
 
+    def may_reach(self, others: Any) -> Any:
+        """The indices of those of `others` that overlap the bounds of all these boxes."""
+        is_near = (others[:2] <= self.bounds[2:, None]) & (others[2:] >= self.bounds[:2, None])
+        return is_near.all(axis=0).nonzero()[0]
+
     def overlaps(self, others: Any) -> tuple[Any, Any]:
         """Each overlapping pair, as an index into these boxes and an index into `others`."""
-        low, high = self.bounds[:2, None], self.bounds[2:, None]
-        near = ((others[:2] <= high) & (others[2:] >= low)).all(axis=0).nonzero()[0]
+        low, high, near = self.bounds[:2, None], self.bounds[2:, None], self.may_reach(others)
         others = np.concatenate(
             [np.maximum(others[:2, near], low), np.minimum(others[2:, near], high)]
         )
@@ -127,14 +134,25 @@ def _ranges(begins: Any, counts: Any) -> tuple[Any, Any]:
     """Pairs each index with `counts[index]` consecutive numbers, from `begins[index]`."""
     if counts.sum() > MOST_OVERLAPS:
         raise Invalid(f"At most {MOST_OVERLAPS:,} pairs of things can be close. Spread them out.")
-    owners = np.repeat(np.arange(len(counts)), counts)
+    owners = np.arange(len(counts)).repeat(counts)
     return owners, np.arange(len(owners)) + (begins + counts - counts.cumsum())[owners]
+
+
+def stable_order(values: Any) -> Any:
+    """`values.argsort(kind="stable")`, in half the time for thousands of scattered numbers.
+
+    NumPy has a radix sort for 16-bit keys, and that leaves little for its merge sort to do.
+    """
+    if len(values) < 500 or not 1e-9 < (span := values.max() - (low := values.min())) < math.inf:
+        return values.argsort(kind="stable")
+    order = ((values - low) * (65535 / span)).astype(np.uint16).argsort(kind="stable")
+    return order[values[order].argsort(kind="stable")]
 
 
 def run_indices(counts: Any) -> tuple[Any, Any]:
     """Each item's run, and its index in that: counts [2, 1] give [0, 0, 1] and [0, 1, 0]."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
 
 
 def pack(widths: Any, heights: Any, least_width: int) -> tuple[Any, tuple[int, int]]:

@@ -33,16 +33,21 @@ class RoundedBoxes(NamedTuple):
         return cls(centre, axis, (right - left) / 2 - radius, (bottom - top) / 2 - radius, radius)
 
     @classmethod
+    def circles(cls, centre: Any, radius: Any) -> "RoundedBoxes":
+        zeros = np.zeros(len(centre))
+        return cls(centre, np.ones(len(centre), complex), zeros, zeros, radius)
+
+    @classmethod
     def segments(cls, starts: Any, ends: Any, radius: Any) -> "RoundedBoxes":
         along, zeros = ends - starts, np.zeros(len(starts))
         return cls((starts + ends) / 2, unit(along), abs(along) / 2, zeros, radius + zeros)
 
     @classmethod
     def joined(cls, parts: list["RoundedBoxes"]) -> "RoundedBoxes":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, indices: Any) -> "RoundedBoxes":
-        return RoundedBoxes(*(part[indices] for part in self))
+        return RoundedBoxes(*[part[indices] for part in self])
 
     def placed(self, pose: Pose) -> "RoundedBoxes":
         """Takes each from its entity's space to the world's."""

@@ -149,6 +149,14 @@ def test_a_mistake_in_a_routine_names_the_calls_that_led_to_it(load, owner):
     assert "called from game.xml:3" in inner and "called from game.xml:2" in outer
 
 
+def test_a_default_sees_the_self_of_the_rule_that_calls(load):
+    routine = f'<routine name="tell"><var name="n" value="{{self.x}}"/>{note("n")}</routine>'
+    calls = on_start('<call routine="tell"/><call routine="tell" n="1"/>')
+    assert load(f'<entity x="7">{calls}</entity>', LOG + routine).eval("game.log") == [7, 1]
+    with pytest.raises(engine.GameError, match="no 'self' here"):
+        load(calls, LOG + routine)
+
+
 def test_a_routine_is_a_tag_and_runs_its_calls_actions_with_the_callers_locals(load):
     routines = f"""<routine name="twice"><var name="n" value="9"/><yield/>{note("n")}<yield/></routine>
         <routine name="wrapped"><let name="n" to="8"/><twice n="{{n}}"><yield/></twice></routine>

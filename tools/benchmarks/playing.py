@@ -37,8 +37,9 @@ _LEVELS = {
 
 
 def level_of(program):
-    """The scene to play in: the first after the title, or in Mothlight, the first with foes."""
-    return "wood" if "wood" in program.scenes else next(s for s in program.scenes if s != "title")
+    """The scene to play in: Mothlight's wood, Slugfest's night, or the first after the title."""
+    names = "wood", "night", *program.scenes
+    return next(name for name in names if name in program.scenes and name != "title")
 
 
 class TimedGame(engine.Game):
@@ -121,7 +122,7 @@ def run(name, ticks):
         game.step(60)
         editor, files = (
             LiveEditor(game),
-            {"edit": (f"{name}.xml", r'<text [^>]*?size="|<topdown speed="')},
+            {"edit": (f"{name}.xml", r'<text [^>]*?size="|(?:<topdown|target="none") speed="')},
         )
         files |= {"level_edit": _LEVELS[name]} if name in _LEVELS else {}
         for figure, (file, pattern) in files.items():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.features.gameplay.grids import Grid
+from engine.geometry.boxes import stable_order
 from engine.render.on_demand import on_demand
 from engine.render.painters import ROW_BITS, DrawItems, EntryField
 from engine.render.passes import Pass
@@ -46,7 +47,7 @@ class YOrder:
         if (poses := [column.version for column in world.pose_columns]) != self._poses:
             self._poses, count = poses, len(world.records)
             ys = positions_of(world, self._heads)[1]
-            self.ys = ys[order := ys.argsort(kind="stable")]
+            self.ys = ys[order := stable_order(ys)]
             depths, ranks = np.zeros(count), np.zeros(count, np.int64)
             ranks[self._rows[order]] = (
                 _FIRST_RANK + 1 + 2 * np.arange(len(order))
@@ -70,18 +71,18 @@ class YOrder:
         rows = world.transform.group.rows
         layers, depths, _ = self.stacking.order(world.transform.group.index)
         is_sorted = self._sorts_by_y[layers]
+        depth_by_row = np.empty(len(world.records))
+        depth_by_row[rows] = depths
         rows = heads = rows[is_sorted]
-        depths = head_depths = depths[is_sorted]
         if levels := ancestors(world, rows):
             heads, is_found = rows.copy(), np.zeros(len(rows), bool)
             for nested, parents in levels:
                 names_layer = world.columns["layer"].array[heads[nested]].astype(bool)
                 is_found[nested] |= names_layer | world.store(Grid).has_each(parents)
                 heads[nested] = np.where(is_found[nested], heads[nested], parents)
-            order = np.lexsort((depths, serials[heads]))  # `rows` were oldest first
+            order = np.lexsort((depth_by_row[rows], serials[heads]))  # `rows` were oldest first
             rows, heads = rows[order], heads[order]
-            head_depths = self.stacking.order(heads)[1]
-        self._rows, self._heads, self._head_depths = rows, heads, head_depths
+        self._rows, self._heads, self._head_depths = rows, heads, depth_by_row[heads]
 
 
 class YSorting(Pass):
@@ -112,7 +113,8 @@ class YSorting(Pass):
         ranks = np.where(is_entity, ranks[items.rows], items.serials)
         keyed = DrawItems(items.entries, items.counts, depths, ranks, items.rows, items.shader_ids)
         if all(each.ys is None for each in sources):
-            return keyed.take(np.lexsort((ranks, depths)))
+            order = stable_order(ranks)
+            return keyed.take(order[depths[order].argsort(kind="stable")])
         ys = np.concatenate(
             [np.full(len(e.rows), np.inf) if e.ys is None else e.ys for e in sources]
         )
