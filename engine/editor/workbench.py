@@ -83,7 +83,8 @@ class Workbench:
         area = self._dock_space()
         self.source.watch_problems()
         if editor.preview and self._is_settled:
-            self.palette.pictures.draw_next()
+            if not self.view.gesture:  # a picture takes longer than a frame of a drag
+                self.palette.pictures.draw_next()
             self.adding.update()
         for panel in self.panels if editor.preview else ():
             if imgui.begin(panel.title)[0]:
