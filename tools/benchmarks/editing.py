@@ -65,6 +65,7 @@ def measure(path):
     editor.select([record])
     drags, releases = [], []
     for _ in range(5):
+        (at,) = workbench.view.viewport.origins(np.array([editor.selection[0].row])).tolist()
         frame(at), frame(), frame(button=True)
         drags += [frame(at := at + 1) for _ in range(12)]
         releases.append(frame(button=False))
