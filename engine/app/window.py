@@ -43,9 +43,7 @@ def play(session: Session, fullscreen: bool = False) -> None:
             session.send("set_fullscreen", True)
         gc.freeze()  # keeps loaded objects out of garbage collections, which would drop frames
         pyglet.clock.schedule_interval(loop.frame, _MIN_FRAME_SECONDS)
-        pyglet.app.run(None)
-        if loop.failure:
-            raise loop.failure
+        loop.run()
     finally:
         gc.unfreeze()
         session.game.auto_detail = Detail()
@@ -83,6 +81,11 @@ def default_screen(alternative: str) -> Any:
         ) from None
 
 
+def density_of(screen: Any) -> float:
+    """How many units of the screen's size make a point. macOS measures in points."""
+    return 1 if sys.platform == "darwin" else float(screen.get_scale())
+
+
 def open_window(size: tuple[int, int], caption: str, file_drops: bool = False) -> Any:
     try:
         config = pyglet.gl.Config(
@@ -98,16 +101,53 @@ def open_window(size: tuple[int, int], caption: str, file_drops: bool = False) -
 def _open_window(game: WindowlessGame) -> Any:
     path = game.program.path
     screen = default_screen(f"engine run {path} --headless --ticks 120 --screenshot frame.png")
-    density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
+    density = density_of(screen)
     size = first_window_size(
         game.size, (screen.width, screen.height), density, game.program.settings.pixel_art
     )
     return open_window(size, _caption(game))
 
 
-class GameLoop:
+class WindowLoop:
+    """What the loops of the game and of the editor share."""
+
+    def __init__(self, window: Any) -> None:
+        self.window = window
+        self.failure: BaseException | None = None
+        # While the window is dragged, Windows calls `draw`, which would flip a stale buffer.
+        window.draw = lambda _: None
+
+    def run(self) -> None:
+        """Returns when the window is to close, or raises what a frame raised."""
+        pyglet.app.run(None)
+        if self.failure:
+            raise self.failure
+
+    def frame(self, seconds: float) -> None:
+        """Catches any exception, for `run` to raise. On some Macs, and on Windows while the window
+        is dragged, the caller is C code that would discard it."""
+        try:
+            if self.failure is None:
+                self._frame(seconds)
+        except BaseException as failure:
+            self.failure = failure
+            pyglet.app.exit()
+
+    def _frame(self, seconds: float) -> None:
+        raise NotImplementedError
+
+    def on_resize(self, width: int, height: int) -> bool:
+        return True  # pyglet's own handler would move the viewport behind moderngl's back
+
+    def on_close(self) -> bool:
+        pyglet.app.exit()
+        return True  # the context must outlive the loop
+
+
+class GameLoop(WindowLoop):
     def __init__(self, session: Session, window: Any) -> None:
-        self.session, self.game, self.window = session, session.game, window
+        super().__init__(window)
+        self.session, self.game = session, session.game
         session.window = window
         self.timestep, self.speaker = FixedTimestep(), Speaker(self.game.state)
         self.input_proxy = session.input_proxy
@@ -115,10 +155,7 @@ class GameLoop:
         self.clipboard = Clipboard(self.input_proxy, window, self._is_typing)
         self._qualities: dict[str, AutoQuality] = {}  # by scene
         self.pads: Gamepads | None = None
-        self.failure: BaseException | None = None
         self._windowed_size: dict[str, int] = {}  # in points; used on macOS to leave full screen
-        # While the window is dragged, Windows calls `draw`, which would flip a stale buffer.
-        window.draw = lambda _: None
         self._size_without_tools: tuple[int, int] | None = None  # set while tools are open
         window.push_handlers(self.keyboard)
         window.push_handlers(self.clipboard)
@@ -127,16 +164,6 @@ class GameLoop:
     def _is_typing(self) -> bool:
         scene = self.game.state.top
         return scene.uses(Field) and scene.resource(KeyHandler).editor() is not None
-
-    def frame(self, seconds: float) -> None:
-        """Catches any exception, for `play` to raise. On some Macs, and on Windows while the window
-        is dragged, the caller is C code that would discard it."""
-        try:
-            if self.failure is None:
-                self._frame(seconds)
-        except BaseException as failure:
-            self.failure = failure
-            pyglet.app.exit()
 
     def _frame(self, seconds: float) -> None:
         game, session, started = self.game, self.session, perf_counter()
@@ -224,10 +251,3 @@ class GameLoop:
         if toggles:
             self.input_proxy.set_fullscreen(not self.window.fullscreen)
         return toggles
-
-    def on_resize(self, width: int, height: int) -> bool:
-        return True  # pyglet's own handler would move the viewport behind moderngl's back
-
-    def on_close(self) -> bool:
-        pyglet.app.exit()
-        return True  # the context must outlive the loop

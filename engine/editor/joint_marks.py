@@ -9,7 +9,7 @@ from engine.editor.gui import overlay, theme
 from engine.editor.gui.widgets import em, icon
 from engine.editor.viewport import Viewport
 from engine.features.physics.joints import Joint
-from engine.world.entities import Record, pose_of, record
+from engine.world.entities import Record, world_point
 
 TWO_ENDED = ("pin", "rope", "spring", "slide")
 ICONS = {"pivot": "circle_dot", "weld": "lock", "motor": "gear"}
@@ -27,21 +27,16 @@ class JointMark(NamedTuple):
     length: float | None
 
 
-def to_world(owner: Record, point: tuple[float, float]) -> complex:
-    pose = pose_of(owner)
-    return complex(pose.x, pose.y) + complex(*pose.apply(*point))
-
-
 def joints_in(viewport: Viewport) -> Iterator[JointMark]:
     world = viewport.scene.world
     store = world.store(Joint)
     for row in store.group.tolist()[:_MOST_JOINTS]:
         joint, owner = store.views[row], world.records[row]
-        end = anchor = to_world(owner, joint.at)
+        end = anchor = complex(*world_point(owner.handle, joint.at)[:2])
         if joint.type in TWO_ENDED and joint.end:
-            end = to_world(owner, joint.end)
+            end = complex(*world_point(owner.handle, joint.end)[:2])
         elif joint.type in TWO_ENDED and joint.to:
-            end = to_world(record(joint.to), (0, 0))
+            end = complex(*world_point(joint.to)[:2])
         if not joint.broken:
             yield JointMark(owner, joint.type, anchor, end, joint.length)
 

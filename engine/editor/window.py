@@ -1,7 +1,6 @@
 """The editor's window and its loop, which sleeps while nothing happens."""
 
 import gc
-import sys
 from pathlib import Path
 from time import perf_counter
 from types import SimpleNamespace
@@ -12,7 +11,7 @@ from imgui_bundle import imgui
 
 from engine.app.devices import Gamepads, KeyboardAndMouse
 from engine.app.session import DEVICE_CALLS
-from engine.app.window import default_screen, open_window
+from engine.app.window import WindowLoop, default_screen, density_of, open_window
 from engine.editor.gui.events import GuiEvents
 from engine.editor.state import Editor
 from engine.editor.workbench import Workbench
@@ -30,7 +29,7 @@ def open_editor(path: Path, scene: str | None) -> None:
     """Returns when the window has closed."""
     context.release()
     screen = default_screen(f"engine check {path}")
-    density = 1 if sys.platform == "darwin" else screen.get_scale()  # macOS measures in points
+    density = density_of(screen)
     sides = zip((screen.width, screen.height), _LARGEST_SIZE, strict=True)
     width, height = (min(round(side * 0.92 / density), most) for side, most in sides)
     window = open_window((width, height), f"{path.name} - Foldlight editor", file_drops=True)
@@ -41,9 +40,7 @@ def open_editor(path: Path, scene: str | None) -> None:
         gc.freeze()
         pyglet.clock.schedule_interval(loop.poll, _POLL_SECONDS)
         loop.wake()
-        pyglet.app.run(None)
-        if loop.failure:
-            raise loop.failure
+        loop.run()
     finally:
         loop.close()
         editor.close()
@@ -51,17 +48,16 @@ def open_editor(path: Path, scene: str | None) -> None:
         window.close()
 
 
-class EditorLoop:
+class EditorLoop(WindowLoop):
     def __init__(self, workbench: Workbench, window: Any) -> None:
-        self.workbench, self.editor, self.window = workbench, workbench.editor, window
-        self.failure: BaseException | None = None
+        super().__init__(window)
+        self.workbench, self.editor = workbench, workbench.editor
         self._speaker: Speaker | None = None
         self._heard: object = None  # the game that the speaker plays
         self._pads: Gamepads | None = None
         self._frames_left, self._woken_at, self._collected_for = 0, 0.0, 0
         senders = {call: self._sender(call) for call in DEVICE_CALLS}
         self._input = cast(Input, SimpleNamespace(**senders))
-        window.draw = lambda _: None  # see `GameLoop`
         # pyglet holds its handlers weakly. The last is the first to hear an event.
         self._handlers = KeyboardAndMouse(self._input, self._to_game), GuiEvents(window, self.wake)
         for handler in (*self._handlers, self):
@@ -97,15 +93,6 @@ class EditorLoop:
     def poll(self, _: float) -> None:
         if self.editor.poll():
             self.wake()
-
-    def frame(self, seconds: float) -> None:
-        """Catches any exception, as `GameLoop.frame` does."""
-        try:
-            if self.failure is None:
-                self._frame(seconds)
-        except BaseException as failure:
-            self.failure = failure
-            pyglet.app.exit()
 
     def _frame(self, seconds: float) -> None:
         workbench, size = self.workbench, self.window.get_framebuffer_size()
@@ -158,8 +145,4 @@ class EditorLoop:
 
     def on_resize(self, width: int, height: int) -> bool:
         self.wake()
-        return True  # pyglet's own handler would move the viewport behind moderngl's back
-
-    def on_close(self) -> bool:
-        pyglet.app.exit()
-        return True  # the context must outlive the loop
+        return super().on_resize(width, height)

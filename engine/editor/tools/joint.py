@@ -4,7 +4,7 @@ from typing import get_args, get_type_hints
 
 from imgui_bundle import imgui
 
-from engine.editor import commands, structure
+from engine.editor import commands, reshaping, structure
 from engine.editor.edits import Edit
 from engine.editor.gui import overlay, theme
 from engine.editor.gui.widgets import em, mouse
@@ -66,9 +66,8 @@ class JointTool(Tool):
     def update(self, context: ToolContext) -> Gesture | None:
         hovered = None
         for mark in joints_in(context.viewport):
-            for field, point in [("at", mark.anchor), ("end", mark.end)][
-                : 1 + (mark.type in TWO_ENDED)
-            ]:
+            ends = {"at": mark.anchor} | ({"end": mark.end} if mark.type in TWO_ENDED else {})
+            for field, point in ends.items():
                 if overlay.handle(complex(context.viewport.to_pixels(point)), theme.GUIDE):
                     hovered = mark, field
         if not context.is_pressed:
@@ -84,8 +83,7 @@ class JointTool(Tool):
         if not (yield from context.wait_for_drag()):
             return
         source = commands.source_for(owner)
-        if (value := Field("joint", field).value_in(source.definition)) and "{" in value.text:
-            raise Invalid(f"'{field}' is worked out by {value.text}. To change it, type a new one.")
+        reshaping.refuse_expressions(owner, [Field("joint", field)])
         for _ in while_dragging():
             point = _local(owner, self._pointer(context))
             owner.world.store(Joint)[field].put(owner.row, (point.real, point.imag))

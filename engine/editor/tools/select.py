@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from imgui_bundle import imgui
 
+from engine.compiler.nodes import EntityDef, RepeatDef
 from engine.editor import commands, reshaping
 from engine.editor.commands import ANGLE, SCALE, Adjustments, X, Y, number_of
 from engine.editor.gui import overlay, theme
@@ -34,10 +35,10 @@ def placed_entity(record: Record) -> Record:
     return record
 
 
-def _holds(children: list, node: object) -> bool:  # type: ignore[type-arg]
+def _holds(children: list[EntityDef | RepeatDef], node: EntityDef) -> bool:
     """Whether a node is among these, or in a <repeat> among them."""
     return any(
-        each is node or (hasattr(each, "count") and _holds(each.children, node))
+        each is node or (isinstance(each, RepeatDef) and _holds(each.children, node))
         for each in children
     )
 
